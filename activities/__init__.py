@@ -1,0 +1,1 @@
+"""Thin, repeatable wrappers over the library."""

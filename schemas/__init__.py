@@ -1,0 +1,1 @@
+"""Records, plans, workflow inputs and results, settings and errors."""

@@ -1,0 +1,1 @@
+"""Task queues, schedules, the local Temporal server and `up`."""

@@ -1,0 +1,1 @@
+"""Temporal workflows. Each reads as its procedure."""
