@@ -1,0 +1,1 @@
+"""Turn PDFs, scans, images, Word files and web pages into source notes with figures."""
