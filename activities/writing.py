@@ -1,0 +1,60 @@
+"""Writes made for callers who reach only Temporal."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from temporalio import activity
+
+from ..brain.ids import short_id
+from ..brain.vault import Vault, inbox
+from ..brain.vault.commit import commit
+from ..brain.vault.questions import Choice, Question, question_path, quoted, render_question
+from ..brain.vault.secrets import mask_secrets
+from ..schemas.change import Change, Outcome
+from ..schemas.errors import Unavailable
+from ..schemas.remote import Acknowledgement, Delivery, Refusal, Stored
+
+
+@dataclass(frozen=True)
+class Writing:
+    vault: Vault
+
+    @activity.defn
+    def store_captures(self, deliveries: list[Delivery]) -> list[Acknowledgement]:
+        """Ids follow from the words and the time of arrival, so a repeat finds its own files."""
+        return [self._store(delivery) for delivery in deliveries]
+
+    @activity.defn
+    def commit_change(self, change: Change) -> Outcome:
+        """The log remembers the change's id, so a repeat returns the first outcome."""
+        return commit(self.vault, change)
+
+    def _store(self, delivery: Delivery) -> Acknowledgement:
+        items = delivery.message if isinstance(delivery.message, list) else [delivery.message]
+        fields = ({"text": item} if isinstance(item, str) else item for item in items)
+        batch = inbox.capture_many(self.vault, enumerate(fields, 1), {}, received=delivery.received)
+        if notice := next((receipt.notice for receipt in batch.captures if receipt.notice), None):
+            raise Unavailable(notice)  # A worker's outbox may not outlive it, but this workflow will.
+        for line, error in () if delivery.answered else batch.rejected:
+            self._ask_about(items[line - 1], error, delivery)
+        activity.heartbeat()
+        return Acknowledgement(
+            captures=[
+                Stored(id=item.id, path=item.path, duplicate=item.duplicate) for item in batch.captures
+            ],
+            rejected=[Refusal(line=line, error=error) for line, error in batch.rejected],
+        )
+
+    def _ask_about(self, item: Any, error: str, delivery: Delivery) -> None:
+        sent = mask_secrets(json.dumps(item, ensure_ascii=False, indent=2))
+        question = Question(
+            id=short_id("unreadable", sent),
+            kind="unreadable",
+            title="A capture could not be read",
+            body=f"{error}\n\nThis is what was sent. To keep it, capture it again.\n\n{quoted(sent)}",
+            choices=(Choice("Dismiss it", "dismiss"),),
+            asked=delivery.received.astimezone(self.vault.zone).date(),
+        )
+        data = render_question(question).encode("utf-8", "replace")
+        self.vault.store.create(question_path(self.vault.layout, question), data)

@@ -1,0 +1,35 @@
+"""Folders on this machine, outside any vault."""
+
+import os
+
+
+def state_root() -> str:
+    """Holds each vault's home id, locks, index, outbox and Temporal database."""
+    if chosen := os.environ.get("NIGHTCLERK_STATE"):
+        return os.path.abspath(os.path.expanduser(chosen))
+    import platformdirs
+
+    return platformdirs.user_state_dir("nightclerk")
+
+
+def cache_root() -> str:
+    """Holds downloaded programs and models, shared by all vaults."""
+    if chosen := os.environ.get("NIGHTCLERK_CACHE"):
+        return os.path.abspath(os.path.expanduser(chosen))
+    import platformdirs
+
+    return platformdirs.user_cache_dir("nightclerk")
+
+
+def private_folder(path: str) -> str:
+    """Make `path` if need be. It may hold note text, so only its user can enter."""
+    from ..schemas.errors import Unavailable
+
+    try:
+        os.makedirs(path, mode=0o700, exist_ok=True)
+    except OSError as error:
+        raise Unavailable(
+            f"Cannot make the folder {path}: {error.strerror}. "
+            "Point NIGHTCLERK_STATE and NIGHTCLERK_CACHE at folders that you can write to."
+        ) from error
+    return path

@@ -1,0 +1,215 @@
+"""A store under a prefix of a versioned S3 bucket."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any
+
+import boto3
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, ParamValidationError
+
+from ...schemas.errors import BadInput, NotFound, Unavailable
+from ..ids import digest, random_id
+from .base import Entry, check_path
+
+if TYPE_CHECKING:
+    from minio import Minio
+
+_MISSING = ("NoSuchKey", "NoSuchVersion", "NotFound", "404")
+_LOST_RACE = ("PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey")
+_CONFIG = Config(
+    connect_timeout=3,
+    read_timeout=20,
+    retries={"mode": "standard", "total_max_attempts": 2},
+    max_pool_connections=32,
+)
+
+
+class S3Store:
+    def __init__(self, location: str) -> None:
+        self.bucket, _, prefix = location.removeprefix("s3://").strip("/").partition("/")
+        if not self.bucket:
+            raise BadInput(f"{location} names no bucket. Write it as s3://bucket/prefix.")
+        self.prefix = f"{check_path(prefix)}/" if prefix else ""
+        self.location = f"s3://{self.bucket}/{prefix}".rstrip("/")
+        self.root: str | None = None
+        try:
+            self.client: Any = boto3.Session().client("s3", config=_CONFIG)
+        except (BotoCoreError, ValueError) as error:
+            raise BadInput(f"The S3 settings are wrong: {error}. Check the AWS_* variables.") from error
+
+    def minio(self) -> "Minio":
+        from .bucket import minio_client
+
+        return minio_client(self.client.meta.endpoint_url)
+
+    def prepare(self, folders: Iterable[str] = ()) -> None:
+        from .bucket import ensure_versioned_bucket
+
+        with suppress(NotFound):
+            if self.is_versioned():
+                return
+        ensure_versioned_bucket(self.minio(), self.bucket)
+
+    def is_versioned(self) -> bool:
+        with self._explained():
+            return self.client.get_bucket_versioning(Bucket=self.bucket).get("Status") == "Enabled"
+
+    def read(self, path: str) -> bytes | None:
+        return found[0] if (found := self._get(path)) else None
+
+    def stat(self, path: str) -> Entry | None:
+        if (head := self._head(path)) is None:
+            return None
+        return Entry(path, head["ContentLength"], head["LastModified"].timestamp(), head["ETag"])
+
+    def walk(self, folder: str = "") -> Iterator[Entry]:
+        prefix = self._folder(folder)
+        for page in self._pages("list_objects_v2", Prefix=prefix):
+            for item in page.get("Contents", ()):
+                if all(part and part[0] != "." for part in item["Key"][len(prefix) :].split("/")):
+                    path = item["Key"][len(self.prefix) :]
+                    yield Entry(path, item["Size"], item["LastModified"].timestamp(), item["ETag"])
+
+    def children(self, folder: str = "") -> list[str]:
+        prefix, keys = self._folder(folder), set[str]()
+        for page in self._pages("list_objects_v2", Prefix=prefix, Delimiter="/"):
+            keys.update(item["Key"] for item in page.get("Contents", ()))
+            keys.update(item["Prefix"] for item in page.get("CommonPrefixes", ()))
+        return sorted({key[len(prefix) :].rstrip("/") for key in keys} - {""})
+
+    def create(self, path: str, data: bytes) -> bool:
+        return self._put_if(path, data, IfNoneMatch="*")
+
+    def replace(self, path: str, data: bytes, *, expected: str) -> bool:
+        found = self._get(path)
+        if found is None or digest(found[0]) != expected:
+            return False
+        return self._put_if(path, data, IfMatch=found[1]["ETag"])
+
+    def remove(self, path: str, *, expected: str) -> bool:
+        found = self._get(path)
+        if found is None or digest(found[0]) != expected:
+            return False
+        with self._explained():
+            try:
+                marker = self.client.delete_object(**self._object(path), IfMatch=found[1]["ETag"])
+            except ClientError as error:
+                if _code(error) in _LOST_RACE:
+                    return False
+                raise
+        # MinIO ignores the condition. If the marker covers something that we did not check, lift it.
+        covered = next((item for item in self._versions(path) if "ETag" in item), None)
+        if marker.get("VersionId") and covered and not covered["IsLatest"]:
+            if covered["ETag"] != found[1]["ETag"]:
+                self.drop_version(path, marker["VersionId"])
+                return False
+        return True
+
+    def put(self, path: str, data: bytes) -> None:
+        with self._explained():
+            self.client.put_object(**self._object(path), Body=data)
+
+    def discard(self, path: str) -> None:
+        for item in reversed(list(self._versions(path))):  # Oldest first, so none comes back to life.
+            self.drop_version(path, item["VersionId"])
+
+    def rescue(self, folder: str) -> list[str]:
+        """Conditional puts refuse to displace a hand edit, so there is never one to rescue."""
+        return []
+
+    def old_versions(self) -> Iterator[tuple[str, str]]:
+        for page in self._pages("list_object_versions", Prefix=self.prefix):
+            for item in page.get("Versions", ()):
+                if not item["IsLatest"] and not item["Key"].endswith("/"):
+                    yield item["Key"][len(self.prefix) :], item["VersionId"]
+
+    def read_version(self, path: str, version: str) -> bytes | None:
+        return found[0] if (found := self._get(path, VersionId=version)) else None
+
+    def drop_version(self, path: str, version: str) -> None:
+        with self._explained():
+            self.client.delete_object(**self._object(path), VersionId=version)
+
+    def _put_if(self, path: str, data: bytes, **condition: str) -> bool:
+        """A put whose answer was lost may have landed, so each is signed and read back when in doubt."""
+        signature = {"writer": random_id()}
+        with self._explained():
+            try:
+                self.client.put_object(**self._object(path), Body=data, Metadata=signature, **condition)
+            except (ClientError, BotoCoreError) as error:
+                head = self._head(path)
+                if head and signature["writer"] in head["Metadata"].values():
+                    return True
+                if head is None and "IfNoneMatch" in condition and _code(error) != "PreconditionFailed":
+                    raise
+                if _code(error) in _LOST_RACE:
+                    return False
+                raise
+        return True
+
+    def _get(self, path: str, **version: str) -> tuple[bytes, dict[str, Any]] | None:
+        with self._explained(), _unless_missing():
+            response = self.client.get_object(**self._object(path), **version)
+            return response["Body"].read(), response
+        return None
+
+    def _head(self, path: str) -> dict[str, Any] | None:
+        with self._explained(), _unless_missing():
+            return self.client.head_object(**self._object(path))
+        return None
+
+    def _versions(self, path: str) -> Iterator[dict[str, Any]]:
+        """One file's delete markers, then its versions, each newest first."""
+        key = self._object(path)["Key"]
+        for page in self._pages("list_object_versions", Prefix=key):
+            items = (*page.get("DeleteMarkers", ()), *page.get("Versions", ()))
+            yield from (item for item in items if item["Key"] == key)
+
+    def _pages(self, operation: str, **arguments: str) -> Iterator[dict[str, Any]]:
+        with self._explained():
+            yield from self.client.get_paginator(operation).paginate(Bucket=self.bucket, **arguments)
+
+    def _object(self, path: str) -> dict[str, str]:
+        return {"Bucket": self.bucket, "Key": self.prefix + check_path(path)}
+
+    def _folder(self, folder: str) -> str:
+        return f"{self.prefix}{check_path(folder)}/" if folder else self.prefix
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except ParamValidationError as error:
+            raise BadInput(f"{self.location} is not a valid S3 address. Check the bucket's name.") from error
+        except NoCredentialsError as error:
+            raise Unavailable(
+                "No S3 credentials were found. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
+            ) from error
+        except ClientError as error:
+            if _code(error) == "NoSuchBucket":
+                raise NotFound(
+                    f"There is no bucket {self.bucket}. Check the name, or run `nightclerk init {self.location}`."
+                ) from error
+            raise Unavailable(
+                f"S3 refused a request for {self.location} ({_code(error)}: "
+                f"{error.response.get('Error', {}).get('Message', '')}). Check the server and the AWS_* variables."
+            ) from error
+        except BotoCoreError as error:
+            raise Unavailable(
+                f"Cannot reach S3 at {self.client.meta.endpoint_url} ({type(error).__name__}). "
+                "Check that the server is running, and AWS_ENDPOINT_URL."
+            ) from error
+
+
+@contextmanager
+def _unless_missing() -> Iterator[None]:
+    try:
+        yield
+    except ClientError as error:
+        if _code(error) not in _MISSING:
+            raise
+
+
+def _code(error: Exception) -> str:
+    return error.response.get("Error", {}).get("Code", "") if isinstance(error, ClientError) else ""

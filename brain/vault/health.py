@@ -1,0 +1,89 @@
+"""What is overdue or has failed. `status`, the morning report and every brief show the same list."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from ...schemas.errors import NightclerkError
+from ..ids import short_id
+from ..store import Entry, Store
+from . import inbox
+from .layout import internal
+from .secrets import mask_secrets
+from .vault import Vault, local_store
+
+OVERDUE_AFTER = timedelta(hours=26)
+"""A capture made just after one night waits 24 hours for the next."""
+_FOLDER = internal("problems")
+_MOST_PROBLEMS = 50
+
+
+def report(vault: Vault, key: str, message: str) -> None:
+    """Show `message`, one line with its next step, until `clear` is called with the same key. Never raises."""
+    try:
+        vault.store.put(_path(key), _line(message))
+    except NightclerkError:
+        report_locally(vault.location, key, message)
+
+
+def report_locally(location: str, key: str, message: str) -> None:
+    """For when the vault itself is the trouble. Never raises."""
+    with suppress(NightclerkError):
+        local_store(location, "problems").put(_path(key), _line(message))
+
+
+def clear(vault: Vault, key: str) -> None:
+    """Never raises."""
+    for store in _stores(vault):
+        with suppress(NightclerkError):
+            store.discard(_path(key))
+
+
+def dismiss_all(vault: Vault) -> None:
+    for store in _stores(vault):
+        for entry in list(store.walk(_FOLDER)):
+            store.discard(entry.path)
+
+
+def overdue(vault: Vault, unfiled: Sequence[Entry] | None = None) -> list[str]:
+    """One line for each thing that needs attention. Pass `inbox.entries` if you have them."""
+    lines = []
+    unfiled = inbox.entries(vault) if unfiled is None else unfiled
+    if since := _oldest(vault, unfiled):
+        lines.append(
+            f"Filing is overdue: the inbox has held captures since {since:%Y-%m-%d}. "
+            "Run `nightclerk route`, and keep `nightclerk up` running for the nights."
+        )
+    if unsent := inbox.in_outbox(vault):
+        lines.append(
+            f"{len(unsent)} in this machine's outbox have not reached the store. Run `nightclerk doctor`."
+        )
+    for store in _stores(vault):
+        newest = sorted(store.walk(_FOLDER), key=lambda entry: (-entry.modified, entry.path))[:_MOST_PROBLEMS]
+        lines += [
+            data.decode("utf-8", "replace").strip() for entry in newest if (data := store.read(entry.path))
+        ]
+    return lines
+
+
+def _oldest(vault: Vault, unfiled: Sequence[Entry]) -> datetime | None:
+    """When the oldest capture arrived, if that is too long ago. Copying a vault resets its file times."""
+    sample = unfiled[:3]
+    modified = {entry.path: datetime.fromtimestamp(entry.modified, vault.zone) for entry in sample}
+    arrivals = [min(item.capture.captured, modified[item.path]) for item in inbox.waiting(vault, sample)]
+    return min(arrivals) if arrivals and vault.now() - min(arrivals) > OVERDUE_AFTER else None
+
+
+def _stores(vault: Vault) -> list[Store]:
+    try:
+        return [vault.store, local_store(vault.location, "problems")]
+    except NightclerkError:
+        return [vault.store]
+
+
+def _path(key: str) -> str:
+    return f"{_FOLDER}/{short_id(key)}.txt"
+
+
+def _line(message: str) -> bytes:
+    return mask_secrets(" ".join(message.split()))[:600].encode("utf-8", "replace") + b"\n"

@@ -1,0 +1,145 @@
+"""The inbox: one create-only file for each capture. Writing takes no lock and needs no server."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from ...schemas.capture import Batch, Capture, Receipt, Rejected
+from ...schemas.errors import BadInput, Unavailable
+from ..ids import digest
+from ..store import Entry, Store
+from . import ledger
+from .capture_file import parse_capture, render_capture
+from .intake import MAX_CAPTURE_BYTES, make_capture
+from .layout import is_markdown
+from .vault import Vault, local_store
+
+_MAX_FILE_BYTES = MAX_CAPTURE_BYTES + 256 * 1024  # The words and their properties.
+
+
+class Waiting(NamedTuple):
+    """A capture that is not yet filed, and the file that holds it."""
+
+    path: str
+    hash: str
+    capture: Capture
+
+
+def capture(vault: Vault, fields: Mapping[str, Any]) -> Receipt:
+    """Check one capture and store it. It is on disk when this returns."""
+    return store_captures(vault, [make_capture(fields, vault.now())])[0]
+
+
+def capture_many(
+    vault: Vault,
+    items: Iterable[tuple[int, Any]],
+    defaults: Mapping[str, Any],
+    *,
+    received: datetime | None = None,
+) -> Batch:
+    """Store the good ones among numbered items, and name the bad ones."""
+    good, rejected = [], []
+    now = received.astimezone(vault.zone).replace(microsecond=0) if received else vault.now()
+    for number, item in items:
+        try:
+            if isinstance(item, BadInput):
+                raise item
+            if not isinstance(item, Mapping):
+                raise BadInput('It is not an object. Send one such as {"text": "…"}.')
+            given = {name.strip().lower(): value for name, value in item.items() if value is not None}
+            good.append(make_capture({**defaults, **given}, now))
+        except BadInput as error:
+            rejected.append(Rejected(number, str(error)))
+    return Batch(store_captures(vault, good), rejected)
+
+
+def store_captures(vault: Vault, captures: Sequence[Capture]) -> list[Receipt]:
+    if vault.store.root is not None:
+        return _deliver(vault, captures)
+    box = outbox(vault)
+    queued = [box.create(f"{item.id}.md", render_capture(item)) for item in captures]
+    try:
+        receipts = _deliver(vault, captures)
+        for item in captures:
+            box.discard(f"{item.id}.md")
+        empty_outbox(vault)
+    except Unavailable as error:
+        notice = f"{error} Meanwhile the capture is safe in this machine's outbox, and will be sent later."
+        return [
+            Receipt(item.id, _path(vault, item), not new, notice)
+            for item, new in zip(captures, queued, strict=True)
+        ]
+    return [
+        receipt._replace(duplicate=receipt.duplicate or not new)
+        for receipt, new in zip(receipts, queued, strict=True)
+    ]
+
+
+def outbox(vault: Vault) -> Store:
+    """Where captures for a remote vault stay until the store has them."""
+    return local_store(vault.location, "outbox")
+
+
+def in_outbox(vault: Vault) -> list[Waiting]:
+    """Each with the path that it will have in the inbox."""
+    if vault.store.root is not None:
+        return []
+    box = outbox(vault)
+    return [item._replace(path=_path(vault, item.capture)) for item in _load(vault, box, box.walk())]
+
+
+def empty_outbox(vault: Vault) -> int:
+    """Send what is waiting, and return how many. Raises `Unavailable` while the store is down."""
+    captures = [item.capture for item in in_outbox(vault)]
+    for receipt in _deliver(vault, captures):
+        outbox(vault).discard(f"{receipt.id}.md")
+    return len(captures)
+
+
+def entries(vault: Vault) -> list[Entry]:
+    """The files that are captures, oldest first, without reading them."""
+    found = (entry for entry in vault.store.walk(vault.layout.inbox) if is_capture_file(entry))
+    return sorted(found, key=lambda entry: (entry.modified, entry.path))
+
+
+def is_capture_file(entry: Entry) -> bool:
+    """Anything else in the inbox is left alone. An empty note is one that somebody has yet to type."""
+    return (
+        is_markdown(entry.path) or entry.path.lower().endswith(".txt")
+    ) and 0 < entry.size <= _MAX_FILE_BYTES
+
+
+def waiting(vault: Vault, chosen: Iterable[Entry] | None = None) -> list[Waiting]:
+    """The captures in the inbox, or in `chosen` entries of it, in the order in which they happened.
+
+    One that is in the ledger too was resent while it was being filed: remove it, and file nothing.
+    """
+    loaded = _load(vault, vault.store, entries(vault) if chosen is None else chosen)
+    return sorted(loaded, key=lambda item: (item.capture.occurred, item.capture.captured))
+
+
+def _load(vault: Vault, store: Store, chosen: Iterable[Entry]) -> Iterator[Waiting]:
+    for entry in chosen:
+        try:
+            data = store.read(entry.path)
+        except Unavailable:
+            if store.root is None:
+                raise
+            continue  # One unreadable file stays where it is, and shows as overdue.
+        modified = datetime.fromtimestamp(int(entry.modified), vault.zone)
+        if data and (found := parse_capture(entry.path, data, min(modified, vault.now()))):
+            yield Waiting(entry.path, digest(data), found)
+
+
+def _deliver(vault: Vault, captures: Sequence[Capture]) -> list[Receipt]:
+    filed = ledger.look_up(vault.store, (item.id for item in captures))
+    return [
+        Receipt(item.id, filed[item.id], True)
+        if item.id in filed
+        else Receipt(item.id, path := _path(vault, item), not vault.store.create(path, render_capture(item)))
+        for item in captures
+    ]
+
+
+def _path(vault: Vault, item: Capture) -> str:
+    return f"{vault.layout.inbox}/{item.id}.md"

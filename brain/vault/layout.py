@@ -1,0 +1,106 @@
+"""Where things live in a vault. Every name is a setting, so an existing vault keeps its own."""
+
+from collections.abc import Iterable
+from datetime import date
+from typing import NamedTuple
+
+from ..store.base import INTERNAL
+
+SETTINGS_FILE = "nightclerk.toml"
+STATE_PAGES = ("Profile", "Goals", "Rules", "Worklist", "Projects")
+_ADOPTED = ("notes", "templates")  # We only add to these, so a person's own can be shared.
+_KINDS = {
+    "home": "home",
+    "conventions": "conventions",
+    "inbox": "inbox",
+    "stream": "stream",
+    "memories": "memory",
+    "state": "state",
+    "agents": "agent",
+    "review": "review",
+    "sources": "source",
+    "maps": "map",
+    "reports": "report",
+    "drop": "drop",
+    "archive": "archive",
+    "templates": "template",
+}
+
+
+class Layout(NamedTuple):
+    home: str = "Home.md"
+    conventions: str = "AGENTS.md"
+    inbox: str = "Inbox"
+    stream: str = "Stream"
+    notes: str = "Notes"
+    memories: str = "Memories"
+    state: str = "State"
+    agents: str = "Agents"
+    review: str = "Review"
+    sources: str = "Sources"
+    maps: str = "Maps"
+    reports: str = "Reports"
+    drop: str = "Drop"
+    archive: str = "Archive"
+    templates: str = "Templates"
+
+    def kind_of(self, path: str) -> str:
+        """One of the values of `_KINDS`; "internal" for dot folders and settings; else "note"."""
+        if path == SETTINGS_FILE or path.startswith(".") or "/." in path:
+            return "internal"
+        for field, kind in _KINDS.items():
+            name = getattr(self, field)
+            if path == name or path.startswith(name + "/"):
+                return kind
+        return "note"
+
+    def is_generated(self, path: str) -> bool:
+        """Whether the page only restates others, and is rewritten by the night."""
+        kind = self.kind_of(path)
+        return kind in ("home", "map", "report") or (kind == "agent" and path.endswith("/Hub.md"))
+
+    def stream_page(self, day: date) -> str:
+        return f"{self.stream}/{day.year:04}/{day.isoformat()}.md"
+
+    def state_page(self, name: str) -> str:
+        return f"{self.state}/{name}.md"
+
+    def agent_folder(self, agent: str) -> str:
+        """Agent names come from callers, so the folder's name is made safe, and is the same in any case."""
+        safe = "".join(letter if letter.isalnum() or letter in "-_" else "-" for letter in agent.lower())
+        return f"{self.agents}/{safe.strip('-')[:60] or 'agent'}"
+
+    def agent_page(self, agent: str, page: str) -> str:
+        """`page` is Role, Board, Hub, History or Journal/<month>."""
+        return f"{self.agent_folder(agent)}/{page}.md"
+
+    def readable_by(self, agent: str | None, path: str) -> bool:
+        """An agent sees only the role of another. A caller with no agent name is the person, who sees all."""
+        lowered = path.lower()
+        if not agent or not lowered.startswith(self.agents.lower() + "/"):
+            return True
+        below = lowered[len(self.agents) + 1 :].split("/")
+        own = lowered.startswith(self.agent_folder(agent).lower() + "/")
+        return own or len(below) == 1 or below[1:] == ["role.md"]
+
+
+def internal(*parts: str) -> str:
+    """A path in our own bookkeeping folder."""
+    return "/".join((INTERNAL, *parts))
+
+
+def is_markdown(path: str) -> bool:
+    return path.lower().endswith((".md", ".markdown"))
+
+
+def choose_layout(existing: Iterable[str]) -> Layout:
+    """Names for a vault whose top level holds `existing`, avoiding any that we would empty or rewrite."""
+    taken = {name.casefold(): name for name in existing}
+    chosen = {}
+    for field, name in Layout()._asdict().items():
+        if field in _ADOPTED:
+            chosen[field] = taken.get(name.casefold(), name)
+            continue
+        candidates = (name, *(f"{'Clerk ' * count}{name}" for count in range(1, len(taken) + 1)))
+        chosen[field] = next(candidate for candidate in candidates if candidate.casefold() not in taken)
+    return Layout(**chosen)

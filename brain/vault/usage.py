@@ -1,0 +1,63 @@
+"""Deliberate reads, which keep a note awake. Each machine has its own file, so synced folders never clash."""
+
+import json
+from contextlib import suppress
+from datetime import date
+from typing import NamedTuple
+
+from ...schemas.errors import NightclerkError
+from ..ids import digest
+from .home import machine_id
+from .layout import internal
+from .vault import Vault
+
+_FOLDER = internal("reads")
+_DAYS_KEPT = 20
+
+
+class Usage(NamedTuple):
+    since: date | None
+    """When counting began. None if the counts are new or lost."""
+    reads: dict[str, list[date]]
+    """For each path, the latest days on which it was read, oldest first."""
+
+
+def record_read(vault: Vault, path: str | None) -> None:
+    """Count a read; with None, only start the clock. Never raises: a read-only vault can still be read."""
+    if not vault.initialised:
+        return
+    with suppress(NightclerkError):
+        own, today = f"{_FOLDER}/{machine_id(vault)}.json", vault.now().date()
+        for _ in range(5):
+            old = vault.store.read(own)
+            usage = _parse(old)
+            if usage.since and (path is None or today in usage.reads.get(path, ())):
+                return
+            if path:
+                usage.reads[path] = [*usage.reads.get(path, ()), today][-_DAYS_KEPT:]
+            new = json.dumps({"since": usage.since or today, "reads": usage.reads}, default=str).encode()
+            if (
+                vault.store.create(own, new)
+                if old is None
+                else vault.store.replace(own, new, expected=digest(old))
+            ):
+                return
+
+
+def load_usage(vault: Vault) -> Usage:
+    """Every machine's counts together."""
+    parts = [_parse(vault.store.read(entry.path)) for entry in vault.store.walk(_FOLDER)]
+    reads: dict[str, list[date]] = {}
+    for part in parts:
+        for path, days in part.reads.items():
+            reads[path] = sorted({*reads.get(path, ()), *days})
+    return Usage(min((part.since for part in parts if part.since), default=None), reads)
+
+
+def _parse(data: bytes | None) -> Usage:
+    try:
+        table = json.loads(data or b"")
+        reads = {path: [date.fromisoformat(day) for day in days] for path, days in table["reads"].items()}
+        return Usage(date.fromisoformat(table["since"]), reads)
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return Usage(None, {})

@@ -1,0 +1,5 @@
+"""The commands of agents."""
+
+import typer
+
+app = typer.Typer()

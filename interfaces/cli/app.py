@@ -1,0 +1,45 @@
+"""The one place where the features' commands are put together."""
+
+from typing import Annotated
+
+import typer
+
+from . import QUICK_COMMANDS, agents, documents, lint, routing, search, sleep, upkeep
+
+app = typer.Typer(
+    name="nightclerk",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="New here? Run `nightclerk demo`. Every command takes --vault, --agent, --json and --help.",
+)
+for name, (_, summary) in QUICK_COMMANDS.items():
+    app.command(name, help=summary)(lambda: None)  # Listed for help and completion; they run before typer.
+for feature in (search, routing, documents, agents, sleep, lint, upkeep):
+    app.add_typer(feature.app)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"nightclerk {version('nightclerk')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    """A second brain for AI agents: capture by day, file by night, brief in the morning."""
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        app(arguments, prog_name="nightclerk")
+    except SystemExit as ending:
+        return ending.code if isinstance(ending.code, int) else 1
+    return 0

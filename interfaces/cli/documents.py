@@ -1,0 +1,5 @@
+"""The commands of documents."""
+
+import typer
+
+app = typer.Typer()

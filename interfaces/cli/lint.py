@@ -1,0 +1,5 @@
+"""The commands of lint."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""The commands of routing."""
+
+import typer
+
+app = typer.Typer()

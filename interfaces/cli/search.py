@@ -1,0 +1,5 @@
+"""The commands of search."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""The commands of sleep."""
+
+import typer
+
+app = typer.Typer()

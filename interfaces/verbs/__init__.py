@@ -1,0 +1,1 @@
+"""The methods of `Brain`, a file for each feature. Heavy imports stay inside the methods."""

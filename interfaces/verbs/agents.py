@@ -1,0 +1,7 @@
+"""The verbs of agents."""
+
+from .base import Verbs
+
+
+class AgentVerbs(Verbs):
+    pass

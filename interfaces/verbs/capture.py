@@ -1,0 +1,65 @@
+"""Capturing."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, datetime
+from typing import Any
+
+from ...brain.vault import Vault, inbox
+from ...brain.vault.intake import enclosing_project, read_jsonl
+from ...schemas.capture import Batch, Receipt
+from .base import Verbs
+
+
+class CaptureVerbs(Verbs):
+    def capture(
+        self,
+        text: str,
+        *,
+        agent: str | None = None,
+        run: str | None = None,
+        project: str | None = None,
+        at: datetime | date | str | None = None,
+        key: str | None = None,
+        type: str | None = None,
+        basis: str | None = None,
+        confidence: float | str | None = None,
+        tags: Sequence[str] = (),
+        source: str | None = None,
+        replaces: str | None = None,
+    ) -> Receipt:
+        """Remember `text`. It is on disk and searchable when this returns; sending it twice stores it once.
+
+        `at` is when it happened. `key` becomes its id. `replaces` is the id or key of an outdated capture.
+        `project` defaults to the name of the enclosing git repository.
+        """
+        given = {"agent": agent, "run": run, "project": project, "at": at, "key": key, "type": type}
+        given |= {
+            "basis": basis,
+            "confidence": confidence,
+            "tags": tags,
+            "source": source,
+            "replaces": replaces,
+        }
+        return inbox.capture(self._vault_for_capture, {**self._capture_defaults(given), "text": text})
+
+    def capture_many(self, captures: Iterable[Mapping[str, Any]], **defaults: Any) -> Batch:
+        """Each has `text` and any arguments of `capture`. The good ones are stored, and the bad ones named."""
+        return inbox.capture_many(
+            self._vault_for_capture, enumerate(captures, 1), self._capture_defaults(defaults)
+        )
+
+    def capture_jsonl(self, lines: str, **defaults: Any) -> Batch:
+        """Like `capture_many`, from JSON lines."""
+        return inbox.capture_many(
+            self._vault_for_capture, read_jsonl(lines), self._capture_defaults(defaults)
+        )
+
+    def _capture_defaults(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        chosen = {name: value for name, value in given.items() if value is not None}
+        return {"agent": self.agent, "project": enclosing_project(os.curdir), **chosen}
+
+    @property
+    def _vault_for_capture(self) -> Vault:
+        """A remote store that is down must not refuse a capture: the outbox takes it."""
+        return self._vault if "_vault" in vars(self) else Vault.open(self._location, offline=True)

@@ -1,0 +1,7 @@
+"""The verbs of documents."""
+
+from .base import Verbs
+
+
+class DocumentVerbs(Verbs):
+    pass

@@ -1,0 +1,7 @@
+"""The verbs of lint."""
+
+from .base import Verbs
+
+
+class LintVerbs(Verbs):
+    pass

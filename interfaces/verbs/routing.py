@@ -1,0 +1,7 @@
+"""The verbs of routing."""
+
+from .base import Verbs
+
+
+class RoutingVerbs(Verbs):
+    pass

@@ -1,0 +1,7 @@
+"""The verbs of search."""
+
+from .base import Verbs
+
+
+class SearchVerbs(Verbs):
+    pass

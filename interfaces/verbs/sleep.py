@@ -1,0 +1,7 @@
+"""The verbs of sleep."""
+
+from .base import Verbs
+
+
+class SleepVerbs(Verbs):
+    pass

@@ -1,0 +1,43 @@
+"""Captures. These are named tuples because the capture command must not wait for pydantic to load."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+
+class Capture(NamedTuple):
+    """Something an agent or a person wants remembered, in their own words."""
+
+    id: str
+    text: str
+    agent: str
+    occurred: datetime
+    captured: datetime
+    run: str | None = None
+    project: str | None = None
+    type: str | None = None
+    basis: str | None = None
+    confidence: float | None = None
+    tags: tuple[str, ...] = ()
+    source: str | None = None
+    replaces: str | None = None
+
+
+class Receipt(NamedTuple):
+    """Proof that a capture is on disk. For one filed earlier, `path` is its stream page."""
+
+    id: str
+    path: str
+    duplicate: bool
+    notice: str | None = None
+
+
+class Rejected(NamedTuple):
+    """One item of a batch that was not stored. `line` counts from 1."""
+
+    line: int
+    error: str
+
+
+class Batch(NamedTuple):
+    captures: list[Receipt]
+    rejected: list[Rejected]

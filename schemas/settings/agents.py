@@ -1,0 +1,7 @@
+"""The [agents] table."""
+
+from .base import Section
+
+
+class AgentsSettings(Section, frozen=True):
+    pass

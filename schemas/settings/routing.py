@@ -1,0 +1,7 @@
+"""The [routing] table."""
+
+from .base import Section
+
+
+class RoutingSettings(Section, frozen=True):
+    pass

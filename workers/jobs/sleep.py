@@ -1,0 +1,8 @@
+"""What sleep registers."""
+
+from ...brain.vault import Vault
+from .job import Job
+
+
+def job(vault: Vault) -> Job:
+    return Job()

@@ -1,0 +1,26 @@
+"""What captures and edits from other machines register."""
+
+import asyncio
+
+from temporalio.client import Client
+
+from ...activities.writing import Writing
+from ...brain.vault import Vault, inbox
+from ...brain.vault.commit import recover
+from ...workflows.capture import Capture
+from ...workflows.edit import Edit
+from .job import Job
+
+
+def job(vault: Vault) -> Job:
+    writing = Writing(vault)
+
+    async def reconcile(_: Client) -> None:
+        await asyncio.to_thread(recover, vault)
+        await asyncio.to_thread(inbox.empty_outbox, vault)
+
+    return Job(
+        workflows=[Capture, Edit],
+        activities={"vault": [writing.store_captures, writing.commit_change]},
+        reconcile=reconcile,
+    )

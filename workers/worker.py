@@ -1,0 +1,89 @@
+"""Workers for a vault's task queues."""
+
+import os
+from collections.abc import AsyncIterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import timedelta
+from typing import Any, get_args
+
+from temporalio.client import Client
+from temporalio.exceptions import ApplicationError
+from temporalio.worker import ActivityInboundInterceptor, ExecuteActivityInput, Interceptor, Worker
+from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
+
+from ..brain.vault import Vault
+from ..brain.vault.home import require_home
+from ..schemas.errors import NightclerkError, Unavailable
+from ..workflows.policy import Queue, queue_name
+from .jobs import all_jobs
+
+QUEUES: tuple[Queue, ...] = get_args(Queue)
+_SHARED_MODULES = (
+    "nightclerk.schemas",
+    "nightclerk.brain",
+    "nightclerk.activities",
+    "pydantic",
+    "opentelemetry",
+)
+SANDBOX = SandboxedWorkflowRunner(SandboxRestrictions.default.with_passthrough_modules(*_SHARED_MODULES))
+
+
+@asynccontextmanager
+async def working(
+    client: Client,
+    vault: Vault,
+    queues: Sequence[Queue] = QUEUES,
+    *,
+    grace: float = 0,
+    slots: int | None = None,
+) -> AsyncIterator[None]:
+    """Serve `queues` while the block runs. At its end, activities get `grace` seconds to finish."""
+    if "vault" in queues:
+        require_home(vault)
+    jobs = all_jobs(vault)
+    async with AsyncExitStack() as stack:
+        for queue in queues:
+            activities = [activity for job in jobs for activity in job.activities.get(queue, ())]
+            if not activities:
+                continue
+            at_once = slots or _slots(queue)
+            worker = Worker(
+                client,
+                task_queue=queue_name(queue, vault.id),
+                workflows=[workflow for job in jobs for workflow in job.workflows]
+                if queue == "vault"
+                else [],
+                activities=activities,
+                activity_executor=stack.enter_context(ThreadPoolExecutor(at_once, f"nightclerk-{queue}")),
+                max_concurrent_activities=at_once,
+                workflow_runner=SANDBOX,
+                interceptors=[_PlainFailures()],
+                graceful_shutdown_timeout=timedelta(seconds=grace),
+                sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
+                max_heartbeat_throttle_interval=timedelta(seconds=5),
+            )
+            await stack.enter_async_context(worker)
+        yield
+
+
+def _slots(queue: Queue) -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    # A document activity fills a core and may take 1.5 GB; the others mostly wait.
+    return {"vault": 16, "documents": min(cores, 4), "models": 4}[queue]
+
+
+class _PlainFailures(Interceptor):
+    def intercept_activity(self, next: ActivityInboundInterceptor) -> ActivityInboundInterceptor:
+        return _PlainActivityFailures(next)
+
+
+class _PlainActivityFailures(ActivityInboundInterceptor):
+    """Our own errors already say what to do, so they fail an activity in those words alone."""
+
+    async def execute_activity(self, input: ExecuteActivityInput) -> Any:
+        try:
+            return await super().execute_activity(input)
+        except NightclerkError as error:
+            final = not isinstance(error, Unavailable)
+            raise ApplicationError(str(error), type=type(error).__name__, non_retryable=final) from None
