@@ -1,0 +1,100 @@
+"""One search, from a query and a corpus to its hits. No I/O but the models'."""
+
+from collections.abc import Iterator
+from datetime import date
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from ...schemas.search import Hit
+from .cards import NoteCard
+from .corpus import Corpus
+from .currency import Arranger
+from .hits import make_hit, pack, reasons
+from .ranking import Evidence, Meaning, Weights, fuse, gather
+from .relevance import answering
+from .rows import words_of
+from .transformer import Reranker
+
+RERANKED = 20
+_FIGURE_WEIGHTS = Weights(keywords=1.0, meaning=0.2, note=0.0)
+_LOGIT_WEIGHT = 0.1
+_LOOK_AHEAD = 8
+
+
+class Request(NamedTuple):
+    query: str
+    limit: int
+    budget: int | None
+    figures: bool
+    today: date
+    as_of: date | None
+    allowed: np.ndarray
+    readable: np.ndarray
+
+
+def answer(corpus: Corpus, request: Request, meaning: Meaning | None, reranker: Reranker | None) -> list[Hit]:
+    wanted = min(request.limit, request.budget // 20) if request.budget else request.limit
+    evidence = gather(corpus, request.query, request.today, request.allowed, meaning, wanted)
+    scores = fuse(evidence, _FIGURE_WEIGHTS if request.figures else Weights())
+    order = _in_order(corpus, evidence, scores, np.flatnonzero(answering(evidence)))
+    if reranker and len(order) > 1:
+        scores = _reranked(corpus, request.query, evidence, scores, order[:RERANKED], reranker)
+        order = _in_order(corpus, evidence, scores, order)
+    return pack(
+        islice(_hits(corpus, request, evidence, scores, order), request.limit), evidence, request.budget
+    )
+
+
+def _in_order(corpus: Corpus, evidence: Evidence, scores: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """Ties go to the newer, and then by content, so the order does not depend on how the index grew."""
+    rows = evidence.rows[chosen]
+    return chosen[np.lexsort((corpus.key[rows], -corpus.day[rows], -scores[chosen].round(6)))]
+
+
+def _reranked(
+    corpus: Corpus, query: str, evidence: Evidence, scores: np.ndarray, top: np.ndarray, reranker: Reranker
+) -> np.ndarray:
+    passages = [corpus.passage(row) for row in evidence.rows[top].tolist()]
+    logits = reranker.score(query, [f"{item.context}\n{words_of(item)}".strip() for item in passages])
+    raised = scores.copy()
+    raised[top] += _LOGIT_WEIGHT * (logits - logits.min())
+    return raised
+
+
+def _hits(
+    corpus: Corpus, request: Request, evidence: Evidence, scores: np.ndarray, order: np.ndarray
+) -> Iterator[Hit]:
+    rows, holds = evidence.rows.tolist(), (evidence.holds.T >= 1).tolist()
+    ranked = [
+        (rows[at], float(scores[at]), frozenset(number for number, held in enumerate(holds[at]) if held))
+        for at in order.tolist()
+    ]
+    position = {row: at for at, row in enumerate(rows)}
+    essential = frozenset(
+        number
+        for number, match in enumerate(evidence.matches)
+        if match.keyword.exact or not match.keyword.word.islower()
+    )
+    arranger = Arranger(corpus, request.allowed, request.readable, request.as_of)
+    places = arranger.current_first(arranger.distinct(ranked))
+    leading = list(islice(places, _LOOK_AHEAD))
+    leading_scores = [place.score for place in leading]
+    leading = arranger.newest_first(leading, essential)
+    for place, score in zip(leading, leading_scores, strict=True):
+        place.score = score
+    for group in (leading, places):
+        for place in group:
+            card, at = corpus.card_at(place.row), position.get(place.row)
+            matched = at is not None and (place.held or not place.remarks)
+            yield make_hit(
+                place, card, reasons(evidence, at) if at is not None and matched else [], _live_note(card)
+            )
+
+
+def _live_note(card: NoteCard) -> str | None:
+    origin = card.value("archived_from") if card.kind == "archive" else None
+    if origin and origin.startswith("[["):
+        return origin.strip("[]").partition("|")[0].removesuffix(".md") + ".md"
+    return origin

@@ -1,0 +1,22 @@
+"""Facets are terms that no query can spell. Filters and look-ups by id use the keyword index through them."""
+
+import unicodedata
+from typing import Literal
+
+Facet = Literal["kind", "type", "domain", "tag", "by", "project", "name", "id", "cites", "replaces", "is"]
+
+MARK = "\x01"
+
+
+def facet(name: Facet, value: str) -> str:
+    return f"{MARK}{name}:{unicodedata.normalize('NFC', value).casefold()[:200]}"
+
+
+def tag_facets(tag: str) -> list[str]:
+    """`travel/rail` is also found under `travel`."""
+    levels = tag.lstrip("#").split("/", 8)
+    return [facet("tag", "/".join(levels[: depth + 1])) for depth in range(len(levels))]
+
+
+FIGURE = facet("is", "figure")
+UNLISTED = facet("is", "unlisted")  # a result only where its kind or folder is asked for

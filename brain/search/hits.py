@@ -1,0 +1,108 @@
+"""A place as the caller sees it: the passage, where it is, why it matched, and within a budget."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Sequence
+
+from ...schemas.search import Hit
+from ..tokens import clip, estimate_tokens
+from .cards import NoteCard
+from .currency import Place
+from .ranking import Evidence
+from .terms import count_terms
+
+MAX_HIT_TOKENS = 1000
+_SMALLEST_EXCERPT = 30
+_SIMILAR = 0.3
+_PART = re.compile(r"[^\n]{1,300}?(?:[.!?] +|[。！？]|$)\n*|[^\n]{1,300}|\n+", re.MULTILINE)
+
+
+def reasons(evidence: Evidence, at: int) -> list[str]:
+    """Why candidate number `at` matched."""
+    held = [match for match, holds in zip(evidence.matches, evidence.holds[:, at], strict=True) if holds]
+    exact = [match.keyword.word for match in held if match.keyword.exact]
+    words: list[str] = []
+    for match in held:
+        word = match.keyword.word
+        if match.keyword.weight >= 0.4 or not any(
+            word in other.keyword.word for other in held if other is not match
+        ):
+            words += (
+                [] if match.keyword.exact else [f"{word} (as {match.found_as})" if match.found_as else word]
+            )
+    similarity = float(evidence.similarity[at])
+    found = [f"exact: {', '.join(exact)}"] if exact else []
+    found += ["the note's name"] if evidence.name[at] else []
+    found += [f"words: {', '.join(words[:8])}"] if words else []
+    if similarity >= _SIMILAR or not (found or math.isnan(similarity)):
+        found.append(f"meaning: {similarity:.2f}")
+    if evidence.date[at]:
+        found.append(f"date: {'' if evidence.date[at] == 1 else 'near '}{evidence.periods[0].words}")
+    return found or ["next to a passage that matched"]
+
+
+def make_hit(place: Place, card: NoteCard, why: Sequence[str], live_note: str | None) -> Hit:
+    passage = place.passage
+    replaced = [f"{'likely ' if place.likely else ''}replaced"] if place.replaced_by else []
+    return Hit(
+        path=card.path,
+        heading=passage.heading if passage.role != "capture" else "",
+        lines=(passage.first_line, passage.last_line),
+        text=passage.text,
+        score=round(place.score, 4),
+        why="; ".join(
+            [*why, *place.remarks, *replaced, *(["not filed yet"] if card.kind == "inbox" else [])]
+        ),
+        date=passage.day,
+        replaced_by=place.replaced_by,
+        title=card.title,
+        kind=card.kind,
+        id=passage.ids[0] if passage.ids else None,
+        by=passage.by,
+        live_note=live_note,
+        source=card.title if card.kind == "source" else None,
+        page=passage.page,
+        **json.loads(passage.figure or "{}"),
+    )
+
+
+def pack(hits: Iterable[Hit], evidence: Evidence, budget: int | None) -> list[Hit]:
+    """The hits in order while they fit. Each costs its text and, once, its note's path and its heading."""
+    packed, left, labelled = [], math.inf if budget is None else budget, set[str]()
+    for hit in hits:
+        labels = {hit.path, hit.heading} - labelled
+        left -= sum(map(estimate_tokens, labels))
+        if packed and left < min(_SMALLEST_EXCERPT, estimate_tokens(hit.text)):
+            break
+        room = int(min(left if packed or left >= _SMALLEST_EXCERPT else budget or 0, MAX_HIT_TOKENS))
+        packed.append(hit if estimate_tokens(hit.text) <= room else _excerpt(hit, evidence, room))
+        labelled |= labels
+        left -= estimate_tokens(packed[-1].text)
+    return packed
+
+
+def _excerpt(hit: Hit, evidence: Evidence, tokens: int) -> Hit:
+    """The stretch of lines or sentences that fits, around the one that matches best."""
+    parts = _PART.findall(hit.text)
+
+    def worth(at: int) -> float:
+        terms, _ = count_terms(parts[at])
+        return sum(
+            match.weight for match in evidence.matches if (match.found_as or match.keyword.term) in terms
+        )
+
+    first = last = max(range(len(parts)), key=worth)
+    left = tokens - estimate_tokens(parts[first])
+    while True:
+        sides = [
+            at for at in (last + 1, first - 1) if 0 <= at < len(parts) and estimate_tokens(parts[at]) <= left
+        ]
+        if not sides:
+            break
+        chosen = sides[(last - first) % len(sides)]
+        first, last, left = min(first, chosen), max(last, chosen), left - estimate_tokens(parts[chosen])
+    text = clip("".join(parts[first : last + 1]).rstrip(), tokens)
+    start = hit.lines[0] + "".join(parts[:first]).count("\n")
+    lines = hit.lines if hit.image is not None else (start, start + text.count("\n"))
+    return hit.model_copy(update={"text": text, "lines": lines})

@@ -1,0 +1,90 @@
+"""A query's keywords looked up in the corpus, and scored with BM25."""
+
+import math
+import string
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .corpus import Corpus
+from .rows import ONCE
+from .terms import Keyword, fold, is_hash, stem
+
+K1, B = 1.2, 0.75
+RESPELLED = 0.6  # the weight of a word that was guessed from a misspelling
+
+
+class Match(NamedTuple):
+    """Where one keyword occurs."""
+
+    keyword: Keyword
+    rarity: float
+    rows: np.ndarray
+    counts: np.ndarray
+    found_as: str | None = None  # the term that stood in for a misspelt word
+
+    @property
+    def weight(self) -> float:
+        return self.keyword.weight * self.rarity * (RESPELLED if self.found_as else 1)
+
+    def counts_at(self, rows: np.ndarray) -> np.ndarray:
+        if not len(self.rows):
+            return np.zeros(len(rows), np.float32)
+        at = np.minimum(self.rows.searchsorted(rows), len(self.rows) - 1)
+        return np.where(self.rows[at] == rows, self.counts[at], 0)
+
+
+def rarity(having: int, total: int) -> float:
+    return math.log(1 + (total - having + 0.5) / (having + 0.5))
+
+
+def saturated(counts: np.ndarray, relative_length: np.ndarray) -> np.ndarray:
+    return counts * (K1 + 1) / (counts + K1 * (1 - B + B * relative_length))
+
+
+def look_up(corpus: Corpus, keywords: Sequence[Keyword]) -> list[Match]:
+    total = corpus.derived("live rows", lambda: int(np.count_nonzero(corpus.alive)))
+    matches = []
+    for keyword in keywords:
+        rows, counts = _live(corpus, _spellings(corpus, keyword))
+        found_as = None
+        if not len(rows) and (found_as := _respelled(corpus, keyword)):
+            rows, counts = _live(corpus, [found_as])
+        matches.append(Match(keyword, rarity(len(rows), total), rows, counts, found_as))
+    return matches
+
+
+def _live(corpus: Corpus, terms: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    found = [corpus.postings.find(term) for term in terms]
+    rows, counts = found[0]
+    if len(found) > 1:
+        rows, first = np.unique(np.concatenate([rows for rows, _ in found]), return_index=True)
+        counts = np.concatenate([counts for _, counts in found])[first]
+    alive = corpus.alive[rows]
+    return rows[alive], counts[alive] / ONCE
+
+
+def _spellings(corpus: Corpus, keyword: Keyword) -> list[str]:
+    """A hash is found by its start, and finds its own shortened forms."""
+    term = keyword.term
+    if not is_hash(term) or len(term) < 4:
+        return [term]
+    shorter = [term[:length] for length in range(7, len(term))] if not term.isdigit() else []
+    return [term, stem(term), *shorter, *corpus.postings.hashes_starting(term)]
+
+
+def _respelled(corpus: Corpus, keyword: Keyword) -> str | None:
+    """The commonest term one slip of the finger away. Short words have too many such neighbours."""
+    word = fold(keyword.word).lower()
+    if not (6 <= len(word) <= 24 and word.isascii() and word.isalpha()):
+        return None
+    splits = [(word[:at], word[at:]) for at in range(1, len(word) + 1)]
+    slips = {head + tail[1:] for head, tail in splits}
+    slips |= {head + tail[1::-1] + tail[2:] for head, tail in splits}
+    slips |= {head + letter + tail for head, tail in splits for letter in string.ascii_lowercase}
+    if len(word) > 7:
+        slips |= {head + letter + tail[1:] for head, tail in splits for letter in string.ascii_lowercase}
+    known = sorted({stem(slip) for slip in slips} & corpus.postings.vocabulary.keys())
+    frequency, term = max(((len(corpus.rows_with(term)), term) for term in known), default=(0, None))
+    return term if frequency else None
