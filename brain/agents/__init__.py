@@ -1,0 +1,1 @@
+"""What agents need around the vault: transcripts, the significance filter, advisors and git."""
