@@ -4,6 +4,7 @@ from .verbs.agents import AgentVerbs
 from .verbs.capture import CaptureVerbs
 from .verbs.documents import DocumentVerbs
 from .verbs.lint import LintVerbs
+from .verbs.notes import NoteVerbs
 from .verbs.routing import RoutingVerbs
 from .verbs.search import SearchVerbs
 from .verbs.sleep import SleepVerbs
@@ -11,7 +12,15 @@ from .verbs.upkeep import UpkeepVerbs
 
 
 class Brain(
-    CaptureVerbs, AgentVerbs, SearchVerbs, RoutingVerbs, DocumentVerbs, SleepVerbs, LintVerbs, UpkeepVerbs
+    CaptureVerbs,
+    AgentVerbs,
+    SearchVerbs,
+    NoteVerbs,
+    RoutingVerbs,
+    DocumentVerbs,
+    SleepVerbs,
+    LintVerbs,
+    UpkeepVerbs,
 ):
     """A vault, as one agent or a person uses it.
 

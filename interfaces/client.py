@@ -12,6 +12,7 @@ from temporalio.common import TypedSearchAttributes, WorkflowIDConflictPolicy
 from temporalio.service import RPCError
 
 from ..brain.ids import random_id
+from ..brain.telemetry import current_trace
 from ..brain.vault.intake import make_capture
 from ..brain.vault.secrets import mask_secrets
 from ..schemas.errors import BadInput, Unavailable
@@ -82,9 +83,9 @@ class CaptureClient:
     def _prepared(self, fields: Mapping[str, Any]) -> dict[str, Any]:
         """Secrets are masked here too, so that they never enter Temporal's history."""
         message = json.loads(
-            json.dumps({"agent": self.agent, **fields}, default=str, ensure_ascii=False).encode(
-                "utf-8", "replace"
-            )
+            json.dumps(
+                {"agent": self.agent, "trace": current_trace(), **fields}, default=str, ensure_ascii=False
+            ).encode("utf-8", "replace")
         )
         if isinstance(message.get("text"), str):
             message["text"] = mask_secrets(message["text"])

@@ -6,7 +6,8 @@ One line of JSON goes each way over a Unix socket that only its user can open.
 import json
 import os
 import socket
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from ..schemas import errors
@@ -33,7 +34,8 @@ def call(brain: "Brain", verb: str, arguments: dict[str, Any]) -> Any:
     return _perform(brain, verb, arguments)
 
 
-async def serve(vault: "Vault") -> None:
+@asynccontextmanager
+async def serving(vault: "Vault") -> AsyncIterator[None]:
     import asyncio
 
     from .brain import Brain
@@ -59,9 +61,14 @@ async def serve(vault: "Vault") -> None:
             writer.close()
 
     path = presence.socket_path(vault)
-    async with await asyncio.start_unix_server(on_connection, path, limit=1 << 26) as server:
+    server = await asyncio.start_unix_server(on_connection, path, limit=1 << 26)
+    try:
         os.chmod(path, 0o600)
-        await server.serve_forever()
+        yield
+    finally:
+        server.close()
+        with suppress(FileNotFoundError):
+            os.unlink(path)
 
 
 def _ask(vault: "Vault", request: dict[str, Any]) -> dict[str, Any]:

@@ -20,6 +20,8 @@ class Capture(NamedTuple):
     tags: tuple[str, ...] = ()
     source: str | None = None
     replaces: str | None = None
+    trace: str | None = None
+    """The W3C traceparent of the work that made it."""
 
 
 class Receipt(NamedTuple):

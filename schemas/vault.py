@@ -1,5 +1,6 @@
 """Results of the commands that look after the vault itself."""
 
+from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel
@@ -23,7 +24,9 @@ class Status(BaseModel):
     home: bool
     running: bool
     """Whether `up` is running for this vault on this machine."""
-    last_report: str | None
+    addresses: dict[str, str | None] | None
+    last_night: datetime | None
+    """When a night last ended well."""
 
 
 class Check(BaseModel):
@@ -35,3 +38,23 @@ class Check(BaseModel):
 class Diagnosis(BaseModel):
     ok: bool
     checks: list[Check]
+
+
+class Home(BaseModel):
+    home: bool
+    """Whether this machine is the vault's home."""
+
+
+class Transferred(BaseModel):
+    source: str
+    destination: str
+    files: int
+    bytes: int
+    changes: int
+    """Entries in the change log, which came along."""
+
+
+class Service(BaseModel):
+    files: list[str]
+    commands: list[str]
+    """What to run next. Nothing is started or stopped for you."""

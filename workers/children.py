@@ -5,9 +5,12 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+
+OWN_COMMAND = (sys.executable, "-P", "-m", "nightclerk.interfaces.cli")
 
 # The program takes over the shell's process. Beside it waits a subshell on a pipe that only the parent
 # holds open: when that closes, for whatever reason, the subshell ends the whole process group.

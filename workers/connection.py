@@ -12,6 +12,7 @@ from temporalio.envconfig import ClientConfig
 from temporalio.runtime import LogForwardingConfig, LoggingConfig, Runtime, TelemetryConfig, TelemetryFilter
 from temporalio.service import RPCError
 
+from ..brain import telemetry
 from ..schemas.errors import Unavailable
 
 _CONNECT_SECONDS = 10
@@ -23,6 +24,10 @@ async def connect(address: str | None = None, namespace: str = "default") -> Cli
     try:
         if address is None:
             options = {"target_host": "127.0.0.1:7233", **ClientConfig.load_client_connect_config()}
+        if telemetry.requested():
+            from .telemetry import temporal_plugins
+
+            options["plugins"] = temporal_plugins()
         async with asyncio.timeout(_CONNECT_SECONDS):
             client = await Client.connect(
                 **options, data_converter=pydantic_data_converter, runtime=_runtime()

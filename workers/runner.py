@@ -143,13 +143,17 @@ async def _private_server(vault: Vault) -> AsyncIterator[Client]:
         child.stop(grace=0)
 
 
-async def _require_home_worker(client: Client, vault: Vault) -> None:
+async def has_home_worker(client: Client, vault: Vault) -> bool:
     request = DescribeTaskQueueRequest(
         namespace=client.namespace,
         task_queue=TaskQueue(name=queue_name("vault", vault.id)),
         task_queue_type=TaskQueueType.TASK_QUEUE_TYPE_WORKFLOW,
     )
-    if not (await client.workflow_service.describe_task_queue(request)).pollers:
+    return bool((await client.workflow_service.describe_task_queue(request)).pollers)
+
+
+async def _require_home_worker(client: Client, vault: Vault) -> None:
+    if not await has_home_worker(client, vault):
         raise Unavailable(
             "This is not the vault's home, and the home has no worker on this Temporal. "
             "Start `nightclerk worker` there; or, if it is gone, run `nightclerk home --take` here."

@@ -1,5 +1,6 @@
 """Workers for a vault's task queues."""
 
+import logging
 import os
 from collections.abc import AsyncIterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -7,6 +8,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import timedelta
 from typing import Any, get_args
 
+from temporalio import activity
 from temporalio.client import Client
 from temporalio.exceptions import ApplicationError
 from temporalio.worker import ActivityInboundInterceptor, ExecuteActivityInput, Interceptor, Worker
@@ -14,9 +16,11 @@ from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxR
 
 from ..brain.vault import Vault
 from ..brain.vault.home import require_home
-from ..schemas.errors import NightclerkError, Unavailable
+from ..schemas.errors import NightclerkError, NotHome, Unavailable
 from ..workflows.policy import Queue, queue_name
 from .jobs import all_jobs
+
+log = logging.getLogger("nightclerk.worker")
 
 QUEUES: tuple[Queue, ...] = get_args(Queue)
 _SHARED_MODULES = (
@@ -44,7 +48,7 @@ async def working(
     jobs = all_jobs(vault)
     async with AsyncExitStack() as stack:
         for queue in queues:
-            activities = [activity for job in jobs for activity in job.activities.get(queue, ())]
+            activities = [function for job in jobs for function in job.activities.get(queue, ())]
             if not activities:
                 continue
             at_once = slots or _slots(queue)
@@ -83,7 +87,9 @@ class _PlainActivityFailures(ActivityInboundInterceptor):
 
     async def execute_activity(self, input: ExecuteActivityInput) -> Any:
         try:
-            return await super().execute_activity(input)
+            result = await super().execute_activity(input)
         except NightclerkError as error:
-            final = not isinstance(error, Unavailable)
+            final = not isinstance(error, Unavailable | NotHome)  # The new home will take the retry.
             raise ApplicationError(str(error), type=type(error).__name__, non_retryable=final) from None
+        log.info("%s finished in %s", activity.info().activity_type, activity.info().workflow_id)
+        return result

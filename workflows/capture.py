@@ -29,6 +29,7 @@ class Capture(ShowsProgress):
     """
 
     def __init__(self) -> None:
+        self._received = workflow.info().start_time
         self._waiting: list[tuple[int, Delivery, asyncio.Future[Acknowledgement]]] = []
 
     @workflow.run
@@ -63,7 +64,9 @@ class Capture(ShowsProgress):
 
     def _receive(self, raw: RawValue, *, answered: bool) -> asyncio.Future[Acknowledgement]:
         reply = asyncio.Future[Acknowledgement]()
-        delivery = Delivery(message=_decoded(raw), received=workflow.now(), answered=answered)
+        # The workflow's clock stands still within a task, and a later fact must still count as later.
+        self._received = max(workflow.now(), self._received + timedelta(microseconds=100))
+        delivery = Delivery(message=_decoded(raw), received=self._received, answered=answered)
         self._waiting.append((len(raw.payload.data), delivery, reply))
         return reply
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from .. import telemetry
 from ..tokens import estimate_tokens
 from ..vault import Vault
 from .errors import KeyRejected, Malformed, ModelError, ModelUnavailable, OverBudget, Refused, TooLarge
@@ -62,7 +63,7 @@ class Claude:
         cached = {"cache_control": {"type": "ephemeral"}}
         room = self._room_for_answer(size, max_tokens)
         # `create`, not `parse`: `parse` raises on a cut answer, and loses the stop reason and the usage.
-        message = self._create(
+        message = self._traced_create(
             max_tokens=room,
             system=[
                 {"type": "text", "text": part, **(cached if n < 4 else {})} for n, part in enumerate(parts)
@@ -70,9 +71,7 @@ class Claude:
             messages=[{"role": "user", "content": blocks}],
             output_config={"format": {"type": "json_schema", "schema": schema}},
         )
-        usage = message.usage
-        counts = (usage.input_tokens, usage.cache_read_input_tokens, usage.cache_creation_input_tokens)
-        tokens = sum(count or 0 for count in (*counts, usage.output_tokens))
+        tokens = _input_tokens(message) + message.usage.output_tokens
         record_spending(self.vault, tokens, purpose)
         if message.stop_reason == "max_tokens" and room < max_tokens:
             raise self._over_budget(tokens)
@@ -90,6 +89,22 @@ class Claude:
             f"Today's budget of {budget:,} tokens does not cover this. Wait a day, or raise claude.token_budget.",
             tokens,
         )
+
+    def _traced_create(self, **request: Any) -> "Message":
+        model = self.vault.settings.claude.model
+        asked = {
+            "gen_ai.operation.name": "chat",
+            "gen_ai.provider.name": "anthropic",
+            "gen_ai.request.model": model,
+        }
+        with telemetry.span(
+            f"chat {model}", {**asked, "gen_ai.request.max_tokens": request["max_tokens"]}
+        ) as answered:
+            message = self._create(**request)
+            answered["gen_ai.response.model"] = message.model
+            answered["gen_ai.usage.input_tokens"] = _input_tokens(message)
+            answered["gen_ai.usage.output_tokens"] = message.usage.output_tokens
+        return message
 
     def _create(self, **request: Any) -> "Message":
         import anthropic
@@ -115,6 +130,13 @@ class Claude:
 def image_block(data: bytes, media_type: str = "image/png") -> Block:
     source = {"type": "base64", "media_type": media_type, "data": base64.b64encode(data).decode()}
     return {"type": "image", "source": source}
+
+
+def _input_tokens(message: "Message") -> int:
+    usage = message.usage
+    return (
+        usage.input_tokens + (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
+    )
 
 
 def _typed(message: "Message", answer: type[Answer], tokens: int) -> Answer:

@@ -1,5 +1,6 @@
 """Tokens spent each day, on every machine. A call's record is in its file name, so one listing adds them up."""
 
+from .. import telemetry
 from ..ids import random_id
 from ..vault import Vault
 from ..vault.layout import internal
@@ -11,6 +12,7 @@ def spent_today(vault: Vault) -> int:
 
 
 def record_spending(vault: Vault, tokens: int, purpose: str) -> None:
+    telemetry.measure("nightclerk.tokens.spent", tokens, {"nightclerk.vault": vault.id})
     vault.store.create(f"{_folder(vault)}/{tokens}-{random_id()}", f"{purpose}\n".encode())
 
 

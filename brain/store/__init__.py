@@ -1,5 +1,6 @@
 """One small interface with conditional writes, as a folder and as S3."""
 
+from .. import telemetry
 from .base import Entry, Store, check_path
 from .folder import FolderStore
 
@@ -8,6 +9,15 @@ __all__ = ["Entry", "FolderStore", "Store", "check_path", "open_store"]
 
 def open_store(location: str) -> Store:
     """The store at a folder path or `s3://bucket/prefix`. Opening touches nothing."""
+    store = _store_at(location)
+    if not telemetry.requested():
+        return store
+    from .traced import traced
+
+    return traced(store)
+
+
+def _store_at(location: str) -> Store:
     if location.startswith("s3://"):
         from .s3 import S3Store
 

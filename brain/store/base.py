@@ -39,8 +39,8 @@ class Store(Protocol):
 
     def stat(self, path: str) -> Entry | None: ...
 
-    def walk(self, folder: str = "") -> Iterator[Entry]:
-        """Every file below `folder`, in no order, without names below it that start with a dot."""
+    def walk(self, folder: str = "", *, hidden: bool = False) -> Iterator[Entry]:
+        """Every file below `folder`, in no order. Names below it that start with a dot need `hidden`."""
         ...
 
     def children(self, folder: str = "") -> list[str]:

@@ -44,7 +44,7 @@ class FolderStore:
             return _entry(path, os.stat(self._locate(path)))
         return None
 
-    def walk(self, folder: str = "") -> Iterator[Entry]:
+    def walk(self, folder: str = "", *, hidden: bool = False) -> Iterator[Entry]:
         pending = [(self._locate(folder), f"{folder}/") if folder else (self.location, "")]
         while pending:
             directory, prefix = pending.pop()
@@ -52,7 +52,7 @@ class FolderStore:
             skipped = (*_ABSENT, PermissionError) if len(prefix) > len(folder) + 1 else _ABSENT
             items = []
             with self._explained("list", prefix), suppress(*skipped), os.scandir(directory) as listing:
-                items = [item for item in listing if item.name[0] != "."]
+                items = [item for item in listing if hidden or item.name[0] != "."]
             for item in items:
                 try:
                     if item.is_dir(follow_symlinks=False):

@@ -63,11 +63,12 @@ class S3Store:
             return None
         return Entry(path, head["ContentLength"], head["LastModified"].timestamp(), head["ETag"])
 
-    def walk(self, folder: str = "") -> Iterator[Entry]:
+    def walk(self, folder: str = "", *, hidden: bool = False) -> Iterator[Entry]:
         prefix = self._folder(folder)
         for page in self._pages("list_objects_v2", Prefix=prefix):
             for item in page.get("Contents", ()):
-                if all(part and part[0] != "." for part in item["Key"][len(prefix) :].split("/")):
+                parts = item["Key"][len(prefix) :].split("/")
+                if all(part.strip(".") and (hidden or part[0] != ".") for part in parts):
                     path = item["Key"][len(self.prefix) :]
                     yield Entry(path, item["Size"], item["LastModified"].timestamp(), item["ETag"])
 

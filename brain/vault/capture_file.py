@@ -11,7 +11,7 @@ from .encoding import plain_text
 from .intake import PERSON
 from .secrets import mask_secrets
 
-_LABELS = ("run", "project", "type", "basis", "source", "replaces")
+_LABELS = ("run", "project", "type", "basis", "source", "replaces", "trace")
 
 
 def details(capture: Capture) -> dict[str, Any]:

@@ -33,6 +33,10 @@ class Draft:
         """Like `read`, decoded, with the file's own line ends."""
         return None if (data := self.read(path)) is None else decode(data).text
 
+    def hash_before(self, path: str) -> str | None:
+        """The hash that the file had when it was read."""
+        return self._before[path]
+
     def write(self, path: str, content: str | bytes) -> None:
         """Text is saved in the encoding that the file had."""
         self._before.setdefault(check_path(path), None)

@@ -15,6 +15,7 @@ from .vault import Vault, local_store
 OVERDUE_AFTER = timedelta(hours=26)
 """A capture made just after one night waits 24 hours for the next."""
 _FOLDER = internal("problems")
+_GOOD_NIGHT = internal("last-good-night")
 _MOST_PROBLEMS = 50
 
 
@@ -43,6 +44,19 @@ def dismiss_all(vault: Vault) -> None:
     for store in _stores(vault):
         for entry in list(store.walk(_FOLDER)):
             store.discard(entry.path)
+
+
+def record_good_night(vault: Vault) -> None:
+    vault.store.put(_GOOD_NIGHT, f"{vault.now().isoformat()}\n".encode())
+
+
+def last_good_night(vault: Vault) -> datetime | None:
+    with suppress(ValueError):
+        return datetime.fromisoformat((vault.text(_GOOD_NIGHT) or "").strip())
+
+
+def night_is_owed(vault: Vault) -> bool:
+    return _oldest(vault, inbox.entries(vault)) is not None
 
 
 def overdue(vault: Vault, unfiled: Sequence[Entry] | None = None) -> list[str]:

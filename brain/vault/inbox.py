@@ -1,7 +1,7 @@
 """The inbox: one create-only file for each capture. Writing takes no lock and needs no server."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from ...schemas.capture import Batch, Capture, Receipt, Rejected
@@ -27,7 +27,7 @@ class Waiting(NamedTuple):
 
 def capture(vault: Vault, fields: Mapping[str, Any]) -> Receipt:
     """Check one capture and store it. It is on disk when this returns."""
-    return store_captures(vault, [make_capture(fields, vault.now())])[0]
+    return store_captures(vault, [make_capture(fields, datetime.now(vault.zone))])[0]
 
 
 def capture_many(
@@ -39,7 +39,7 @@ def capture_many(
 ) -> Batch:
     """Store the good ones among numbered items, and name the bad ones."""
     good, rejected = [], []
-    now = received.astimezone(vault.zone).replace(microsecond=0) if received else vault.now()
+    start = received.astimezone(vault.zone) if received else datetime.now(vault.zone)
     for number, item in items:
         try:
             if isinstance(item, BadInput):
@@ -47,6 +47,7 @@ def capture_many(
             if not isinstance(item, Mapping):
                 raise BadInput('It is not an object. Send one such as {"text": "…"}.')
             given = {name.strip().lower(): value for name, value in item.items() if value is not None}
+            now = start + timedelta(microseconds=number)  # `captured` keeps the batch's order.
             good.append(make_capture({**defaults, **given}, now))
         except BadInput as error:
             rejected.append(Rejected(number, str(error)))

@@ -9,6 +9,7 @@ from typing import Any
 from ...schemas.capture import Capture
 from ...schemas.errors import BadInput
 from ..ids import capture_id, short_id
+from ..telemetry import valid_trace
 from .dates import parse_moment
 from .encoding import unix_lines
 from .secrets import mask_secrets
@@ -44,6 +45,7 @@ def make_capture(fields: Mapping[str, Any], now: datetime) -> Capture:
         tags=_tags(fields.get("tag"), fields.get("tags")),
         source=_label(fields, "source"),
         replaces=capture_id(replaces) if replaces else None,
+        trace=valid_trace(fields.get("trace")),
     )
 
 
@@ -97,7 +99,7 @@ def _label(fields: Mapping[str, Any], name: str, *, mask: bool = True) -> str | 
 
 def _occurred(value: Any, now: datetime) -> datetime:
     if value is None or value == "":
-        return now
+        return now.replace(microsecond=0)
     assert now.tzinfo is not None
     moment = parse_moment(str(value), now.tzinfo).astimezone(now.tzinfo).replace(microsecond=0)
     if moment > now + CLOCK_SKEW:

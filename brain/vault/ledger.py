@@ -22,6 +22,12 @@ def look_up(store: Store, ids: Iterable[str]) -> dict[str, str]:
     return found
 
 
+def everything(store: Store) -> dict[str, str]:
+    shards = ((store.read(entry.path) or b"").decode() for entry in store.walk(internal("ledger")))
+    lines = (line.partition("\t") for shard in shards for line in shard.splitlines())
+    return {identity: page for identity, _, page in lines}
+
+
 def record(store: Store, pages: Mapping[str, str]) -> None:
     """Add to the ledger; a later line wins. The caller holds the vault lock. Repeating it adds nothing."""
     for shard, members in _by_shard(pages).items():

@@ -4,6 +4,7 @@ from difflib import unified_diff
 
 from rapidfuzz.distance import Indel
 
+MOST_DIFF_CHARACTERS = 20_000
 # Every edit moves this date, so a later one must not count as an overlap.
 _BOOKKEEPING = "updated:"
 

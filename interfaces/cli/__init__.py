@@ -40,7 +40,7 @@ def run(arguments: list[str]) -> int:
     except Exception as error:
         if os.environ.get("NIGHTCLERK_DEBUG"):
             raise
-        return _fail(error, as_json="--json" in arguments)
+        return fail(error, as_json="--json" in arguments)
     return status
 
 
@@ -54,7 +54,7 @@ def _command_first(arguments: list[str]) -> list[str]:
     return [*rest[:end], *shared, *rest[end:]] if rest else []
 
 
-def _fail(error: Exception, *, as_json: bool) -> int:
+def fail(error: Exception, *, as_json: bool) -> int:
     message = str(error)
     if not isinstance(error, NightclerkError):
         message = (

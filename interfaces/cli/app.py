@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from . import QUICK_COMMANDS, agents, documents, lint, routing, search, sleep, upkeep
+from . import QUICK_COMMANDS, agents, documents, lint, notes, routing, search, serving, sleep, upkeep
 
 app = typer.Typer(
     name="nightclerk",
@@ -16,7 +16,7 @@ app = typer.Typer(
 )
 for name, (_, summary) in QUICK_COMMANDS.items():
     app.command(name, help=summary)(lambda: None)  # Listed for help and completion; they run before typer.
-for feature in (search, routing, documents, agents, sleep, lint, upkeep):
+for feature in (search, notes, routing, documents, agents, sleep, lint, upkeep, serving):
     app.add_typer(feature.app)
 
 

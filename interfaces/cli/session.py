@@ -4,13 +4,14 @@ import inspect
 import json
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
+from ...brain import telemetry
 from .quick import AGENT_HELP, JSON_HELP, VAULT_HELP
 
 if TYPE_CHECKING:
@@ -82,7 +83,8 @@ def command(app: typer.Typer, name: str | None = None, *, example: str) -> Calla
         def with_session(
             shared_vault: str | None, shared_agent: str | None, shared_json: bool, **own: Any
         ) -> None:
-            function(Session(shared_vault, shared_agent, shared_json), **own)
+            with _traced(name or function.__name__):
+                function(Session(shared_vault, shared_agent, shared_json), **own)
 
         parameters = [*list(inspect.signature(function).parameters.values())[1:], *_SHARED]
         with_session.__signature__ = inspect.Signature(parameters)  # pyright: ignore[reportAttributeAccessIssue]
@@ -91,3 +93,13 @@ def command(app: typer.Typer, name: str | None = None, *, example: str) -> Calla
         return function
 
     return register
+
+
+def _traced(name: str) -> AbstractContextManager[None]:
+    """A server's work is many traces, not one; any other command is the root of its own."""
+    if not telemetry.requested():
+        return nullcontext()
+    from ...workers.telemetry import command_span, turn_on
+
+    turn_on()
+    return nullcontext() if name in ("up", "worker", "mcp") else command_span(name)

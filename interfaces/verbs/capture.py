@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
 from typing import Any
 
+from ...brain.telemetry import current_trace
 from ...brain.vault import Vault, inbox
 from ...brain.vault.intake import enclosing_project, read_jsonl
 from ...schemas.capture import Batch, Receipt
@@ -57,7 +58,12 @@ class CaptureVerbs(Verbs):
 
     def _capture_defaults(self, given: Mapping[str, Any]) -> dict[str, Any]:
         chosen = {name: value for name, value in given.items() if value is not None}
-        return {"agent": self.agent, "project": enclosing_project(os.curdir), **chosen}
+        return {
+            "agent": self.agent,
+            "project": enclosing_project(os.curdir),
+            "trace": current_trace(),
+            **chosen,
+        }
 
     @property
     def _vault_for_capture(self) -> Vault:

@@ -12,7 +12,7 @@ from .documents import DocumentsSettings
 from .lint import LintSettings
 from .routing import RoutingSettings
 from .search import SearchSettings
-from .service import ScheduleSettings, TemporalSettings
+from .service import ScheduleSettings, TemporalSettings, WebSettings
 from .sleep import SleepSettings
 
 
@@ -28,6 +28,7 @@ class Settings(BaseSettings):
     lint: LintSettings = LintSettings()
     schedule: ScheduleSettings = ScheduleSettings()
     temporal: TemporalSettings = TemporalSettings()
+    web: WebSettings = WebSettings()
 
     @classmethod
     def settings_customise_sources(

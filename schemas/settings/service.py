@@ -1,4 +1,4 @@
-"""The [temporal] and [schedule] tables."""
+"""The [temporal], [schedule] and [web] tables."""
 
 from pydantic import Field
 
@@ -14,6 +14,8 @@ class TemporalSettings(Section, frozen=True):
     """Temporal's HTTP port, for `curl`."""
     ui_port: int = Field(default=8233, ge=0, le=65535)
     """The port of the Temporal UI."""
+    ui_url: str | None = None
+    """Where people open the UI of a Temporal that `up` did not start, for the links to it."""
 
 
 class ScheduleSettings(Section, frozen=True):
@@ -21,3 +23,8 @@ class ScheduleSettings(Section, frozen=True):
     """When the night runs, in the vault's time zone."""
     catch_up: bool = True
     """Run a missed night as soon as `up` is back. If false, it waits for the next night."""
+
+
+class WebSettings(Section, frozen=True):
+    port: int = Field(default=8234, ge=0, le=65535)
+    """The port of the web page, on loopback. A free one is chosen if it is taken or 0."""

@@ -24,6 +24,8 @@ class Timetable:
     """0 is Sunday. None is every day."""
     arguments: Sequence[Any] = ()
     timeout: timedelta = timedelta(hours=12)
+    owed: Callable[[], bool] | None = None
+    """Whether the store shows a missed run. It is asked when Temporal has no memory of the schedule."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,137 @@
+"""Commands that read and edit notes, and take edits back."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ...schemas.errors import BadInput
+from .quick import text_argument
+from .session import Session, command
+
+if TYPE_CHECKING:
+    from ...schemas.change import History, Undone
+    from ...schemas.notes import Written
+
+app = typer.Typer()
+
+_CHANGES_ON_A_SCREEN = 20
+
+
+@command(app, example='nightclerk read "Notes/Billing.md" --section Limits')
+def read(
+    session: Session,
+    path: Annotated[str, typer.Argument(help="A path, a note's name, a capture's id, or a [[citation]].")],
+    section: Annotated[str | None, typer.Option(help="Only this heading, or Outer#Inner.")] = None,
+    links: Annotated[
+        bool, typer.Option(help="Also list its links and backlinks, which needs the index.")
+    ] = True,
+) -> None:
+    """Print a note. Its hash, for `write --expect`, and its links follow on stderr."""
+    page = session.call("read", path=path, section=section, links=links)
+    session.show(page, lambda page: page["text"])
+    if not session.json:
+        print(_about(page), file=sys.stderr)
+
+
+@command(app, example='nightclerk write Notes/Billing.md "- Invoices go out on Fridays." --append')
+def write(
+    session: Session,
+    path: Annotated[str, typer.Argument(help="The note's path in the vault.")],
+    text: Annotated[str | None, typer.Argument(help="The text, or - for standard input.")] = None,
+    append: Annotated[
+        bool, typer.Option("--append", help="Add to the end of the note, or of --section.")
+    ] = False,
+    section: Annotated[str | None, typer.Option(help="Replace what stands under this heading.")] = None,
+    properties: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Set a property; [a, b] is a list. Can be repeated."),
+    ] = None,
+    expect: Annotated[
+        str | None,
+        typer.Option(metavar="HASH", help="Refuse if the note has changed since `read` gave this."),
+    ] = None,
+    allow_similar: Annotated[
+        bool, typer.Option("--allow-similar", help="Create it beside a note of nearly the same name.")
+    ] = False,
+    reason: Annotated[str | None, typer.Option(help="Why, for the history.")] = None,
+) -> None:
+    """Create or edit a note. Replacing a whole note needs --expect."""
+    if text is None and not properties and not sys.stdin.isatty():
+        text = "-"
+    written = session.brain.write(
+        path,
+        None if text is None else text_argument(text),
+        append=append,
+        section=section,
+        properties=dict(map(_property, properties or ())),
+        expect=expect,
+        allow_similar=allow_similar,
+        reason=reason,
+    )
+    session.show(written, _written)
+
+
+@command(app, example="nightclerk history Notes/Billing.md --diff")
+def history(
+    session: Session,
+    path: Annotated[str | None, typer.Argument(help="Only changes to this file or folder.")] = None,
+    limit: Annotated[int | None, typer.Option(min=1, help="Default: 20, or all with --json.")] = None,
+    diff: Annotated[bool, typer.Option("--diff", help="Show the lines that changed.")] = False,
+) -> None:
+    """List changes, newest first."""
+    limit = limit or (None if session.json else _CHANGES_ON_A_SCREEN)
+    session.show(session.brain.history(path, limit=limit, diff=diff), _history)
+
+
+@command(app, example="nightclerk undo k7f3q2m9xw0a")
+def undo(session: Session, id: Annotated[str, typer.Argument(help="A change's id, from `history`.")]) -> None:
+    """Take a change back, keeping later edits."""
+    session.show(session.brain.undo(id), _undone)
+
+
+def _property(given: str) -> tuple[str, str | list[str]]:
+    key, equals, value = given.partition("=")
+    if not equals:
+        raise BadInput(f"--set {given} has no value. Write it as --set status=active.")
+    if value.startswith("[") and value.endswith("]") and not value.startswith("[["):
+        return key.strip(), [item.strip().strip("\"'") for item in value[1:-1].split(",") if item.strip()]
+    return key.strip(), value
+
+
+def _about(page: dict[str, Any]) -> str:
+    lines = [f"\n{page['path']} · {page['tokens']} tokens · hash {page['hash'][:12]}", *page["warnings"]]
+    for title, links in (("Links to", page["links"]), ("Linked from", page["backlinks"])):
+        if paths := list(dict.fromkeys(link["path"] or f"{link['target']} (missing)" for link in links)):
+            lines.append(f"{title}: {_some(paths, 20)}")
+    return "\n".join(lines)
+
+
+def _written(result: "Written") -> str:
+    if result.outcome == "captured":
+        return f"This machine is not the vault's home, so the edit was captured as {result.capture} for the night."
+    if result.outcome == "unchanged":
+        return f"{result.path} already says that."
+    return f"{result.outcome.capitalize()} {result.path}. To take it back: nightclerk undo {result.change}"
+
+
+def _history(result: "History") -> str:
+    lines = []
+    for change in result.changes:
+        ending = "" if change.status == "done" else f" ({change.status})"
+        lines += [f"{change.id}  {change.at:%Y-%m-%d %H:%M}  {change.author}: {change.reason}{ending}"]
+        lines += [f"{change.diff}\n" if change.diff else f"    {_some(change.paths, 3)}"]
+    return "\n".join(lines) or "There are no changes yet."
+
+
+def _undone(result: "Undone") -> str:
+    if result.already:
+        return f"{result.undid} was already undone, by {result.id}."
+    if not result.paths:
+        return f"Nothing is left of {result.undid} to undo."
+    review = f"\nIts captures wait in {result.review}" if result.review else ""
+    return f"Undid {result.undid}: {_some(result.paths, 5)}{review}"
+
+
+def _some(paths: list[str], most: int) -> str:
+    return ", ".join(paths[:most]) + (f" and {len(paths) - most} more" if len(paths) > most else "")

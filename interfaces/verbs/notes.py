@@ -1,0 +1,106 @@
+"""Reading and editing notes, and taking edits back."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from ...schemas.errors import Conflict, NotHome
+from .base import Verbs
+
+if TYPE_CHECKING:
+    from ...schemas.change import History, Undone
+    from ...schemas.notes import Page, Written
+
+_ATTEMPTS = 50
+
+
+class NoteVerbs(Verbs):
+    def read(self, path: str, *, section: str | None = None, links: bool = True) -> "Page":
+        """A note by its path or name, or a capture by its id or citation. This counts as use of the note.
+
+        `links=False` leaves out links and backlinks, which need the search index.
+        """
+        from ...brain.vault.reading import read_page
+        from ...brain.vault.usage import record_read
+
+        vault = self._readable_vault
+        page = read_page(vault, path, agent=self.agent, section=section)
+        record_read(vault, page.path)
+        if links:
+            from ...brain.search import open_index
+
+            found = open_index(vault).links_of(page.path, agent=self.agent)
+            page.links, page.backlinks = found.links, found.backlinks
+        return page
+
+    def write(
+        self,
+        path: str,
+        text: str | None = None,
+        *,
+        append: bool = False,
+        section: str | None = None,
+        properties: Mapping[str, str | Sequence[str]] | None = None,
+        expect: str | None = None,
+        allow_similar: bool = False,
+        reason: str | None = None,
+    ) -> "Written":
+        """Create a note, `append` to it, replace a `section` (or append to one), or set `properties`.
+
+        `expect` is the hash from `read`: the write is refused if the note has changed since. Replacing a whole
+        note needs it.
+        """
+        from ...brain.vault import inbox
+        from ...brain.vault.writing import as_capture, draft_edit
+        from ...schemas.notes import Edit, Written
+        from ...workers.relay import commit_anywhere
+
+        values = {
+            key: list(map(str, value)) if isinstance(value, list | tuple) else str(value)
+            for key, value in (properties or {}).items()
+        }
+        edit = Edit(
+            path=path,
+            text=text,
+            append=append,
+            section=section,
+            properties=values,
+            expect=expect,
+            allow_similar=allow_similar,
+        )
+        for _ in range(_ATTEMPTS):  # Others may be appending to the same note.
+            path, draft = draft_edit(self._vault, edit, self.agent)
+            if not draft.steps:
+                return Written(path=path, outcome="unchanged", hash=draft.hash_before(path))
+            [step] = draft.steps
+            change = draft.change(
+                author=self._author, reason=reason or f"{'Edit' if step.before else 'Create'} {path}"
+            )
+            try:
+                if commit_anywhere(self._vault, change, draft.contents).status == "done":
+                    return Written(
+                        path=path,
+                        outcome="edited" if step.before else "created",
+                        hash=step.after,
+                        change=change.id,
+                    )
+            except NotHome:
+                receipt = inbox.capture(self._vault, {"text": as_capture(path, edit), "agent": self.agent})
+                return Written(path=path, outcome="captured", hash=step.before, capture=receipt.id)
+        raise Conflict(f"{path} keeps changing, so nothing was written. Try again in a moment.")
+
+    def history(self, path: str | None = None, *, limit: int | None = None, diff: bool = False) -> "History":
+        """The changes to the vault, or to one file or folder in it, newest first."""
+        from ...brain.vault.history import history
+        from ...brain.vault.reading import relative_path
+
+        path = relative_path(self._vault, path.rstrip("/")) if path else None
+        return history(self._vault, path, limit=limit, diffs=diff, agent=self.agent)
+
+    def undo(self, id: str) -> "Undone":
+        """Reverse a change's lines, keeping later edits. Captures that it filed go to Review."""
+        from functools import partial
+
+        from ...brain.vault.undo import undo
+        from ...workers.relay import commit_anywhere
+
+        return undo(self._vault, id, agent=self.agent, commit=partial(commit_anywhere, self._vault))

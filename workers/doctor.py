@@ -1,0 +1,132 @@
+"""`doctor`: is everything that nightclerk needs in place? Each finding says what to do."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from typing import Literal
+
+from ..brain.ids import random_id
+from ..brain.vault import Vault, health, inbox
+from ..brain.vault.config import FORMAT
+from ..brain.vault.home import is_home
+from ..brain.vault.layout import internal
+from ..schemas.errors import NightclerkError
+from ..schemas.vault import Check
+from . import presence
+from .programs import find_program
+
+Finding = tuple[Literal["ok", "note", "problem"], str]
+Probe = Callable[[Vault], Finding]
+
+
+def examine(vault: Vault) -> Iterator[Check]:
+    probes: dict[str, Probe] = {
+        "vault": _vault,
+        "settings": _settings,
+        "home": _home,
+        "temporal": _temporal,
+        "nights": _nights,
+        "search": _search,
+        "claude": _claude,
+        "work": _work,
+    }
+    for name, probe in probes.items():
+        yield from guarded(name, lambda name=name, probe=probe: [_as_check(name, probe(vault))])
+
+
+def guarded(name: str, checks: Callable[[], Iterable[Check]]) -> list[Check]:
+    """A probe that fails is itself a finding, and the others still run."""
+    try:
+        return list(checks())
+    except NightclerkError as error:
+        return [Check(name=name, status="problem", detail=str(error))]
+
+
+def _as_check(name: str, finding: Finding) -> Check:
+    return Check(name=name, status=finding[0], detail=finding[1])
+
+
+def _vault(vault: Vault) -> Finding:
+    store, probe = vault.store, internal(f"probe-{random_id()}")
+    try:
+        if not store.create(probe, b"1") or store.create(probe, b"2"):
+            return (
+                "problem",
+                "This store does not honour create-only writes, so it is not safe. Use S3 or MinIO.",
+            )
+    finally:
+        store.discard(probe)
+    if (is_versioned := getattr(store, "is_versioned", None)) and not is_versioned():
+        return (
+            "problem",
+            "The bucket has no versioning, so a racing edit could be lost. `nightclerk init` turns it on.",
+        )
+    sent = inbox.empty_outbox(vault)
+    return "ok", f"{vault.location} is writable, format {FORMAT}" + (
+        f"; sent {sent} from the outbox" if sent else ""
+    )
+
+
+def _settings(vault: Vault) -> Finding:
+    return "ok", f"the night is at {vault.settings.schedule.night} {vault.config.timezone}"
+
+
+def _home(vault: Vault) -> Finding:
+    if is_home(vault):
+        return "ok", f"this machine; its index and logs are in {vault.state}"
+    return "note", "Another machine. If that one is gone for good, run `nightclerk home --take`."
+
+
+def _temporal(vault: Vault) -> Finding:
+    if presence.cluster_configured():
+        from .connection import connect
+        from .runner import run_blocking
+
+        client = run_blocking(connect())
+        return "ok", f"{client.service_client.config.target_host}, namespace {client.namespace}"
+    if program := find_program("temporal", vault.settings.temporal.program):
+        return "ok", program
+    return "note", "The program will be downloaded on first use (about 50 MB)."
+
+
+def _nights(vault: Vault) -> Finding:
+    last = health.last_good_night(vault)
+    ran = f"the last good night was {last:%Y-%m-%d %H:%M}" if last else "no night has run yet"
+    if presence.addresses(vault):
+        return "ok", f"`up` is running; {ran}"
+    return (
+        "note",
+        f"`up` is not running here, and {ran}. Run `nightclerk up`, or `nightclerk service install`.",
+    )
+
+
+def _search(vault: Vault) -> Finding:
+    from ..brain.search import load_embedder
+
+    if load_embedder(vault.settings):
+        return "ok", f"by keyword and by meaning, with {vault.settings.search.embedder}"
+    return (
+        "note",
+        f"By keyword only: the embedder is {vault.settings.search.embedder}. `nightclerk index` says more.",
+    )
+
+
+def _claude(vault: Vault) -> Finding:
+    settings = vault.settings.claude
+    if not settings.enabled:
+        return "ok", (
+            "off, so nothing leaves this machine. To turn it on, set ANTHROPIC_API_KEY, "
+            "and add `enabled = true` under `[claude]` in nightclerk.toml."
+        )
+    if not os.environ.get("ANTHROPIC_API_KEY"):
+        return (
+            "problem",
+            "It is turned on, but ANTHROPIC_API_KEY is not set. Set it, or turn `claude.enabled` off.",
+        )
+    from ..brain.llm import spent_today
+
+    return "ok", f"{settings.model}; {spent_today(vault):,} of today's {settings.token_budget:,} tokens spent"
+
+
+def _work(vault: Vault) -> Finding:
+    overdue = health.overdue(vault)
+    return ("problem", " ".join(overdue)) if overdue else ("ok", "nothing is overdue or has failed")

@@ -1,0 +1,83 @@
+"""What the home does beside serving its queue: schedules, reconciling, watchers and gauges."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable
+from contextlib import suppress
+from functools import partial
+
+from temporalio.client import Client
+from temporalio.service import RPCError
+
+from ..brain import telemetry
+from ..brain.vault import Vault, health
+from ..brain.vault.home import require_home
+from ..brain.vitals import vitals
+from ..schemas.errors import NightclerkError, Unavailable
+from .jobs import all_jobs
+from .schedules import ensure_schedule
+
+RECONCILE_SECONDS = 180
+_HOME_CHECK_SECONDS = 5
+_GAUGE_SECONDS = 30
+
+log = logging.getLogger("nightclerk.upkeep")
+
+
+async def ensure_schedules(client: Client, vault: Vault) -> None:
+    for job in await asyncio.to_thread(all_jobs, vault):
+        for timetable in job.timetables:
+            await ensure_schedule(client, vault, timetable)
+
+
+async def keep_up(client: Client, vault: Vault) -> None:
+    """Runs until cancelled. Each part is on its own, so one that is slow or failing holds up no other."""
+    jobs = all_jobs(vault)
+    rounds = [partial(job.reconcile, client) for job in jobs if job.reconcile]
+    rounds.append(partial(ensure_schedules, client, vault))
+    parts = [keep_running(vault, work, pause=RECONCILE_SECONDS) for work in rounds]
+    parts += [keep_running(vault, partial(job.service, client)) for job in jobs if job.service]
+    if telemetry.is_on():
+        parts.append(keep_running(vault, partial(_publish_gauges, vault), pause=_GAUGE_SECONDS))
+    await asyncio.gather(*parts)
+
+
+async def keep_running(vault: Vault, work: "partial[Awaitable[None]]", *, pause: float = 5) -> None:
+    """Call `work` again each time it ends. While it keeps failing, `status` and the brief say so."""
+    name, failures = f"{work.func.__module__.rpartition('.')[2]}.{work.func.__name__}", 0
+    await asyncio.to_thread(health.clear, vault, f"upkeep:{name}")
+    while True:
+        started = time.monotonic()
+        try:
+            await work()
+        except Exception as error:
+            log.warning("%s failed", name, exc_info=True)
+            failures = 1 if time.monotonic() - started > RECONCILE_SECONDS else failures + 1
+            if failures == 3:
+                known = isinstance(error, NightclerkError | RPCError)
+                message = (
+                    f"Background work ({name}) keeps failing: {error if known else type(error).__name__}"
+                )
+                await asyncio.to_thread(
+                    health.report, vault, f"upkeep:{name}", f"{message} Run `nightclerk doctor`."
+                )
+            await asyncio.sleep(min(2**failures, RECONCILE_SECONDS))
+        else:
+            if failures:
+                await asyncio.to_thread(health.clear, vault, f"upkeep:{name}")
+            failures = 0
+            await asyncio.sleep(pause)
+
+
+async def while_home(vault: Vault) -> None:
+    """Raises `NotHome` once the vault's home has moved elsewhere."""
+    while True:
+        await asyncio.sleep(_HOME_CHECK_SECONDS)
+        with suppress(Unavailable):
+            await asyncio.to_thread(require_home, vault)
+
+
+async def _publish_gauges(vault: Vault) -> None:
+    for metric, value in (await asyncio.to_thread(vitals, vault)).items():
+        telemetry.measure(metric, value, {"nightclerk.vault": vault.id})
