@@ -77,8 +77,6 @@ def figure_block(
     image: str,
     caption: str,
     text: str,
-    description: str = "",
-    described_by: str = "",
 ) -> str:
     """`image` is relative to the note. The texts are single lines, already escaped."""
     opening = "<!-- figure"
@@ -88,9 +86,16 @@ def figure_block(
     parts = [f"{opening} -->\n![]({image})" + (f"\n{caption}" if caption else "")]
     if text:
         parts.append(f"<small>{text}</small>")
-    if description:
-        parts.append(f"{_DESCRIBED} ({described_by}), not the source's own words\n> {description}")
     return "\n\n".join(parts) + f"\n{_CLOSING}"
+
+
+def description_lines(description: str, model: str) -> str:
+    """What goes before a figure's last line. The description is one line, already escaped."""
+    return f"\n{_DESCRIBED} ({model}), not the source's own words\n> {description}\n"
+
+
+def unescaped(markdown: str) -> str:
+    return _ESCAPE.sub(r"\1", markdown)
 
 
 def outline(path: str, text: str) -> SourceOutline:
@@ -142,7 +147,7 @@ def _read_figure(path: str, opening: re.Match[str], body: list[str], lines: tupl
 
 
 def _plain(lines: list[str]) -> str:
-    return _ESCAPE.sub(r"\1", " ".join(lines))
+    return unescaped(" ".join(lines))
 
 
 def _number_of(label: str) -> str:

@@ -1,7 +1,41 @@
 """The verbs of documents."""
 
+import os
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+from ...schemas.errors import BadInput
 from .base import Verbs
+
+if TYPE_CHECKING:
+    from ...schemas.documents import Ingested
+
+Source = str | os.PathLike[str]
 
 
 class DocumentVerbs(Verbs):
-    pass
+    def ingest(
+        self,
+        *sources: Source | Iterable[Source],
+        again: bool = False,
+        progress: Callable[[str], None] | None = None,
+    ) -> "Ingested":
+        """Make a source note of each file, of each file in a folder, or of each URL, and wait until all are done.
+
+        A document that cannot be read has an `error`, and does not stop the rest. With `again`, a document
+        that is a source already is extracted anew; it can be named by its note.
+        """
+        from ...brain.documents.submitting import expand
+        from ...schemas.documents import Ingested
+        from ...workers.ingestion import ingest_all
+        from ...workers.runner import run_blocking
+
+        groups = ([group] if isinstance(group, str | os.PathLike) else group for group in sources)
+        named = [os.fspath(source) for group in groups for source in group]
+        if not named or not all(source.strip() for source in named):
+            raise BadInput("Name a file, a folder or a URL to ingest.")
+        found = list(expand(self._vault, named))
+        work = ingest_all(
+            self._vault, found, again=again, agent=self.agent, author=self._author, progress=progress
+        )
+        return Ingested(documents=run_blocking(work))

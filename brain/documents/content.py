@@ -1,0 +1,58 @@
+"""What reading a document gives, before it becomes a note. It is stored between activities."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+Sides = tuple[float, float, float, float]
+Images = dict[str, bytes]
+"""Encoded images by `<hash>.<extension>`."""
+
+
+class Passage(BaseModel):
+    """Markdown, already escaped. A `margin` is dropped if it turns out to repeat from page to page."""
+
+    kind: Literal["text", "heading", "margin"] = "text"
+    text: str
+    size: float = 0
+    """A heading's type size. Levels follow from the sizes in the whole document."""
+
+
+class Picture(BaseModel):
+    kind: Literal["picture"] = "picture"
+    label: str = ""
+    caption: str = ""
+    bbox: Sides | None = None
+    image: str = ""
+    """`<hash>.png` or `<hash>.jpg`. Empty until `links` have been followed."""
+    links: list[str] = []
+    """Where a web page or a Markdown file says that the picture is: one link for each panel."""
+    text: str = ""
+    unread: bool = False
+    """The image may hold words that `text` lacks."""
+    read_boxes: list[Sides] = []
+    """Where the words of `text` are, as shares of the image's size, so that OCR can skip them."""
+
+
+class Page(BaseModel):
+    number: int | None = None
+    """None in a format that has no pages."""
+    parts: list[Passage | Picture] = []
+    scanned: bool = False
+    problem: str | None = None
+    """Why it could not be read, in words that continue "Page 3"."""
+
+    @property
+    def pictures(self) -> list[Picture]:
+        return [part for part in self.parts if isinstance(part, Picture)]
+
+    @property
+    def has_text(self) -> bool:
+        return any(part.text for part in self.parts) or any(picture.caption for picture in self.pictures)
+
+
+class Content(BaseModel):
+    title: str = ""
+    authors: list[str] = []
+    pages: list[Page] = []
+    warnings: list[str] = []

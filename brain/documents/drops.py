@@ -1,0 +1,102 @@
+"""The drop folder: which files are ready, which were refused, and when one may be removed."""
+
+import posixpath
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+
+from pydantic import BaseModel
+
+from ...schemas.documents import Submission
+from ...schemas.errors import BadInput
+from ..ids import digest, short_id
+from ..store import Entry
+from ..vault import Vault
+from ..vault.layout import internal
+from . import problems
+from .limits import MAX_LINKED_PICTURE_BYTES, check_size
+from .sources import find_note, head_of, original_of
+from .submitting import hold, is_document, printable
+from .workspace import Workspace, load
+
+_REFUSED = internal("documents", "refused")
+
+
+class _Refusal(BaseModel):
+    path: str
+    version: str
+
+
+class Settling:
+    """A file has settled once two scans, far enough apart, found it unchanged. Its own times may be anything."""
+
+    def __init__(self) -> None:
+        self._since: dict[tuple[str, str], float] = {}
+
+    def settled(self, entries: Sequence[Entry], now: float, seconds: float) -> list[Entry]:
+        self._since = {(e.path, e.version): self._since.get((e.path, e.version), now) for e in entries}
+        return [entry for entry in entries if now - self._since[entry.path, entry.version] >= seconds]
+
+
+def dropped(vault: Vault) -> list[Entry]:
+    entries = sorted(vault.store.walk(vault.layout.drop))
+    # A browser may create the final name, empty, beside the part that it is still writing.
+    downloading = {entry.path.removesuffix(".part") for entry in entries if entry.path.endswith(".part")}
+    return [entry for entry in entries if is_document(entry.path) and entry.path not in downloading]
+
+
+def submit_drop(vault: Vault, entry: Entry) -> Submission | None:
+    """None if the file has changed since the scan."""
+
+    def beside(link: str) -> bytes | None:
+        with suppress(BadInput):
+            found = vault.store.stat(path := posixpath.join(posixpath.dirname(entry.path), link))
+            return vault.store.read(path) if found and found.size <= MAX_LINKED_PICTURE_BYTES else None
+        return None
+
+    check_size(entry.size)
+    data, after = vault.store.read(entry.path), vault.store.stat(entry.path)
+    if data is None or after is None or after.version != entry.version:
+        return None
+    name = printable(posixpath.basename(entry.path))
+    return Submission(name=name, hash=hold(vault, name, data, beside).hash, drop=entry.path, author="drop")
+
+
+def remove_drop(vault: Vault, submission: Submission) -> None:
+    """Only once the very same bytes are in the source's folder, and only if the drop still has them."""
+    assert submission.hash and submission.drop
+    note = find_note(vault, submission.hash)
+    original = note and original_of(vault, note, head_of(note, vault.text(note) or ""))
+    if original and digest(vault.store.read(original) or b"") == submission.hash:
+        vault.store.remove(submission.drop, expected=submission.hash)
+        vault.store.discard(Workspace(vault, submission.hash).path("upload"))
+        problems.clear(vault, submission)
+    else:
+        problems.report(
+            vault,
+            submission,
+            f"is a source already, but the original beside {note} differs or is gone, so it stays here.",
+        )
+
+
+def is_refused(vault: Vault, entry: Entry) -> bool:
+    refusal = load(vault, _Refusal, _place(entry.path))
+    return refusal is not None and refusal.version == entry.version
+
+
+def mark_refused(vault: Vault, entry: Entry) -> None:
+    """It is not tried again until it changes."""
+    refusal = _Refusal(path=printable(entry.path), version=entry.version)
+    vault.store.put(_place(entry.path), refusal.model_dump_json().encode())
+
+
+def forget_departed(vault: Vault, present: Collection[str]) -> None:
+    """Taking a refused file out of the folder takes its line out of `status`."""
+    places = set(map(_place, present))
+    for entry in [entry for entry in vault.store.walk(_REFUSED) if entry.path not in places]:
+        if refusal := load(vault, _Refusal, entry.path):
+            problems.clear(vault, Submission(name="", drop=refusal.path))
+        vault.store.discard(entry.path)
+
+
+def _place(path: str) -> str:
+    return f"{_REFUSED}/{short_id(path)}.json"

@@ -1,0 +1,33 @@
+"""How much a document may ask of the machine, and the refusal that it gets past that."""
+
+from ...schemas.errors import BadInput
+
+MEGABYTE = 1_000_000
+MAX_BYTES = 500 * MEGABYTE
+MAX_PAGES = 5_000
+MAX_TEXT_BYTES = 50 * MEGABYTE  # HTML, Markdown, plain text, and each XML part of a Word file
+MAX_UNPACKED_BYTES = 1_000 * MEGABYTE
+MAX_ARCHIVE_MEMBERS = 20_000
+MAX_PIXELS = 150_000_000
+MAX_PIXELS_IN_PDF = 600_000_000  # MuPDF scales an image down while it decodes
+MAX_LINKED_PICTURES = 500
+MAX_PANELS = 16
+MAX_LINKED_PICTURE_BYTES = 25 * MEGABYTE
+
+
+class Unreadable(BadInput):
+    """The message continues the file's name: "scan.pdf is password-protected. Save…"."""
+
+
+def check_size(size: int) -> None:
+    if size == 0:
+        raise Unreadable("is empty. Save or download it again.")
+    if size > MAX_BYTES:
+        raise Unreadable(
+            f"is too large: {size / MEGABYTE:,.0f} MB, and the limit is {MAX_BYTES // MEGABYTE} MB. Split it."
+        )
+
+
+def check_pages(count: int) -> None:
+    if count > MAX_PAGES:
+        raise Unreadable(f"has too many pages: {count:,}, and the limit is {MAX_PAGES:,} pages. Split it.")

@@ -1,0 +1,40 @@
+"""Markdown and plain text."""
+
+import re
+
+from ..vault.encoding import plain_text
+from ..vault.markdown import parse_text
+from .content import Content, Page, Passage, Picture
+from .escaping import escape
+from .links import MARKDOWN_IMAGE
+from .markup import captioned, parts_of, token_for
+
+_CODE = re.compile(r"(?ms)(^[ \t]*```.*?^[ \t]*```|^[ \t]*~~~.*?^[ \t]*~~~|`[^`\n]{1,500}`)")
+
+
+def read_text(data: bytes) -> Content:
+    text = "\n".join(map(escape, plain_text(data).split("\n")))
+    return Content(pages=[Page(parts=[Passage(text=text)] if text.strip() else [])])
+
+
+def read_markdown(data: bytes) -> Content:
+    """The body stays as it was written. Its properties are the document's claims, so they do not become ours."""
+    note = parse_text("", plain_text(data))
+    pictures: list[Picture] = []
+
+    def lift(image: re.Match[str]) -> str:
+        pictures.append(
+            captioned(Picture(links=[image["link"] or image["spaced"]], unread=True), image["caption"])
+        )
+        return token_for(len(pictures) - 1)
+
+    pieces = _CODE.split(note.body)
+    body = "".join(
+        piece if index % 2 else MARKDOWN_IMAGE.sub(lift, piece) for index, piece in enumerate(pieces)
+    )
+    first = next((heading.text for heading in note.headings if heading.level == 1), "")
+    return Content(
+        title=note.value("title") or first,
+        authors=[*note.values("authors"), *note.values("author")],
+        pages=[Page(parts=parts_of(body, pictures))],
+    )

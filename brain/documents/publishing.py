@@ -1,0 +1,162 @@
+"""Commit a source: its note, its figures and its untouched original, as one change for each stage."""
+
+import posixpath
+import threading
+from collections.abc import Callable, Sequence
+from itertools import count
+
+from ...schemas.documents import Stage
+from ...schemas.errors import Unavailable
+from ..ids import short_id
+from ..vault import Vault, log
+from ..vault.commit import recover
+from ..vault.draft import Draft
+from ..vault.markdown import MAX_NOTE_BYTES, render_note, set_property, wikilink
+from .body import Body, render_body
+from .content import Content
+from .limits import MEGABYTE, Unreadable
+from .markers import outline
+from .problems import shown_name
+from .reading import Reading
+from .sources import body_hash, find_note, head_of, original_of, place_for, source_id, split_note
+
+_ATTEMPTS = 5
+_EDITS_KEPT = "Its note had been edited"
+_STAGE_WORDS = {"skimmed": "Ingest the text of", "read": "Ingest the pages of", "complete": "Ingest"}
+# One at a time: each holds a whole document in memory, and two must not choose one folder.
+_turn = threading.Lock()
+
+
+def publish(reading: Reading, stage: Stage) -> None:
+    while not _turn.acquire(timeout=1):
+        reading.beat()
+    try:
+        if reading.is_open:
+            _publish(reading, stage)
+    finally:
+        _turn.release()
+
+
+def commit_once(
+    vault: Vault, key: Sequence[str], author: str, reason: str, fill: Callable[[Draft], object]
+) -> None:
+    """Commit what `fill` writes, unless a change with this `key` was made before. A racing edit is read in again."""
+    tries = 0
+    for attempt in count():
+        id = f"ingest-{short_id(*key, str(attempt))}"
+        recover(vault)
+        while (outcome := log.outcome(vault, id)) is None:
+            if (tries := tries + 1) > _ATTEMPTS:
+                raise Unavailable("Its note kept changing while it was saved.")
+            fill(draft := Draft(vault))
+            if draft.commit(author=author, reason=reason, id=id).status == "done":
+                return
+        if outcome.status == "done":
+            return
+
+
+def _publish(reading: Reading, stage: Stage) -> None:
+    vault, extraction, workspace = reading.vault, reading.extraction, reading.workspace
+    content = reading.content(stage)
+    if stage != "skimmed" and all(page.problem and not page.has_text for page in content.pages):
+        raise Unreadable(content.pages[0].problem)
+    body = render_body(content, read=stage != "skimmed")
+    name = shown_name(extraction.submission)
+    content.title = " ".join(content.title.split())[:300] or posixpath.splitext(extraction.submission.name)[0]
+    path = find_note(vault, extraction.hash) or place_for(vault, content.title, extraction.hash)
+    if len(body.text.encode()) > MAX_NOTE_BYTES:
+        body.warnings.append(
+            f"Its text is over {MAX_NOTE_BYTES // MEGABYTE} MB, so search skips it. Split it."
+        )
+
+    def fill(draft: Draft) -> None:
+        _write_source(draft, reading, path, content, body, stage)
+
+    words = "Extract again" if extraction.replaces else _STAGE_WORDS[stage]
+    commit_once(
+        vault,
+        (extraction.hash, extraction.edition, stage),
+        extraction.submission.author,
+        f"{words} {name}",
+        fill,
+    )
+    if (record := workspace.record) and reading.is_open:
+        original = original_of(vault, path, head_of(path, vault.text(path) or ""))
+        warnings = body.warnings[:20] if stage == "complete" else []
+        kept = [warning for warning in (*record.warnings, *body.warnings) if warning.startswith(_EDITS_KEPT)]
+        workspace.update(
+            record.model_copy(
+                update={"note": path, "original": original, "warnings": list(dict.fromkeys(warnings + kept))}
+            )
+        )
+
+
+def _write_source(
+    draft: Draft, reading: Reading, path: str, content: Content, body: Body, stage: Stage
+) -> None:
+    vault, submission, folder = reading.vault, reading.extraction.submission, posixpath.dirname(path)
+    today = vault.now().date().isoformat()
+    old = draft.text(path)
+    if old is not None and head_of(path, old).value("id") != source_id(reading.extraction.hash):
+        raise Unavailable(f"Another note has appeared at {path}.")
+    # A note that was moved out of its own folder may now share `figures/` with another.
+    own_folder = (
+        old is None or posixpath.dirname(original_of(vault, path, head_of(path, old)) or path) == folder
+    )
+    if not own_folder and body.figures:
+        raise Unreadable(
+            f"has its note at {path}, away from its original. Move the note back to extract it again."
+        )
+    if old is None or original_of(vault, path, head_of(path, old)) is None:
+        original = f"{folder}/original.{reading.kind.extension}"
+        draft.read(original)
+        draft.write(original, reading.workspace.original())
+    if old is None:
+        head = render_note(
+            {
+                "id": source_id(reading.extraction.hash),
+                "type": "source",
+                "title": _plain(content.title),
+                "authors": [_plain(author) for author in content.authors[:50]] or None,
+                "source": _plain(shown_name(submission)),
+                "file": wikilink(f"{folder}/original.{reading.kind.extension}"),
+                "created": today,
+            },
+            "",
+        )
+    else:
+        head = split_note(old)[0]
+        _clear_earlier_reading(draft, path, old, body)
+    for relative, image in body.figures.items():
+        draft.read(f"{folder}/{relative}")
+        draft.write(f"{folder}/{relative}", reading.image(image))
+        reading.beat()
+    extraction = "complete" if stage == "complete" else "partial"
+    for key, value in (("updated", today), ("extraction", extraction), ("body_hash", body_hash(body.text))):
+        head = set_property(head, key, value)
+    draft.write(path, f"{head}{body.text}\n")
+
+
+def _clear_earlier_reading(draft: Draft, path: str, old: str, body: Body) -> None:
+    """Our own text is replaced. If a person has changed it, their version is kept beside the note."""
+    folder, earlier = posixpath.dirname(path), split_note(old)[1]
+    if head_of(path, old).value("body_hash") == body_hash(earlier):
+        for figure in outline(path, old).figures:
+            if (
+                figure.image.startswith(f"{folder}/figures/")
+                and posixpath.relpath(figure.image, folder) not in body.figures
+            ):
+                draft.remove(figure.image)
+        return
+    copy = f"{path.removesuffix('.md')} (edited {body_hash(earlier)[:6]}).md"
+    if draft.read(copy) is None:
+        draft.write(
+            copy,
+            render_note({"type": "source", "source": wikilink(path), "extraction": "edited"}, "") + earlier,
+        )
+    body.warnings.append(f"{_EDITS_KEPT}. That version is kept as {copy}.")
+
+
+def _plain(value: str) -> str:
+    """A title cannot become a link."""
+    return value.replace("[[", "[ [")

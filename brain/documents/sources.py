@@ -1,0 +1,106 @@
+"""Source notes in the vault: where one goes, and how it is found and read back."""
+
+import posixpath
+import re
+import textwrap
+
+from ...schemas.documents import Document, Figure, IngestOutcome
+from ..ids import note_id, short_id
+from ..vault import Vault
+from ..vault.encoding import unix_lines
+from ..vault.markdown import Note, parse_text, safe_name
+from .markers import outline
+from .workspace import Workspace
+
+UNREAD = "Unread"
+"""The folder among the sources that keeps refused files."""
+
+_LONGEST_NAME = 80  # it stands twice in the path, and Windows allows 260 characters
+_HEAD = re.compile(r"---[ \t]*\r?\n(?s:.*?)\n---[ \t]*(?:\r?\n|\Z)")
+
+
+def source_id(hash: str) -> str:
+    return note_id("source", hash)
+
+
+def split_note(text: str) -> tuple[str, str]:
+    """The properties with their fences, and the body. A body may be too long to parse without need."""
+    head = found[0] if (found := _HEAD.match(text)) else ""
+    return head, text[len(head) :]
+
+
+def head_of(path: str, text: str) -> Note:
+    return parse_text(path, split_note(text)[0])
+
+
+def body_hash(body: str) -> str:
+    """Kept as a property, it tells our own text from a person's edit of it."""
+    return short_id(unix_lines(body).strip())
+
+
+def original_of(vault: Vault, path: str, head: Note) -> str | None:
+    """The link may have been shortened by Obsidian, or left behind by a move of the folder."""
+    target = (head.value("file") or "").strip("[]").partition("|")[0]
+    places = (posixpath.join(posixpath.dirname(path), posixpath.basename(target)), target)
+    return next((place for place in places if target and vault.store.stat(place)), None)
+
+
+def find_note(vault: Vault, hash: str) -> str | None:
+    """The note of a document that has been ingested, wherever it has been moved."""
+    if not (record := Workspace(vault, hash).record) or not record.note:
+        return None
+    if _is_note_of(vault, record.note, hash):
+        return record.note
+    from ..search import open_index
+
+    cards = (card for card in open_index(vault).notes() if card.kind != "archive")
+    return next((card.path for card in cards if card.value("id") == source_id(hash)), None)
+
+
+def place_for(vault: Vault, title: str, hash: str) -> str:
+    """A second document with the same title gets part of its hash in its name."""
+    names = vault.store.children(vault.layout.sources)
+    taken = {name.casefold() for name in (*names, UNREAD)}
+    short = safe_name(textwrap.wrap(safe_name(title), _LONGEST_NAME)[0])
+    for name in (short, f"{short} ({hash[:6]})"):
+        path = f"{vault.layout.sources}/{name}/{name}.md"
+        reusable = name in names and name != UNREAD and _only_ours(vault, posixpath.dirname(path), hash)
+        if name.casefold() not in taken or reusable or _is_note_of(vault, path, hash):
+            return path
+    return f"{vault.layout.sources}/{short} ({hash[:16]})/{short} ({hash[:16]}).md"
+
+
+def _only_ours(vault: Vault, folder: str, hash: str) -> bool:
+    """Whether the folder is empty, or is what deleting this document's note left behind."""
+    record = Workspace(vault, hash).record
+    paths = [entry.path for entry in vault.store.walk(folder)]
+    left_behind = (
+        record is not None and record.original in paths and not any(path.endswith(".md") for path in paths)
+    )
+    return left_behind or (not paths and vault.store.stat(folder) is None)
+
+
+def _is_note_of(vault: Vault, path: str, hash: str) -> bool:
+    return (text := vault.text(path)) is not None and head_of(path, text).value("id") == source_id(hash)
+
+
+def document_of(vault: Vault, source: str, outcome: IngestOutcome) -> Document:
+    document = Document(source=source, **outcome.model_dump())
+    if not outcome.note or (text := vault.text(outcome.note)) is None:
+        return document
+    head, found = head_of(outcome.note, text), outline(outcome.note, text)
+    numbered = any(figure.label for figure in found.figures)
+    for block in found.figures:
+        figure = Figure(
+            label=block.label or None,
+            page=block.page,
+            bbox=block.bbox,
+            caption=block.caption,
+            image=block.image,
+            text=block.text,
+            description=block.description or None,
+        )
+        (document.pictures if numbered and not block.label else document.figures).append(figure)
+    document.title, document.original = head.value("title"), original_of(vault, outcome.note, head)
+    document.pages = len(found.page_starts) or None
+    return document
