@@ -8,17 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from ...schemas.search import Hit
-from .cards import NoteCard
+from ..vault.layout import Layout
 from .corpus import Corpus
 from .currency import Arranger
+from .graph import live_note
 from .hits import make_hit, pack, reasons
-from .ranking import Evidence, Meaning, Weights, fuse, gather
+from .ranking import Evidence, Meaning, Weights, gather, refine
 from .relevance import answering
 from .rows import words_of
 from .transformer import Reranker
 
 RERANKED = 20
-_FIGURE_WEIGHTS = Weights(keywords=1.0, meaning=0.2, note=0.0)
+_FIGURE_WEIGHTS = Weights(keywords=1.0, meaning=0.2, note=0.0, details=0.2)
 _LOGIT_WEIGHT = 0.1
 _LOOK_AHEAD = 8
 
@@ -32,12 +33,15 @@ class Request(NamedTuple):
     as_of: date | None
     allowed: np.ndarray
     readable: np.ndarray
+    layout: Layout
 
 
 def answer(corpus: Corpus, request: Request, meaning: Meaning | None, reranker: Reranker | None) -> list[Hit]:
     wanted = min(request.limit, request.budget // 20) if request.budget else request.limit
     evidence = gather(corpus, request.query, request.today, request.allowed, meaning, wanted)
-    scores = fuse(evidence, _FIGURE_WEIGHTS if request.figures else Weights())
+    scores = refine(
+        corpus, request.query, evidence, meaning, _FIGURE_WEIGHTS if request.figures else Weights()
+    )
     order = _in_order(corpus, evidence, scores, np.flatnonzero(answering(evidence)))
     if reranker and len(order) > 1:
         scores = _reranked(corpus, request.query, evidence, scores, order[:RERANKED], reranker)
@@ -87,14 +91,5 @@ def _hits(
     for group in (leading, places):
         for place in group:
             card, at = corpus.card_at(place.row), position.get(place.row)
-            matched = at is not None and (place.held or not place.remarks)
-            yield make_hit(
-                place, card, reasons(evidence, at) if at is not None and matched else [], _live_note(card)
-            )
-
-
-def _live_note(card: NoteCard) -> str | None:
-    origin = card.value("archived_from") if card.kind == "archive" else None
-    if origin and origin.startswith("[["):
-        return origin.strip("[]").partition("|")[0].removesuffix(".md") + ".md"
-    return origin
+            why = reasons(evidence, at) if at is not None and (place.held or not place.remarks) else []
+            yield make_hit(place, card, why, arranger.author(place), live_note(corpus, request.layout, card))

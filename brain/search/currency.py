@@ -10,7 +10,7 @@ from ..vault.stream import day_of
 from .corpus import Corpus
 from .facets import Facet, facet
 from .passages import Passage
-from .rivals import announces_change, changes_value, overlap, same_words
+from .rivals import is_rival, overlap, same_words
 from .rows import words_of
 
 _RIVALS = 8  # how far down the list a newer statement is looked for
@@ -158,6 +158,11 @@ class Arranger:
             for item in said
         )
 
+    def author(self, place: Place) -> str | None:
+        """Who captured it, or what it cites."""
+        cited = (self.corpus.passage(row).by for name in place.passage.ids for row in self._rows("id", name))
+        return place.passage.by or next(cited, None)
+
     def _rows(self, relation: Facet, capture: str) -> list[int]:
         rows = self.corpus.rows_with(facet(relation, capture))
         return rows[self.readable[rows]][:20].tolist()
@@ -181,10 +186,4 @@ def _is_statement(place: Place) -> bool:
 
 
 def _rivals(best: Place, later: Place, essential: frozenset[int]) -> bool:
-    old, new = words_of(best.passage), words_of(later.passage)
-    missing = best.held - later.held
-    if not later.held or missing & essential or same_words(old, new):
-        return False
-    if changes_value(old, new):
-        return not missing
-    return announces_change(new) and len(missing) <= len(best.held) // 3 and overlap(old, new) >= 0.4
+    return is_rival(words_of(best.passage), words_of(later.passage), best.held, later.held, essential)

@@ -5,11 +5,12 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from ...schemas.errors import Unavailable
+from .details import detail_bytes, summarise
 from .transformer import Transformer, on_all_cores
 
 if TYPE_CHECKING:
@@ -30,7 +31,19 @@ _known: dict[str, "Embedder | tuple[float, str]"] = {}
 _loading = threading.Lock()
 
 
+class Embedded(NamedTuple):
+    vectors: np.ndarray
+    details: np.ndarray  # a row of bytes for each text; the rows are empty where the embedder gives none
+
+
+class QueryMeaning(NamedTuple):
+    vector: np.ndarray
+    states: np.ndarray | None  # of its word pieces, to compare with details
+
+
 class Embedder(ABC):
+    detail_bytes = 0
+
     def __init__(self, settings: "SearchSettings") -> None:
         self.name = settings.embedder
         self._settings = settings
@@ -42,26 +55,34 @@ class Embedder(ABC):
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """A unit vector for each passage. Raises `Unavailable` if an endpoint fails."""
-        return self._unit([self._settings.passage_prefix + text[:MAX_CHARACTERS] for text in texts])
+        return self.embed_fully(texts).vectors if texts else np.zeros((0, self.dimensions), np.float32)
 
-    def embed_query(self, query: str) -> np.ndarray:
-        return self._unit([self._settings.query_prefix + query[:MAX_CHARACTERS]])[0]
+    def embed_fully(self, texts: Sequence[str]) -> Embedded:
+        vectors, details = self._encode([_input(self._settings.passage_prefix, text) for text in texts])
+        return Embedded(_unit(vectors), details)
+
+    def embed_query(self, query: str) -> QueryMeaning:
+        return QueryMeaning(
+            _unit(self._encode([_input(self._settings.query_prefix, query)]).vectors)[0], None
+        )
 
     def similarity(self, cosines: np.ndarray) -> np.ndarray:
         """Cosines rescaled so that unrelated texts score about 0, which differs from model to model."""
         return (cosines - self._floor) / (1 - self._floor)
 
-    def _unit(self, texts: Sequence[str]) -> np.ndarray:
-        if not texts:
-            return np.zeros((0, self.dimensions), np.float32)
-        vectors = self._encode([text.encode("utf-8", "replace").decode() or " " for text in texts])
-        norms = np.linalg.norm(vectors, axis=1, keepdims=True)
-        if not (np.isfinite(norms).all() and norms.all()):
-            raise Unavailable("it gave a vector that is all zeros or not numbers")
-        return (vectors / norms).astype(np.float32)
-
     @abstractmethod
-    def _encode(self, texts: Sequence[str]) -> np.ndarray: ...
+    def _encode(self, texts: Sequence[str]) -> Embedded: ...
+
+
+def _input(prefix: str, text: str) -> str:
+    return prefix + text[:MAX_CHARACTERS].encode("utf-8", "replace").decode() or " "
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    norms = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    if not (np.isfinite(norms).all() and norms.all()):
+        raise Unavailable("it gave a vector that is all zeros or not numbers")
+    return (vectors / norms).astype(np.float32)
 
 
 class LocalEmbedder(Embedder):
@@ -69,12 +90,23 @@ class LocalEmbedder(Embedder):
         self._model = Transformer(settings.embedder, 256, retry=retry)
         self._first_piece = bool(self._model.config("1_Pooling/config.json").get("pooling_mode_cls_token"))
         super().__init__(settings)
+        # Where all of a model's vectors point much the same way, their signs say little.
+        if self._floor < 0.3 and not self._first_piece and self._model.run(" ").ndim == 2:
+            self.detail_bytes = detail_bytes(self.dimensions)
 
-    def _encode(self, texts: Sequence[str]) -> np.ndarray:
-        return np.stack(on_all_cores(self._pooled, texts))
+    def embed_query(self, query: str) -> QueryMeaning:
+        states = self._model.run(_input(self._settings.query_prefix, query))
+        words = states[1:-1] if self.detail_bytes and len(states) > 2 else None
+        return QueryMeaning(_unit(self._pooled(states)), words)
 
-    def _pooled(self, text: str) -> np.ndarray:
+    def _encode(self, texts: Sequence[str]) -> Embedded:
+        return Embedded(*map(np.stack, zip(*on_all_cores(self._encode_one, texts), strict=True)))
+
+    def _encode_one(self, text: str) -> tuple[np.ndarray, np.ndarray]:
         states = self._model.run(text)
+        return self._pooled(states), summarise(states) if self.detail_bytes else np.zeros(0, np.uint8)
+
+    def _pooled(self, states: np.ndarray) -> np.ndarray:
         return states if states.ndim == 1 else states[0] if self._first_piece else states.mean(axis=0)
 
 
@@ -95,9 +127,10 @@ class EndpointEmbedder(Embedder):
         self._width: int | None = None
         super().__init__(settings)
 
-    def _encode(self, texts: Sequence[str]) -> np.ndarray:
+    def _encode(self, texts: Sequence[str]) -> Embedded:
         batches = (texts[at : at + self._BATCH] for at in range(0, len(texts), self._BATCH))
-        return np.concatenate([self._request(batch) for batch in batches])
+        vectors = np.concatenate([self._request(batch) for batch in batches])
+        return Embedded(vectors, np.zeros((len(texts), 0), np.uint8))
 
     def _request(self, texts: Sequence[str]) -> np.ndarray:
         import httpx

@@ -6,7 +6,10 @@ from collections.abc import Callable
 import numpy as np
 
 from ...schemas.search import Backlink, NoteLink, NoteLinks, Related
+from ..sleep.names import live_path
+from ..vault.layout import Layout
 from ..vault.markdown import LinkResolver, link_key, stem
+from .cards import NoteCard
 from .corpus import Corpus
 from .ranking import Evidence
 
@@ -36,6 +39,25 @@ def links_of(corpus: Corpus, resolver: LinkResolver, path: str, may_read: Callab
         links=sorted(links.values(), key=lambda link: link.line),
         backlinks=[backlinks[source] for source in sorted(backlinks)],
     )
+
+
+def live_note(corpus: Corpus, layout: Layout, card: NoteCard) -> str | None:
+    """The note that an archived original was summarised or merged into, wherever that has moved since."""
+    if card.kind != "archive":
+        return None
+
+    def owners() -> dict[str, str]:
+        return {
+            _name(link.target): owner.path
+            for owner in corpus.cards.values()
+            for link in owner.links
+            if link.property in ("sleep_original", "merged_from") and owner.kind != "archive"
+        }
+
+    found = corpus.derived("owners of originals", owners).get(_name(card.path)) or live_path(
+        layout, card.path
+    )
+    return found if found in corpus.cards else None
 
 
 def _by_name(corpus: Corpus) -> dict[str, list[tuple[str, str, int]]]:

@@ -10,11 +10,11 @@ from ..tokens import clip, estimate_tokens
 from .cards import NoteCard
 from .currency import Place
 from .ranking import Evidence
+from .relevance import SIMILAR
 from .terms import count_terms
 
 MAX_HIT_TOKENS = 1000
 _SMALLEST_EXCERPT = 30
-_SIMILAR = 0.3
 _PART = re.compile(r"[^\n]{1,300}?(?:[.!?] +|[。！？]|$)\n*|[^\n]{1,300}|\n+", re.MULTILINE)
 
 
@@ -35,14 +35,14 @@ def reasons(evidence: Evidence, at: int) -> list[str]:
     found = [f"exact: {', '.join(exact)}"] if exact else []
     found += ["the note's name"] if evidence.name[at] else []
     found += [f"words: {', '.join(words[:8])}"] if words else []
-    if similarity >= _SIMILAR or not (found or math.isnan(similarity)):
+    if similarity >= SIMILAR or not (found or math.isnan(similarity)):
         found.append(f"meaning: {similarity:.2f}")
     if evidence.date[at]:
         found.append(f"date: {'' if evidence.date[at] == 1 else 'near '}{evidence.periods[0].words}")
     return found or ["next to a passage that matched"]
 
 
-def make_hit(place: Place, card: NoteCard, why: Sequence[str], live_note: str | None) -> Hit:
+def make_hit(place: Place, card: NoteCard, why: Sequence[str], by: str | None, live_note: str | None) -> Hit:
     passage = place.passage
     replaced = [f"{'likely ' if place.likely else ''}replaced"] if place.replaced_by else []
     return Hit(
@@ -59,9 +59,9 @@ def make_hit(place: Place, card: NoteCard, why: Sequence[str], live_note: str | 
         title=card.title,
         kind=card.kind,
         id=passage.ids[0] if passage.ids else None,
-        by=passage.by,
+        by=by,
         live_note=live_note,
-        source=card.title if card.kind == "source" else None,
+        source=card.title if "source" in (card.kind, card.type) else None,
         page=passage.page,
         **json.loads(passage.figure or "{}"),
     )

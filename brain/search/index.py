@@ -1,8 +1,8 @@
 """The index of one vault. Whatever is asked of it, it first catches up with the files."""
 
 import threading
-from collections.abc import Collection, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 
 import numpy as np
@@ -24,7 +24,7 @@ from .selection import check_filters, readable, select
 from .semantics import Semantics
 from .tables import drop_others
 from .transformer import Reranker
-from .vectors import ABSENT
+from .vectors import ABSENT, VectorCache
 
 DEFAULT_LIMIT = 10
 MAX_LIMIT = 1000
@@ -113,7 +113,9 @@ class Index:
             def attempt() -> tuple[list[Hit], Meaning | None, str | None]:
                 allowed = select(corpus, self.vault, filters, agent, figures)
                 visible, today = readable(corpus, self.vault, agent), self.vault.now().date()
-                request = Request(query, limit, budget, figures, today, filters.as_of, allowed, visible)
+                request = Request(
+                    query, limit, budget, figures, today, filters.as_of, allowed, visible, self.vault.layout
+                )
                 meaning, notice = self._meaning(corpus, query)
                 return answer(corpus, request, meaning, reranker), meaning, notice
 
@@ -202,6 +204,13 @@ class Index:
             meaning, _ = self._meaning(corpus, text[:2000])
             evidence = gather(corpus, text[:2000], self.vault.now().date(), allowed, meaning, limit * 10)
             return graph.related_notes(corpus, evidence, limit)
+
+    @contextmanager
+    def reading(self) -> Iterator[tuple[Corpus, VectorCache | None, np.ndarray | None]]:
+        """The corpus, its vectors and each row's slot among them, for bulk work. Searches wait meanwhile."""
+        with self._lock:
+            corpus, cache = self._current(), self._semantics.cache()
+            yield corpus, cache, self._semantics.slots(corpus, cache) if cache else None
 
     def purge(self) -> None:
         """Leave on disk no text, term or vector of anything that is no longer in the vault."""

@@ -11,7 +11,7 @@ from .corpus import Corpus
 from .rows import ONCE
 from .terms import Keyword, fold, is_hash, stem
 
-K1, B = 1.2, 0.75
+K1, B = 1.0, 0.75
 RESPELLED = 0.6  # the weight of a word that was guessed from a misspelling
 
 

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from ...schemas.capture import Capture
 from ..documents.markers import SourceOutline, outline
 from ..ids import capture_id
+from ..sleep.names import live_path
 from ..store import Entry
 from ..vault import stream
 from ..vault.capture_file import parse_capture
@@ -27,7 +28,8 @@ Role = Literal["prose", "capture", "fact", "figure"]
 
 _BOOKKEEPING = frozenset(
     """id title type domain status confidence tags tag aliases alias links owner created updated modified date
-    cssclass cssclasses permalink publish archived_from tier basis run agent cap cap_tokens""".split()  # noqa: SIM905
+    cssclass cssclasses permalink publish basis run agent cap_tokens
+    sleep_original sleep_tier slept sleep_seal merged_from""".split()  # noqa: SIM905
 )
 _NOT_WORDS = re.compile(r"data:[\w/+.-]+;base64,[\w+/=]+|\[\[[^\[\]]{1,300}#\^[\w-]+\|\d\d? \w{3}\]\]")
 
@@ -77,7 +79,7 @@ def read_file(layout: Layout, zone: tzinfo, entry: Entry, data: bytes | None) ->
     if kind == "inbox" and data and not note.skipped:
         passages = list(_inbox_passages(note, lines, data, datetime.fromtimestamp(int(entry.modified), zone)))
     else:
-        passages = _note_passages(note, lines, card)
+        passages = _note_passages(note, lines, card, live_path(layout, note.path) or note.path)
     if kind not in ("inbox", "stream") or not passages:
         shared += _note_facets(card, layout)
     listed = is_listed(layout, entry.path) and not note.skipped and (bool(passages) or kind != "inbox")
@@ -140,9 +142,9 @@ def _capture_passages(capture: Capture, first_line: int) -> Iterator[Passage]:
         )
 
 
-def _note_passages(note: Note, lines: Sequence[str], card: NoteCard) -> list[Passage]:
+def _note_passages(note: Note, lines: Sequence[str], card: NoteCard, home: str) -> list[Passage]:
     """Captures, figures and facts each stand alone. The lines that are left are cut as prose."""
-    source = outline(note.path, note.text)
+    source = outline(home, note.text)  # An archived note's figures stay where the note was.
     taken = {line for line, _ in source.page_starts}
     if card.kind in ("state", "agent", "review"):
         taken.update(_hints(note, lines))

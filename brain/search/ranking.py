@@ -2,34 +2,42 @@
 
 from collections.abc import Sequence
 from datetime import date
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from .corpus import Corpus
+from .details import agreement
+from .embedders import QueryMeaning
 from .facets import facet
 from .matching import Match, look_up, rarity, saturated
 from .periods import Period, periods_in
+from .rows import words_of
 from .terms import content_words, keywords
 from .vectors import ABSENT, VectorCache, largest
 
 CANDIDATES = 100
+DETAILED = 30  # how many of the best have their details compared
+PHRASED = 10  # and how many are read for phrases
 NEIGHBOURS = 0.3  # what a word counts for in the section before or after
 
 
 class Weights(NamedTuple):
     keywords: float = 0.6
     meaning: float = 0.4
-    note: float = 0.2
-    date: float = 0.5
+    note: float = 0.25
+    date: float = 0.8
     name: float = 0.3
     exact: float = 1.0
+    details: float = 0.8
+    phrase: float = 0.4
 
 
 class Meaning(NamedTuple):
     """The query's vector, and where the rows' vectors are."""
 
-    query: np.ndarray
+    query: QueryMeaning
     vectors: VectorCache
     slots: np.ndarray  # for each row of the corpus
 
@@ -69,7 +77,7 @@ def gather(
         pools.append(_best(np.flatnonzero(_within(corpus.day, periods) & allowed), plain, count))
     if meaning:
         embedded = np.flatnonzero(allowed & (meaning.slots != ABSENT))
-        pools.append(embedded[meaning.vectors.nearest(meaning.query, meaning.slots[embedded], count)])
+        pools.append(embedded[meaning.vectors.nearest(meaning.query.vector, meaning.slots[embedded], count)])
     rows = np.unique(np.concatenate(pools))
     rows = rows[allowed[rows]]
 
@@ -111,6 +119,31 @@ def fuse(evidence: Evidence, weights: Weights) -> np.ndarray:
         + weights.name * evidence.name
         + weights.exact * evidence.exact
     )
+
+
+def refine(
+    corpus: Corpus, query: str, evidence: Evidence, meaning: Meaning | None, weights: Weights
+) -> np.ndarray:
+    """The fused scores, with the best raised further by what is too costly to measure for all."""
+    scores = fuse(evidence, weights)
+    if meaning and meaning.query.states is not None and len(scores) > 1:
+        best = largest(scores, DETAILED)
+        slots = meaning.slots[evidence.rows[best]]
+        closeness = evidence.keywords[best].copy()
+        if (known := slots != ABSENT).any():
+            values = agreement(meaning.query.states, meaning.vectors.details_at(slots[known]))
+            closeness[known] = (values - values.min()) / max(float(np.ptp(values)), 0.1)
+        # Details say much of what the whole vector said, so half of that is taken back.
+        scores = fuse(evidence, weights._replace(meaning=weights.meaning / 2))
+        scores[best] += weights.details * closeness * (1 - evidence.exact.max() * (1 - evidence.exact[best]))
+    weight_of = {match.keyword.term: match.weight for match in evidence.matches}
+    pairs = {pair: min(weight_of.get(word, 1) for word in pair) for pair in pairwise(content_words(query))}
+    for at in largest(scores, PHRASED) if pairs else ():
+        found = pairs.keys() & pairwise(
+            content_words(words_of(corpus.passage(int(evidence.rows[at])))[:4000])
+        )
+        scores[at] += weights.phrase * sum(pairs[pair] for pair in found) / sum(pairs.values())
+    return scores
 
 
 def _relative(lengths: np.ndarray, counted: np.ndarray) -> np.ndarray:
@@ -160,7 +193,7 @@ def _similarity(meaning: Meaning | None, rows: np.ndarray) -> np.ndarray:
     values = np.full(len(rows), np.nan, np.float32)
     if meaning:
         slots = meaning.slots[rows]
-        cosines = np.einsum("ij,j->i", meaning.vectors.at(slots[slots != ABSENT]), meaning.query)
+        cosines = np.einsum("ij,j->i", meaning.vectors.at(slots[slots != ABSENT]), meaning.query.vector)
         values[slots != ABSENT] = meaning.vectors.embedder.similarity(cosines)
     return values
 

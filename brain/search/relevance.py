@@ -4,12 +4,28 @@ import numpy as np
 
 from .ranking import Evidence
 
+ANSWER = 0.29  # the strength that the best candidate must have
+NOISE = 0.12  # and that the others must, if they share a word with the query
+SIMILAR = 0.3  # the similarity that is enough with no word in common
+
+_COVERAGE_WEIGHT = 0.3
+_WITHOUT_VECTOR = 0.22  # so that a quarter of the query's weight is an answer
+
 
 def answering(evidence: Evidence) -> np.ndarray:
     """True for each candidate worth showing. All false where the best of them is no answer."""
-    similarity = np.nan_to_num(evidence.similarity, nan=0.25)
-    strength = similarity + 0.5 * evidence.coverage
-    certain = (evidence.exact > 0) | (evidence.name > 0) | (evidence.coverage > 0.6)
-    if not (certain | (strength >= 0.42)).any():
+    strength = np.nan_to_num(evidence.similarity, nan=_WITHOUT_VECTOR) + _COVERAGE_WEIGHT * evidence.coverage
+    certain = (
+        (evidence.exact > 0) | (evidence.name > 0) | (evidence.coverage > 0.6) | _lacks_one_word(evidence)
+    )
+    if not (certain | (strength >= ANSWER)).any():
         return np.zeros(len(strength), bool)
-    return certain | (evidence.coverage > 0) | (similarity >= 0.3)
+    return certain | ((evidence.coverage > 0) & (strength >= NOISE)) | (evidence.similarity >= SIMILAR)
+
+
+def _lacks_one_word(evidence: Evidence) -> np.ndarray:
+    """A word that the vault never uses must not hide a passage with all the rest, unless it is a name."""
+    unknown = [match.keyword for match in evidence.matches if not len(match.rows)]
+    rest = len(evidence.matches) - 1
+    excused = len(unknown) == 1 and rest > 0 and unknown[0].word.islower() and not unknown[0].exact
+    return ((evidence.holds > 0).sum(axis=0) == rest) & excused

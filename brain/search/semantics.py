@@ -16,7 +16,7 @@ from ..vault.vault import Vault
 from .corpus import Corpus
 from .embedders import note_failure, require_embedder
 from .mirror import Progress
-from .rows import NO_VECTOR, content_key, embedded_text
+from .rows import FORMAT, NO_VECTOR, content_key, embedded_text
 from .tables import CacheTable, drop_others
 from .transformer import usable_cores
 from .vectors import ABSENT, VectorCache, keep_only
@@ -140,7 +140,9 @@ class Semantics:
         self._cache = self._slots = None
 
     def _table(self) -> CacheTable:
-        return CacheTable(self.folder, f"vectors-{short_id(self.vault.settings.search.embedding_identity)}")
+        return CacheTable(
+            self.folder, f"vectors-{short_id(str(FORMAT), self.vault.settings.search.embedding_identity)}"
+        )
 
     @property
     def _busy(self) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ...schemas.errors import Unavailable
-from .embedders import Embedder
+from .embedders import Embedded, Embedder
 from .rows import NO_VECTOR
 from .tables import CacheTable
 
@@ -28,6 +28,7 @@ class VectorCache:
         self._lock = threading.RLock()
         self._slots: dict[int, int] = {}
         self._matrix = np.zeros((0, embedder.dimensions), np.float32)
+        self._details = np.zeros((0, embedder.detail_bytes), np.uint8)
         self._centre = np.zeros(embedder.dimensions, np.float32)
         self._signs = np.zeros((-(-embedder.dimensions // 64), 0), np.uint64)
         self._unsaved: list[int] = []
@@ -56,7 +57,10 @@ class VectorCache:
             vectors = batch["vector"].flatten().to_numpy().reshape(len(batch), len(signature))
             with np.errstate(all="ignore"):
                 sound = np.abs(np.einsum("ij,ij->i", vectors, vectors) - 1) < 0.01
-            self._remember(batch["key"].to_numpy()[sound].tolist(), vectors[sound])
+            details = (
+                batch["details"].flatten().to_numpy().reshape(len(batch), -1)[:, : self._details.shape[1]]
+            )
+            self._remember(batch["key"].to_numpy()[sound].tolist(), Embedded(vectors[sound], details[sound]))
         return len(rows)
 
     def slots(self, keys: np.ndarray) -> np.ndarray:
@@ -67,12 +71,15 @@ class VectorCache:
     def at(self, slots: np.ndarray) -> np.ndarray:
         return self._matrix[slots]
 
+    def details_at(self, slots: np.ndarray) -> np.ndarray:
+        return self._details[slots]
+
     def embed(self, texts: Mapping[int, str]) -> int:
         """Embed the texts whose keys are new, and say how many. `save` makes them outlast the process."""
         if new := [key for key in texts if key not in self._slots]:
-            vectors = self.embedder.embed([texts[key] for key in new])
+            embedded = self.embedder.embed_fully([texts[key] for key in new])
             with self._lock:
-                self._remember(new, vectors)
+                self._remember(new, embedded)
                 self._unsaved += new
         return len(new)
 
@@ -82,9 +89,11 @@ class VectorCache:
                 return
             with self.table.locked(wait):
                 keys = np.array([_SIGNATURE, *self._unsaved], np.int64)
-                vectors = np.vstack([self.embedder.signature, self.at(self.slots(keys[1:]))])
-                column = pa.FixedSizeListArray.from_arrays(pa.array(vectors.ravel()), vectors.shape[1])
-                rows = pa.table({"key": keys, "vector": column})
+                slots = self.slots(keys[1:])
+                vectors = np.vstack([self.embedder.signature, self.at(slots)])
+                # Lance has no lists of no length, so an embedder without details stores one byte.
+                details = np.pad(self._details[slots], ((1, 0), (0, not self.embedder.detail_bytes)))
+                rows = pa.table({"key": keys, "vector": _column(vectors), "details": _column(details)})
                 self.table.write(rows.slice(1) if self.table.exists else rows)
                 self._unsaved = []
 
@@ -95,18 +104,17 @@ class VectorCache:
 
     def _reserve(self, more: int) -> None:
         if self.size + more > len(self._matrix):
-            grown = np.zeros(
-                (self.size + more + max(1024, self.size // 4), self._matrix.shape[1]), np.float32
-            )
-            grown[: self.size] = self._matrix[: self.size]
-            self._matrix = grown
+            room = self.size + more + max(1024, self.size // 4)
+            self._matrix = _grown(self._matrix[: self.size], room)
+            self._details = _grown(self._details[: self.size], room)
 
-    def _remember(self, keys: list[int], vectors: np.ndarray) -> None:
+    def _remember(self, keys: list[int], embedded: Embedded) -> None:
         new = {key: at for at, key in enumerate(keys) if key not in self._slots and key != _SIGNATURE}
         self._reserve(len(new))
-        first = self.size
-        self._matrix[first : first + len(new)] = vectors[list(new.values())]
-        self._slots.update(zip(new, range(first, first + len(new)), strict=True))
+        slots, chosen = range(self.size, self.size + len(new)), list(new.values())
+        self._matrix[slots.start : slots.stop] = embedded.vectors[chosen]
+        self._details[slots.start : slots.stop] = embedded.details[chosen]
+        self._slots.update(zip(new, slots, strict=True))
 
     def nearest(self, query: np.ndarray, slots: np.ndarray, count: int) -> np.ndarray:
         """Positions in `slots` of the `count` nearest vectors, in no order.
@@ -160,6 +168,16 @@ def keep_only(table: CacheTable, keys: np.ndarray) -> None:
         return rows.filter(pa.array(first_of_each & (np.isin(stored, keys) | (stored == _SIGNATURE))))
 
     table.rewrite(wanted)
+
+
+def _grown(rows: np.ndarray, room: int) -> np.ndarray:
+    grown = np.zeros((room, rows.shape[1]), rows.dtype)
+    grown[: len(rows)] = rows
+    return grown
+
+
+def _column(rows: np.ndarray) -> pa.Array:
+    return pa.FixedSizeListArray.from_arrays(pa.array(rows.ravel()), rows.shape[1])
 
 
 def largest(values: np.ndarray, count: int) -> np.ndarray:

@@ -1,0 +1,144 @@
+"""How well `Brain.search` ranks, with default settings, beside SQLite's BM25 over the same sections.
+
+python -m bench.search_quality [locomo] [rerank] [notes] [silence] [facts] [awkward]
+"""
+
+import re
+import sqlite3
+import sys
+import tempfile
+from pathlib import Path
+from statistics import mean
+from types import SimpleNamespace
+
+from bench.search_collections import FOAM_QUESTIONS, changing_facts, conversations, programming_notes
+from nightclerk.brain.search import open_index
+from nightclerk.brain.search.english import STOP_WORDS
+from nightclerk.brain.tokens import estimate_tokens
+from nightclerk.brain.vault import Vault
+from nightclerk.interfaces import Brain
+from tests.support.data import DATA, awkward_vault, real_vault
+from tests.support.servers import isolate
+
+BUDGET = 2000
+
+
+def indexed(vault):
+    brain = Brain(vault)
+    brain.index()
+    return brain
+
+
+def ours(vault, **options):
+    brain = indexed(vault)
+    return lambda query: brain.search(query, budget=BUDGET, **options).hits
+
+
+def bm25(vault):
+    sections = open_index(Vault.open(str(vault), adopt=True)).sections()
+    database = sqlite3.connect(":memory:")
+    database.execute("create virtual table t using fts5(text, tokenize='porter unicode61')")
+    database.executemany("insert into t(rowid, text) values (?, ?)", enumerate(s.embedded for s in sections))
+
+    def search(query):
+        words = " OR ".join(
+            f'"{word}"' for word in re.findall(r"\w+", query.lower()) if word not in STOP_WORDS
+        )
+        hits, left = [], BUDGET
+        for (row,) in database.execute("select rowid from t where t match ? order by rank limit 50", [words]):
+            section = sections[row]
+            whole = section.text.split("\n")
+            left -= estimate_tokens(section.heading)
+            kept = sum((left := left - estimate_tokens(line)) >= 0 for line in whole)
+            if kept:
+                hits.append(
+                    SimpleNamespace(path=section.path, lines=(section.lines[0], section.lines[0] + kept - 1))
+                )
+        return hits
+
+    return search
+
+
+def report(name, collections, searcher):
+    """Recall@5 and hit@1 count notes; the last figure counts evidence lines within the budget."""
+    scores = []
+    for vault, questions in collections:
+        search = searcher(vault)
+        for question in questions:
+            hits, gold = search(question.text), {path for path, _ in question.evidence}
+            notes = list(dict.fromkeys(hit.path for hit in hits))
+            shown = {(hit.path, line) for hit in hits for line in range(hit.lines[0], hit.lines[1] + 1)}
+            recall, first = len(gold.intersection(notes[:5])) / len(gold), bool(gold.intersection(notes[:1]))
+            scores.append((recall, first, len(question.evidence & shown) / len(question.evidence)))
+    recall, first, lines = map(mean, zip(*scores, strict=True))
+    print(f"{name}, {len(scores)} questions: recall@5 {recall:.3f}, hit@1 {first:.3f}, in budget {lines:.3f}")
+
+
+def locomo(folder):
+    report("LoCoMo, BM25", conversations(folder), bm25)
+    report("LoCoMo", conversations(folder), ours)
+
+
+def rerank(folder):
+    report("LoCoMo, reranked", conversations(folder), lambda vault: ours(vault, rerank=True))
+
+
+def notes(folder):
+    report("Programming notes, BM25", [programming_notes(folder)], bm25)
+    report("Programming notes", [programming_notes(folder)], ours)
+
+
+def silence(folder):
+    brain = indexed(real_vault("foam-docs", folder))
+    foreign = [question.text for _, questions in conversations(folder) for question in questions]
+    for name, queries in (("LoCoMo's", foreign), ("its own", FOAM_QUESTIONS)):
+        silent = mean(not brain.search(query).hits for query in queries)
+        print(f"Foam vault, {name} {len(queries)} questions: no hits for {silent:.1%}")
+
+
+def facts(folder):
+    statements, questions = changing_facts()
+    brain = Brain(Path(folder, "facts"), agent="reader")
+    brain.init()
+    brain.capture_many({"text": text} for text in statements)
+
+    def measure(when):
+        brain.index()
+        firsts = ((brain.search(item["question"]).hits[:1], item["answers"]) for item in questions)
+        right = mean(
+            any(a.lower() in hit.text.lower() for hit in first for a in answers) for first, answers in firsts
+        )
+        print(f"Changed facts, {when} routing: the first hit is the current fact for {right:.2f}")
+
+    measure("before")
+    brain.route()
+    measure("after")
+
+
+def awkward(folder):
+    vault, expected = awkward_vault(folder)
+    brain = indexed(vault)
+
+    def found(case, limit):
+        return case["path"] in [hit.path for hit in brain.search(case["query"], limit=limit).hits]
+
+    finds, never = expected["finds"], expected["never_finds"]
+    print(
+        f"Awkward vault: {sum(found(case, 5) for case in finds)} of {len(finds)} in the first five, ", end=""
+    )
+    print(f"{sum(not found(case, 1000) for case in never)} of {len(never)} rightly absent")
+
+
+def main():
+    parts = {part.__name__: part for part in (locomo, rerank, notes, silence, facts, awkward)}
+    if not DATA.exists():
+        print("Skipped: ../shared/data is not beside this checkout.")
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        isolate(Path(folder, "home"))
+        for name in sys.argv[1:] or parts:
+            parts[name](folder)
+
+
+if __name__ == "__main__":
+    main()
