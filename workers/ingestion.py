@@ -25,7 +25,9 @@ async def start_ingest(
 ) -> WorkflowHandle[Any, IngestOutcome]:
     """The same bytes, submitted twice at once, share one run."""
     id = f"ingest-{vault.id}-{(submission.hash or short_id(submission.name))[:16]}"
-    summary = f"Ingest {problems.shown_name(submission)[:150]}"
+    summary = (
+        "Ingest a dropped file" if submission.drop else "Ingest a file" if submission.hash else "Ingest a URL"
+    )
     return await start(client, vault, Ingest.run, submission, summary=summary, agent=agent, id=id)
 
 

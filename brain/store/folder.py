@@ -19,6 +19,7 @@ from .base import INTERNAL, Entry, check_path
 
 _SCRATCH = f"{INTERNAL}/tmp"
 _ASIDE = f"{INTERNAL}/aside"
+_SWAPPING = f"{INTERNAL}/swapping"
 _ABSENT = (FileNotFoundError, NotADirectoryError, IsADirectoryError)
 _SAVE_SECONDS = 30  # How long an editor may keep writing, where the system cannot say that it has finished.
 _ABANDONED_SECONDS = 3600
@@ -125,6 +126,7 @@ class FolderStore:
     def rescue(self, folder: str) -> list[str]:
         rescued = []
         with self._explained("write", folder), self._turn():
+            self._undo_half_a_swap()
             for entry in self.walk(_SCRATCH):
                 if time.time() - entry.modified > _ABANDONED_SECONDS:
                     self.discard(entry.path)
@@ -178,10 +180,19 @@ class FolderStore:
     def _swap_in_two_steps(self, path: str, staged: str, expected: str) -> bool:
         """Without an atomic exchange the file is briefly absent, and whoever saves then wins."""
         target, old = self._locate(path), self._aside(path, expected, expected)
+        self.put(_SWAPPING, os.fsencode(f"{os.path.basename(old)}/{path}"))
         os.rename(target, old)
         swapped = posix.move_if_absent(staged, target)
+        self.discard(_SWAPPING)
         self._release(old)
         return swapped
+
+    def _undo_half_a_swap(self) -> None:
+        if record := self.read(_SWAPPING):
+            name, _, path = os.fsdecode(record).partition("/")
+            with suppress(FileNotFoundError):
+                posix.move_if_absent(self._locate(f"{_ASIDE}/{name}"), self._locate(path))
+            self.discard(_SWAPPING)
 
     @contextmanager
     def _staged(self, data: bytes) -> Iterator[str]:

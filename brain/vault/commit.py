@@ -52,10 +52,10 @@ def settled(vault: Vault, purpose: str) -> Iterator[int]:
     """Hold the vault lock with no change half done. Gives the number of the last log entry."""
     with vault_lock(vault, purpose):
         require_home(vault)
+        vault.store.rescue(vault.layout.review)
         last = log.length(vault)
         if last and (entry := log.entry(vault, last)) and log.outcome(vault, entry.change.id) is None:
             _finish(vault, entry, {})
-        vault.store.rescue(vault.layout.review)
         yield last
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import count
 
 from ...schemas.change import Change, Outcome, Step, Undone
-from ...schemas.errors import Conflict, NotFound, NotHome
+from ...schemas.errors import BadInput, Conflict, NotFound, NotHome
 from ..ids import digest, short_id
 from . import images, log, stream
 from .capture_file import parse_capture
@@ -41,12 +41,14 @@ def _plan(vault: Vault, change_id: str, agent: str | None) -> Undone | tuple[Cha
     if in_force:
         return _undone(find_change(vault, undo_id).change).model_copy(update={"already": True})
     applied = set(summarise(vault, find_change(vault, change_id)).paths)
+    if private := [path for path in applied if not vault.layout.readable_by(agent, path)]:
+        raise BadInput(f"That change touched {private[0]}, another agent's own page. A person can undo it.")
     draft, taken_back = Draft(vault), list[Step]()
     for step in (step for step in original.steps if step.path in applied):
         if vault.layout.kind_of(step.path) == "inbox":
             taken_back += [step] if step.after is None else []
         else:
-            _reverse_step(draft, step, change_id, agent)
+            _reverse_step(draft, step, change_id)
     if question := _question(vault, original, undo_id, taken_back):
         draft.write(question_path(vault.layout, question), render_question(question))
     reason = f"Undo: {original.reason}"
@@ -76,7 +78,7 @@ def _undo_id(vault: Vault, change_id: str) -> tuple[str, bool]:
     raise AssertionError("count() does not end")
 
 
-def _reverse_step(draft: Draft, step: Step, change_id: str, agent: str | None) -> None:
+def _reverse_step(draft: Draft, step: Step, change_id: str) -> None:
     current = draft.read(step.path)
     now = None if current is None else digest(current)
     if now == step.before:
@@ -93,8 +95,7 @@ def _reverse_step(draft: Draft, step: Step, change_id: str, agent: str | None) -
             return draft.remove(step.path)
         if before is not None and (reversed_text := reverse(before, after, text)) is not None:
             return draft.write(step.path, reversed_text)
-        if draft.vault.layout.readable_by(agent, step.path):
-            detail = "\n" + diff(step.path, after, text)[:MOST_DIFF_CHARACTERS]
+        detail = "\n" + diff(step.path, after, text)[:MOST_DIFF_CHARACTERS]
     raise Conflict(
         f"Cannot undo {change_id}: a later edit to {step.path} overlaps it. Nothing was changed. "
         f"Undo the later change first, or edit the note by hand. {detail}"

@@ -1,6 +1,7 @@
 """Deliberate reads, which keep a note awake. Each machine has its own file, so synced folders never clash."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
@@ -23,25 +24,13 @@ class Usage(NamedTuple):
 
 
 def record_read(vault: Vault, path: str | None) -> None:
-    """Count a read; with None, only start the clock. Never raises: a read-only vault can still be read."""
-    if not vault.initialised:
-        return
-    with suppress(NightclerkError):
-        own, today = f"{_FOLDER}/{machine_id(vault)}.json", vault.now().date()
-        for _ in range(5):
-            old = vault.store.read(own)
-            usage = _parse(old)
-            if usage.since and (path is None or today in usage.reads.get(path, ())):
-                return
-            if path:
-                usage.reads[path] = [*usage.reads.get(path, ()), today][-_DAYS_KEPT:]
-            new = json.dumps({"since": usage.since or today, "reads": usage.reads}, default=str).encode()
-            if (
-                vault.store.create(own, new)
-                if old is None
-                else vault.store.replace(own, new, expected=digest(old))
-            ):
-                return
+    """Count a read; with None, only start the clock."""
+    _update(vault, path, lambda days, today: sorted({*days, today})[-_DAYS_KEPT:])
+
+
+def forget_today(vault: Vault, path: str) -> None:
+    """Reads are counted by day. This lets one that follows a sleep be told from one that came before it."""
+    _update(vault, path, lambda days, today: [day for day in days if day != today])
 
 
 def load_usage(vault: Vault) -> Usage:
@@ -52,6 +41,27 @@ def load_usage(vault: Vault) -> Usage:
         for path, days in part.reads.items():
             reads[path] = sorted({*reads.get(path, ()), *days})
     return Usage(min((part.since for part in parts if part.since), default=None), reads)
+
+
+def _update(vault: Vault, path: str | None, change: Callable[[list[date], date], list[date]]) -> None:
+    """Never raises: a read-only vault can still be read."""
+    if not vault.initialised:
+        return
+    with suppress(NightclerkError):
+        own, today = f"{_FOLDER}/{machine_id(vault)}.json", vault.now().date()
+        for _ in range(5):
+            since, reads = _parse(old := vault.store.read(own))
+            if path:
+                reads[path] = change(reads.get(path, []), today)
+            new = json.dumps({"since": since or today, "reads": reads}, default=str).encode()
+            if new == old:
+                return
+            if (
+                vault.store.create(own, new)
+                if old is None
+                else vault.store.replace(own, new, expected=digest(old))
+            ):
+                return
 
 
 def _parse(data: bytes | None) -> Usage:

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from . import QUICK_COMMANDS, agents, documents, lint, notes, routing, search, serving, sleep, upkeep
+from .session import marking_text
 
 app = typer.Typer(
     name="nightclerk",
@@ -39,7 +40,7 @@ def _root(
 
 def run(arguments: list[str]) -> int:
     try:
-        app(arguments, prog_name="nightclerk")
+        app(marking_text(arguments), prog_name="nightclerk")
     except SystemExit as ending:
         return ending.code if isinstance(ending.code, int) else 1
     return 0

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 Command = Callable[..., None]
 
+_TEXT = "\0"  # No real argument can hold this.
 _SHARED = [
     inspect.Parameter(
         f"shared_{name}", inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
@@ -72,6 +74,11 @@ class Session:
             yield lambda step: spinner.update(Text(step))
 
 
+def marking_text(arguments: list[str]) -> list[str]:
+    """Keep "- a list item", "--- properties" or "-5 degrees" from being taken for an option."""
+    return [_TEXT + word if re.match(r"---|-[^=]*\s", word) else word for word in arguments]
+
+
 def command(app: typer.Typer, name: str | None = None, *, example: str) -> Callable[[Command], Command]:
     """Register a function whose first parameter is a `Session`. It gains --vault, --agent and --json.
 
@@ -83,8 +90,11 @@ def command(app: typer.Typer, name: str | None = None, *, example: str) -> Calla
         def with_session(
             shared_vault: str | None, shared_agent: str | None, shared_json: bool, **own: Any
         ) -> None:
+            unmarked = {
+                key: value.removeprefix(_TEXT) if type(value) is str else value for key, value in own.items()
+            }
             with _traced(name or function.__name__):
-                function(Session(shared_vault, shared_agent, shared_json), **own)
+                function(Session(shared_vault, shared_agent, shared_json), **unmarked)
 
         parameters = [*list(inspect.signature(function).parameters.values())[1:], *_SHARED]
         with_session.__signature__ = inspect.Signature(parameters)  # pyright: ignore[reportAttributeAccessIssue]
