@@ -4,7 +4,10 @@ import json
 import os
 from typing import Any, NamedTuple
 
+from ...schemas.errors import NightclerkError
 from ..vault import Vault
+from ..vault.config import parse_config
+from ..vault.layout import SETTINGS_FILE
 
 
 class Options(NamedTuple):
@@ -14,7 +17,11 @@ class Options(NamedTuple):
 
 
 def agent_options(vault: Vault) -> Options:
-    table = vault.config.sections.get("agents")
+    """As the file has them now, even in a process that opened the vault months ago."""
+    try:
+        table = parse_config(vault.store.read(SETTINGS_FILE) or b"").sections.get("agents")
+    except NightclerkError:
+        table = vault.config.sections.get("agents")
     table = table if isinstance(table, dict) else {}
     pinned, ignored, commit = (
         os.environ.get(f"NIGHTCLERK_AGENTS__{name.upper()}", table.get(name)) for name in Options._fields

@@ -51,7 +51,7 @@ def gather(vault: Vault, agent: str | None, project: str | None, budget: int) ->
         Part("Warnings", "nightclerk status", 40, [Line(warning, "- ") for warning in warnings]),
         *pages,
         *_captures(vault, entries, budget),
-        Part("Notes", f"{layout.maps}/", 4, notes, "those that matter most, each with a quotation"),
+        Part("Notes", f"{layout.maps}/", 4, notes, "those that matter most; open one with `read`"),
     ]
 
 

@@ -40,7 +40,7 @@ def store_ranking(vault: Vault, cards: "Iterable[NoteCard] | None" = None) -> No
                 notes = topics.setdefault(topic, [])
                 # The general list has spares, for notes that are deleted during the day.
                 if len(notes) < (_FOR_A_PROJECT if topic else SHOWN + 10):
-                    notes.append((card.path, clip(card.open_when or card.summary, _HINT_TOKENS)))
+                    notes.append((card.path, _hint(card)))
     lines = (f"{topic}\t{json.dumps(notes, ensure_ascii=False)}\n" for topic, notes in topics.items())
     data = "".join(lines).encode("utf-8", "replace")
     if vault.store.read(_FILE) != data:
@@ -92,6 +92,11 @@ def _listed(stored: bytes, topic: str) -> dict[str, str]:
         return {str(path): str(hint) for path, hint in json.loads(line)}
     except (ValueError, TypeError):
         return {}
+
+
+def _hint(card: "NoteCard") -> str:
+    """A stranger may have written an ingested document, so none of its words are put before every run."""
+    return "" if card.kind == "source" else clip(card.open_when or card.summary, _HINT_TOKENS)
 
 
 def _topics_of(card: "NoteCard") -> list[str]:

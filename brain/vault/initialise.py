@@ -6,6 +6,7 @@ from importlib.resources import files
 from ...schemas.vault import Initialised
 from ..ids import random_id
 from ..store import open_store
+from . import para
 from .config import FORMAT, Config
 from .home import is_home, require_home
 from .layout import SETTINGS_FILE, Layout, choose_layout
@@ -22,7 +23,7 @@ def initialise(location: str, *, timezone: str | None = None) -> Initialised:
     store.prepare()
     created = []
     if store.read(SETTINGS_FILE) is None:
-        if store.create(SETTINGS_FILE, _settings(choose_layout(store.children()), timezone)):
+        if store.create(SETTINGS_FILE, _settings(store.children(), timezone)):
             created.append(SETTINGS_FILE)
     vault = Vault.open(store.location)
     layout = vault.layout
@@ -47,13 +48,16 @@ def _starter(name: str) -> str:
     return _STARTER.joinpath(name).read_text(encoding="utf-8")
 
 
-def _settings(layout: Layout, timezone: str) -> bytes:
+def _settings(existing: list[str], timezone: str) -> bytes:
+    layout = para.adopt(choose_layout(existing), existing)
     folders = "\n".join(
         f"{field} = {json.dumps(name, ensure_ascii=False)}" for field, name in layout._asdict().items()
     )
     text = _starter("settings.txt").format(
         format=FORMAT, id=random_id(), timezone=json.dumps(timezone), folders=folders
     )
+    if para.is_second_brain(existing):
+        text += f"\n[agents]\npinned = {json.dumps([para.GOALS, para.RULES])}\n"
     return text.encode()
 
 

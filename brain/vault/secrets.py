@@ -21,6 +21,12 @@ _PATTERNS: tuple[tuple[tuple[str, ...], str], ...] = (
     (("hooks.slack.com",), r"hooks\.slack\.com/services/(?P<secret>[\w/]{20,})"),
     (("aiza", "ya29."), r"\b(?P<secret>(?:AIza|ya29\.)[\w-]{30,})"),
     (("hf_", "npm_", "gsk_", "xai-"), r"\b(?P<secret>(?:hf_|npm_|gsk_|xai-)[A-Za-z0-9]{30,})"),
+    (("nck_",), r"\b(?P<secret>nck_[\w-]{30,})"),
+    (
+        ("dop_v1_", "shpat_", "lin_api_", "ntn_", "sbp_", "dckr_pat_", "pplx-", "tskey-", "hvs.", "gocspx-"),
+        r"\b(?P<secret>(?:dop_v1_|shpat_|lin_api_|ntn_|sbp_|dckr_pat_|pplx-|tskey-|hvs\.|GOCSPX-)[\w-]{20,})",
+    ),
+    (("accountkey=", "sig=", "signature="), r"(?i)\b(?:accountkey|sig|signature)=(?P<secret>[\w+/%=-]{24,})"),
     (("sg.",), r"\b(?P<secret>SG\.[\w-]{16,}\.[\w-]{16,})"),
     (("eyj",), r"(?<![\w-])(?P<secret>eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})"),
     (("bearer ",), r"(?i)\bbearer +(?P<secret>(?=[\w.~+/-]{0,200}\d)[\w.~+/-]{16,}=*)"),
@@ -28,13 +34,18 @@ _PATTERNS: tuple[tuple[tuple[str, ...], str], ...] = (
     (("://",), r"://[^\s/:@]{0,100}:(?P<secret>[^\s/@$<{][^\s/@]{2,200})@"),
     (
         ("key", "secret", "token"),
-        r"(?i)(?:(?:api|access|secret|private|auth)[_ -]?key|secret|token)[\"']? {0,3}(?:[:=]|is) {0,3}[\"']?"
+        r"(?i)(?:(?:api|access|secret|private|auth)[_ -]?key|secret|token)[\"'`]? {0,3}(?:[:=]|is) {0,3}[\"'`]?"
         r"(?P<secret>(?=[\w+/=.-]{0,200}\d)(?=[\w+/=.-]{0,200}[a-z])[\w+/=-][\w+/=.-]{14,}[\w+/=-])",
     ),
     (
         ("passw", "passphrase"),
         r"(?i)pass(?:word|wd|phrase)[\"']? {0,3}[:=] {0,3}[\"']?"
         r"(?P<secret>(?![$<{\[])(?=[^\s\"']{0,100}[\d!@#%^&*])[^\s\"']{6,})",
+    ),
+    (
+        ("password", "passphrase"),
+        r"(?i)(?:pass(?:word|phrase)(?: for(?: \S{1,40}){1,4}?)? (?:is|was)(?: now)?:?|--password) [\"'`]?"
+        r"(?P<secret>(?![$<{\[])(?=\S{0,100}[a-z])(?=\S{0,100}[\d@#%^&*])[^\s\"'`]{6,200}[^\s\"'`.,;])",
     ),
 )
 

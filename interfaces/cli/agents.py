@@ -1,5 +1,98 @@
-"""The commands of agents."""
+"""Commands that plug agents in."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from .session import Session, command
+
+if TYPE_CHECKING:
+    from ...schemas.agents import Advisors, Connection, NewAdvisor
+
 app = typer.Typer()
+advisors = typer.Typer(no_args_is_help=True, help="Make and list advisors, and give agents their tokens.")
+app.add_typer(advisors, name="agent")
+
+
+@command(app, example="nightclerk connect claude-code")
+def connect(
+    session: Session,
+    client: Annotated[
+        Literal["claude-code", "codex", "gemini", "cursor", "claude-desktop"],
+        typer.Argument(metavar="CLIENT", help="claude-code, codex, gemini, cursor or claude-desktop."),
+    ],
+    scope: Annotated[
+        Literal["user", "project"], typer.Option(help="Change your own settings, or this folder's.")
+    ] = "user",
+    remove: Annotated[bool, typer.Option("--remove", help="Take out what connect added.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the change, and write nothing.")] = False,
+) -> None:
+    """Add the MCP server and the hooks to an agent's client. Its other settings are kept."""
+    from ..connect import Target, connect
+
+    target = None if remove else Target(session.brain._vault.location, session.brain.agent)
+    result = connect(client, target, project=Path.cwd() if scope == "project" else None, dry_run=dry_run)
+    session.show(result, lambda result: _connected(result, remove))
+
+
+@command(advisors, "new", example="nightclerk agent new cfo --role finance")
+def new_advisor(
+    session: Session,
+    name: Annotated[str, typer.Argument(help="What it will give as --agent.")],
+    role: Annotated[
+        str | None, typer.Option(help="A starter role from `agent list`. Default: NAME's, or an outline.")
+    ] = None,
+) -> None:
+    """Give an advisor a role, a board, a hub and a history. It only adds pages."""
+    session.show(session.brain.new_agent(name, role=role), _created)
+
+
+@command(advisors, "list", example="nightclerk agent list")
+def list_advisors(session: Session) -> None:
+    """List the vault's agents, and the starter roles."""
+    session.show(session.brain.agents(), _listed)
+
+
+@command(advisors, example="nightclerk agent token scout")
+def token(
+    session: Session,
+    name: Annotated[str, typer.Argument(help="The agent that the token stands for.")],
+    revoke: Annotated[bool, typer.Option("--revoke", help="End its token, and make no new one.")] = False,
+) -> None:
+    """Print a new bearer token for `mcp --http` on this machine. The agent's earlier one stops working."""
+    from ...brain.agents.bearers import issue_token, revoke_token
+    from ...schemas.agents import Token
+
+    made = (revoke_token if revoke else issue_token)(session.brain._vault, name)
+    session.show(Token(agent=name, token=made), lambda _: made or f"The token of {name} no longer works.")
+
+
+def _connected(result: "Connection", removed: bool) -> str:
+    lines = [f"{file.path}\n{file.diff}\n" for file in result.files]
+    if not result.files:
+        lines.append(f"{result.client} is {'not' if removed else 'already'} connected; nothing was changed.")
+    elif result.written:
+        lines.append(f"{result.client} is {'dis' * removed}connected. Restart it for that to take effect.")
+    else:
+        lines.append("That is what would change. Nothing was written.")
+    return "\n".join([*lines, *result.notices])
+
+
+def _created(result: "NewAdvisor") -> str:
+    if not result.created:
+        return f"{result.name} already has its pages in {result.folder}; nothing was changed."
+    return "\n".join(
+        [
+            *(f"Added {path}" for path in result.created),
+            f"\nEdit {result.folder}/Role.md, then see its brief: nightclerk context --agent {result.name}",
+            f"To talk to it, start a connected client with NIGHTCLERK_AGENT={result.name}.",
+        ]
+    )
+
+
+def _listed(result: "Advisors") -> str:
+    width = max((len(agent.name) for agent in result.agents), default=0)
+    lines = [f"{agent.name:{width}}  {agent.role or '(no role yet)'}" for agent in result.agents]
+    lines = lines or ["There are no agents yet. `nightclerk agent new NAME` makes one."]
+    return "\n".join([*lines, f"\nStarter roles: {', '.join(result.starter_roles)}"])

@@ -1,11 +1,15 @@
 """The brief, and advisors."""
 
 import os
+from typing import TYPE_CHECKING
 
 from ...brain.context import make_brief
 from ...brain.vault.intake import enclosing_project
 from ...schemas.context import DEFAULT_BUDGET, Brief
 from .base import Verbs
+
+if TYPE_CHECKING:
+    from ...schemas.agents import Advisors, NewAdvisor
 
 
 class AgentVerbs(Verbs):
@@ -16,5 +20,24 @@ class AgentVerbs(Verbs):
 
         `project`, by default the name of the enclosing git repository, puts that project's notes first.
         """
-        project = project or enclosing_project(os.curdir)
+        project = enclosing_project(os.curdir) if project is None else project
         return make_brief(self._readable_vault, agent=agent or self.agent, project=project, budget=budget)
+
+    def new_agent(self, name: str, *, role: str | None = None) -> "NewAdvisor":
+        """Give an advisor its role, board, hub and history pages. It only adds, and can be repeated.
+
+        `role` is a starter role. By default it is the one called `name`, or an outline to fill in.
+        """
+        from functools import partial
+
+        from ...brain.agents.advisors import create_advisor
+        from ...workers.relay import commit_anywhere
+
+        commit = partial(commit_anywhere, self._vault)
+        return create_advisor(self._vault, name, role, author=self._author, commit=commit)
+
+    def agents(self) -> "Advisors":
+        """Every agent that has pages in the vault, and the starter roles."""
+        from ...brain.agents.advisors import list_advisors
+
+        return list_advisors(self._vault)

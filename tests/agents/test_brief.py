@@ -176,7 +176,7 @@ def test_on_s3_more_notes_cost_no_more_requests_and_none_lists_them(s3_vault):
     )
 
 
-@pytest.mark.parametrize("arguments", [["context"]])
+@pytest.mark.parametrize("arguments", [["context"], ["hook", "start"], ["hook", "stop"]])
 def test_nothing_heavy_is_imported(arguments, lived_in, cli):
     script = f"import sys, nightclerk.interfaces.cli as c; c.run({arguments}); print(*sys.modules, file=sys.stderr)"
     done = subprocess.run(

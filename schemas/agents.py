@@ -1,0 +1,40 @@
+"""Advisors, their tokens, and connections to agents' clients."""
+
+from pydantic import BaseModel
+
+
+class Advisor(BaseModel):
+    name: str
+    folder: str
+    role: str | None
+    """The first line of its role page. None for an agent that has only a journal."""
+
+
+class Advisors(BaseModel):
+    agents: list[Advisor]
+    starter_roles: list[str]
+
+
+class NewAdvisor(BaseModel):
+    name: str
+    folder: str
+    created: list[str]
+
+
+class Token(BaseModel):
+    agent: str
+    token: str | None
+    """Shown this once. None when it was revoked."""
+
+
+class ChangedFile(BaseModel):
+    path: str
+    diff: str
+
+
+class Connection(BaseModel):
+    client: str
+    files: list[ChangedFile]
+    """Empty when there was nothing to change."""
+    written: bool
+    notices: list[str]
