@@ -3,12 +3,13 @@
 import threading
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
 from ...schemas.errors import BadInput, NightclerkError, NotFound, Unavailable
 from ...schemas.search import Filters, Hit, IndexReport, NoteLinks, Related, SearchResult
+from .. import telemetry
 from ..vault.markdown import LinkResolver
 from ..vault.vault import Vault
 from . import graph
@@ -16,7 +17,6 @@ from .answer import Request, answer
 from .cards import NoteCard
 from .corpus import Corpus, Section
 from .embedders import Embedder
-from .listing import RESCAN_SECONDS
 from .mirror import Mirror, Progress
 from .ranking import Meaning, gather
 from .rows import NO_VECTOR, embedded_text
@@ -30,7 +30,8 @@ DEFAULT_LIMIT = 10
 MAX_LIMIT = 1000
 MAX_QUERY_CHARACTERS = 20_000
 
-_WATCH_SECONDS = 1.0
+_WATCH_SECONDS = 2
+_SLOW_WATCH_SECONDS = 30
 _OPEN_AT_ONCE = 8
 _SUBJECTS = Filters(kind=["note", "source", "memory"])
 _open: dict[tuple[object, ...], "Index"] = {}
@@ -59,6 +60,12 @@ class Index:
         self, *, vectors: bool = True, rebuild: bool = False, progress: Progress | None = None
     ) -> IndexReport:
         """Make the stored index match the vault. Without `vectors`, new sections are found by keyword for now."""
+        with telemetry.span("index refresh") as measured:
+            report = self._refresh(vectors, rebuild, progress)
+            measured.update({"nightclerk.changed": report.changed, "nightclerk.embedded": report.embedded})
+            return report
+
+    def _refresh(self, vectors: bool, rebuild: bool, progress: Progress | None) -> IndexReport:
         mirror, semantics = self._mirror, self._semantics
         with self._lock:
             with mirror.table.locked():
@@ -107,7 +114,7 @@ class Index:
         check_filters(filters)
         limit = limit or (MAX_LIMIT if budget else DEFAULT_LIMIT)
         reranker, notices = self._load_reranker() if rerank else (None, [])
-        with self._lock:
+        with telemetry.span("index search", timed="nightclerk.search.duration") as measured, self._lock:
             corpus = self._current()
 
             def attempt() -> tuple[list[Hit], Meaning | None, str | None]:
@@ -125,6 +132,7 @@ class Index:
                 corpus = self._mirror.corpus
                 hits, meaning, notice = attempt()
             notices += [self._damage(), notice]
+            measured["nightclerk.hits"] = len(hits)
         if not hits:
             narrowed = figures or filters != Filters()
             notices.insert(
@@ -140,7 +148,7 @@ class Index:
     def files(self) -> list[str]:
         """Every file in the vault, attachments too, but none in a dot folder."""
         with self._lock:
-            self._current()
+            self._mirror.catch_up(relist=not self._mirror.listing.is_complete)
             return sorted(self._mirror.listing.entries)
 
     def resolver(self) -> LinkResolver:
@@ -150,7 +158,7 @@ class Index:
         with self._lock:
             resolver = self.resolver()
             return graph.links_of(
-                self._mirror.corpus, resolver, path, lambda p: self.vault.layout.readable_by(agent, p)
+                self._mirror.corpus, resolver, path, partial(self.vault.layout.readable_by, agent)
             )
 
     def sections(
@@ -233,16 +241,15 @@ class Index:
 
         pause = 0.0
         while not stop.wait(pause):
-            pause = RESCAN_SECONDS / 2  # After a failure, or for a bucket.
+            pause = _SLOW_WATCH_SECONDS  # After a failure, or for a bucket.
             with suppress(NightclerkError):
                 with self._lock:
-                    self._mirror.catch_up(
-                        give_up_if_stopped, relist=self._mirror.listing.age > RESCAN_SECONDS / 2
-                    )
+                    self._mirror.catch_up(give_up_if_stopped, relist=self._mirror.listing.is_due())
                     corpus = self._mirror.corpus
                 cache = self._semantics.cache()
                 with self._lock:
-                    behind = cache is not None and len(self._semantics.missing(corpus, cache)) > 0
+                    behind = len(self._semantics.missing(corpus, cache)) if cache else 0
+                telemetry.measure("nightclerk.index.lag", behind, {"nightclerk.vault": self.vault.id})
                 if cache and behind:
                     self._semantics.fill(corpus, cache, self._lock, give_up_if_stopped)
                 pause = _WATCH_SECONDS if self.vault.store.root else pause

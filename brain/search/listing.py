@@ -1,7 +1,9 @@
 """The vault's files, kept current at the least cost that its store allows."""
 
+import math
 import os
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 
 from ...schemas.errors import BadInput
@@ -10,7 +12,9 @@ from ..vault import inbox, log
 from ..vault.vault import Vault
 from .watcher import Watcher
 
-RESCAN_SECONDS = 60
+_RESCAN_SECONDS = 60
+_RESCAN_SHARE = 300  # A folder that is slow to list is listed so rarely that it takes this part of the time.
+_BUCKET_RESCAN_SECONDS = 300
 _ONE_REQUEST = 1000  # A bucket lists this many files at once, so a smaller one is simply listed.
 _LOG_TAIL = 50
 
@@ -22,20 +26,32 @@ class Listing:
         self._outbox: set[str] = set()
         self._watcher: Watcher | None = None
         self._scans = 0
-        self._scanned_at = 0.0
+        self._scanned_at = -math.inf
         self._new_folders: set[str] = set()
-        self._log_read = 0
+        self._scan_took = 0.0
+        self.log_read = 0
+        """In a bucket, the changes up to this one are in `entries`."""
+
+    def is_due(self, patience: float = 1) -> bool:
+        """Whether it is time to list everything again: buckets, and some drives, report no hand edits."""
+        interval = _RESCAN_SECONDS if self.vault.store.root else _BUCKET_RESCAN_SECONDS
+        return time.monotonic() - self._scanned_at > patience * max(interval, _RESCAN_SHARE * self._scan_took)
 
     @property
-    def age(self) -> float:
-        """Seconds since everything was listed. Some drives and mounts report no changes."""
-        return time.monotonic() - self._scanned_at
+    def is_complete(self) -> bool:
+        return self._scans > 0
+
+    def resume(self, entries: Iterable[Entry], log_read: int) -> None:
+        """Take a bucket's notes from the stored index, in place of a first listing."""
+        self.entries, self.log_read = {entry.path: entry for entry in entries}, log_read
 
     def update(self, *, everything: bool = False) -> set[str] | None:
         """Bring `entries` up to date. Gives the paths that may have changed, or None for any of them."""
         touched = None
-        if self._scans and not everything and self.age < RESCAN_SECONDS:
-            touched = self._watched() if self.vault.store.root else self._logged()
+        if not everything and self.vault.store.root is None:
+            touched = self._logged()
+        elif not everything and not self.is_due(patience=2):
+            touched = self._watched()
         if touched is None:
             self._scan()
         waiting = self._add_outbox()
@@ -57,15 +73,16 @@ class Listing:
     def _scan(self) -> None:
         root = self.vault.store.root
         if root is None:
-            self._log_read = max(0, log.length(self.vault) - 1)
+            self.log_read = max(0, log.length(self.vault) - 1)
         elif self._watcher is None or self._watcher.changed() is None:
             self._watcher = None
             if self._scans:  # A command that asks once gains nothing from watching.
                 with suppress(OSError, RuntimeError):
                     self._watcher = Watcher(root)
-        self._scanned_at = 0.0  # Should the walk fail, the changes just taken from the watcher are not lost.
+        started = time.monotonic()
         self.entries = {entry.path: entry for entry in self.vault.store.walk()}
         self._scans, self._scanned_at = self._scans + 1, time.monotonic()
+        self._scan_took = self._scanned_at - started
 
     def _watched(self) -> set[str] | None:
         if self._watcher is None or (changed := self._watcher.changed()) is None:
@@ -76,20 +93,20 @@ class Listing:
         gone -= self.entries.keys()
         # A new folder is watched a moment after it appears, so it is listed twice.
         touched, self._new_folders = changed | self._relist(folders | self._new_folders | gone), folders
-        self.check(changed - folders)
+        self.check(changed)
         return touched
 
     def _logged(self) -> set[str] | None:
         """In a bucket: the inbox, and what the latest changes wrote. The last one may still be writing."""
         length = log.length(self.vault)
-        if len(self.entries) < _ONE_REQUEST or length - self._log_read > _LOG_TAIL:
+        if len(self.entries) < _ONE_REQUEST or length - self.log_read > _LOG_TAIL:
             return None
-        changes = log.newest_first(self.vault, after=self._log_read)
+        changes = log.newest_first(self.vault, after=self.log_read)
         written = {step.path for entry in changes for step in entry.change.steps}
         if len(written) > _LOG_TAIL:
             return None
         self.check(written)
-        self._log_read = max(0, length - 1)
+        self.log_read = max(0, length - 1)
         return written | self._relist({self.vault.layout.inbox})
 
     def _relist(self, folders: set[str]) -> set[str]:
@@ -100,7 +117,9 @@ class Listing:
         for path in touched:
             del self.entries[path]
         for folder in folders:
-            if not (self.vault.store.root and os.path.islink(os.path.join(self.vault.store.root, folder))):
+            if self.vault.store.root and os.path.islink(os.path.join(self.vault.store.root, folder)):
+                continue
+            with suppress(BadInput):
                 found = {entry.path: entry for entry in self.vault.store.walk(folder)}
                 self.entries.update(found)
                 touched.update(found)

@@ -3,7 +3,8 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -42,6 +43,7 @@ class Mirror:
         self.listing = Listing(vault)
         self.folder = os.path.join(vault.state, "index")
         self.table = CacheTable(self.folder, f"sections-{short_id(str(FORMAT), *vault.layout)}")
+        self._bookmark = Path(self.table.path, "bookmark")  # It goes when the table does.
         self.corpus = Corpus()
         self.unreadable: dict[str, str] = {}
         self._loaded = False
@@ -52,6 +54,8 @@ class Mirror:
     ) -> Changes:
         """A thorough pass lists every file, and fails if it cannot save. Any other goes on in memory."""
         everything, self._interrupted = thorough or relist or self._interrupted, True
+        if not self._loaded and self.vault.store.root is None:
+            self._resume()
         touched = self.listing.update(everything=everything)
         if not self.listing.entries and self.vault.store.root and not os.path.isdir(self.vault.store.root):
             raise NotFound(f"{self.vault.location} is gone. Put it back, or mount its drive, and try again.")
@@ -62,6 +66,8 @@ class Mirror:
             stale = self._stale(None)
         changes = self._apply(stale, progress, thorough)
         self._interrupted = False
+        if self.vault.store.root is None:
+            self._leave_bookmark()
         return changes
 
     def confirm(self, paths: Iterable[str]) -> bool:
@@ -72,6 +78,22 @@ class Mirror:
     def start_again(self) -> None:
         self.corpus, self._loaded = Corpus(), False
         self.table.out_of_step()
+
+    def _resume(self) -> None:
+        """A large bucket is too slow to list for one search, so go on from where the stored index stands."""
+        self._load()
+        with suppress(OSError, ValueError):
+            log_read, notes = map(int, self._bookmark.read_text("ascii").split())
+            if notes == len(self.corpus.cards):
+                cards = self.corpus.cards.values()
+                self.listing.resume(
+                    (Entry(card.path, 1, card.modified, card.version) for card in cards), log_read
+                )
+
+    def _leave_bookmark(self) -> None:
+        if self.table.is_mirrored:
+            with suppress(OSError):
+                self._bookmark.write_text(f"{self.listing.log_read} {len(self.corpus.cards)}\n", "ascii")
 
     def _load(self) -> bool:
         with self.table.locked():

@@ -96,7 +96,7 @@ class Semantics:
             cache.catch_up()
             with lock:
                 rows = self.missing(corpus, cache)
-            embedded, saved_at, step = 0, time.monotonic(), 32 * usable_cores()
+            embedded, saved_at, step = 0, time.monotonic(), min(32 * usable_cores(), 128)
             try:
                 for at in range(0, len(rows), step):
                     if progress:

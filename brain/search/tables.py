@@ -82,7 +82,7 @@ class CacheTable:
                 if len(rows):
                     table.add(rows)
                 if len(self._stamp()) > _MAX_VERSIONS:
-                    table.optimize(cleanup_older_than=timedelta(0), delete_unverified=True)
+                    table.optimize(cleanup_older_than=timedelta(milliseconds=1), delete_unverified=True)
         self._mirrored = self._stamp() if mirrored else None
 
     def rewrite(self, keep: Callable[[pa.Table], pa.Table]) -> None:
