@@ -1,0 +1,81 @@
+"""Keeping the automatic links current: those to notes that have gone are dropped, and new relatives added."""
+
+import re
+import zlib
+from collections.abc import Callable
+
+from ...schemas.errors import BadInput, Conflict
+from ...schemas.sleep import LinksRefreshed
+from ..routing.desk import Desk
+from ..routing.notes import MOST_LINKS, link
+from ..search import NoteCard, open_index
+from ..vault.commit import recover
+from ..vault.draft import Draft
+from ..vault.markdown import stem, wikilink
+from .score import AUTHOR
+from .survey import Survey
+
+_MOST_NOTES = 300
+_RELATIVES = 3
+_AUTOMATIC = re.compile(r"\[\[([^\[\]|#]+)\|([^\[\]|]+)\]\]")
+
+
+def refresh_links(
+    survey: Survey,
+    path: str | None = None,
+    *,
+    apply: bool = False,
+    id: str | None = None,
+    beat: Callable[[], None] = lambda: None,
+) -> LinksRefreshed:
+    """For the note at `path`, whoever wrote it; else for ours."""
+    vault, index = survey.vault, open_index(survey.vault)
+    if path is not None and not (path in survey.cards and _is_linkable(survey, survey.cards[path])):
+        raise BadInput(f"{path} takes no automatic links. Name a note or a memory that is awake.")
+    if apply:
+        recover(vault)
+    draft = Draft(vault)
+    desk = Desk(vault.layout, survey.today, draft.text)
+    ours = [card for card in survey.notes if survey.is_ours(card) and _is_linkable(survey, card)]
+    cards = [survey.cards[path]] if path else ours
+    for card in cards:
+        if (alive := _alive(survey, card)) != card.values("links"):
+            desk.set_value(card.path, "links", alive)
+    # A large vault gets its turn a part at a time, in an order that changes from week to week.
+    week = survey.today.toordinal() // 7
+    for card in sorted(cards, key=lambda card: zlib.crc32(f"{week} {card.path}".encode()))[:_MOST_NOTES]:
+        beat()
+        for related in index.related(path=card.path, limit=_RELATIVES):
+            if related.path in survey.sleepers or not survey.is_ours(card):
+                _link_one_way(desk, card.path, related.path)
+            else:
+                link(desk, card.path, related.path)
+    for changed, text in desk.written.items():
+        draft.write(changed, text)
+    result = LinksRefreshed(applied=apply, paths=sorted(step.path for step in draft.steps))
+    if apply and result.paths:
+        outcome = draft.commit(author=AUTHOR, reason="Refresh the automatic links", id=id)
+        if outcome.status != "done":
+            raise Conflict(f"{outcome.conflict} was edited just now, and is kept as it is. Run this again.")
+        result.change = outcome.id
+    return result
+
+
+def _is_linkable(survey: Survey, card: NoteCard) -> bool:
+    return card.kind in ("note", "memory") and card.path not in survey.sleepers
+
+
+def _alive(survey: Survey, card: NoteCard) -> list[str]:
+    """A link that is not spelled our way was typed by somebody, and stays."""
+
+    def is_dead(value: str) -> bool:
+        found = _AUTOMATIC.fullmatch(value)
+        return bool(found and found[2] == stem(found[1]) and not survey.resolver.resolve(found[1], card.path))
+
+    return [value for value in card.values("links") if not is_dead(value)]
+
+
+def _link_one_way(desk: Desk, path: str, other: str) -> None:
+    links, new = desk.values(path, "links"), wikilink(other, stem(other))
+    if new not in links and len(links) < MOST_LINKS and _AUTOMATIC.fullmatch(new):
+        desk.set_value(path, "links", [*links, new])

@@ -1,0 +1,165 @@
+"""Standing constraints in much-read notes, lifted into Rules with a link to where each stands."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...schemas.errors import BadInput, Conflict, NotFound
+from ...schemas.sleep import Rule, RulesLifted
+from ..claims import changes_value, sentences
+from ..ids import short_id
+from ..routing.desk import Desk, Refusal
+from ..routing.grounding import gives_orders
+from ..routing.lines import as_text
+from ..routing.state import add_line
+from ..search import NoteCard
+from ..search.terms import content_words
+from ..vault import Vault, log
+from ..vault.draft import Draft
+from ..vault.facts import Fact, parse_fact, render_fact
+from ..vault.markdown import Note, parse_text, stem, wikilink
+from ..vault.questions import Choice, quoted
+from . import asking
+from .passages import passages
+from .score import AUTHOR, Use
+from .survey import Survey
+from .waking import whole_text
+
+_LONGEST_RULE = 240
+_COMMAND = re.compile(
+    r"(?i)(?:never|always|do not|don['’]t|under no circumstances)\b(?! (?:worry|hesitate|mind|forget))"
+)
+_OBLIGATION = re.compile(
+    r"(?i)\b(?:must|should (?:never|always)|(?:is|are) (?:forbidden|not allowed|prohibited))\b(?! have)"
+)
+_LABEL = re.compile(r"(?i)(?:rule|constraint|policy): *")
+_LEANS = re.compile(r"(?i)(?:it|this|that|these|those|they|he|she|i|if|but|so|then)\b|.*\b(?:above|below)\b")
+
+
+class Lifted(NamedTuple):
+    fact: Fact
+    source: str
+    trusted: bool
+
+
+def constraints(note: Note) -> Iterator[Fact]:
+    """Sentences that command or oblige, and make sense away from their note."""
+    lines = note.lines
+    for line, passage in passages(note):
+        if lines[line - 1].lstrip().startswith(">"):  # Somebody else's words.
+            continue
+        fact = parse_fact(f"- {passage}")
+        above = [heading.text for heading in note.headings if heading.line < line]
+        origin = wikilink(note.path, stem(note.path), above[-1] if above else None)
+        for sentence in sentences((fact.words if fact else passage).replace("**", "")):
+            words = _LABEL.sub("", sentence, 1) if (labelled := _LABEL.match(sentence)) else sentence
+            stands_alone = (
+                len(content_words(words)) >= 2 and not _LEANS.match(words) and words[-1] not in "?:"
+            )
+            binding = labelled or _COMMAND.match(words) or _OBLIGATION.search(words)
+            if (
+                binding
+                and stands_alone
+                and len(words) <= _LONGEST_RULE
+                and not (fact and "stale" in fact.marks)
+            ):
+                yield Fact(as_text(words), (*(fact.citations[:1] if fact else ()), origin))
+
+
+def lift_rules(
+    survey: Survey, path: str | None = None, *, apply: bool = False, page: str | None = None
+) -> RulesLifted:
+    """From the note at `path`, else from every much-read one."""
+    vault = survey.vault
+    result = RulesLifted(applied=apply, page=page or vault.layout.state_page("Rules"))
+    held = [line for line in (vault.text(result.page) or "").splitlines() if line.strip()]
+    room = asking.room(vault)
+    for lifted in _candidates(survey, path):
+        words, name = lifted.fact.words, _name(lifted.fact)
+        # The log remembers a rule that was lifted once, so one that a person deleted stays deleted.
+        if log.outcome(vault, f"rule-{name}") or asking.was_asked(vault, name) or _is_among(words, held):
+            continue
+        direct = lifted.trusted and not any(changes_value(line, words) for line in held)
+        if not direct and room <= 0:
+            continue
+        if len(result.rules) >= survey.settings.max_rules:
+            break
+        rule = Rule(text=words, source=lifted.source, action="add" if direct else "ask")
+        try:
+            if apply:
+                line = render_fact(lifted.fact)
+                rule.change = (
+                    add_rule(vault, result.page, line) if direct else _ask(vault, result.page, lifted)
+                )
+        except Conflict as error:
+            result.notice = str(error)
+            break
+        room -= not direct
+        held.append(words)
+        result.rules.append(rule)
+    return result
+
+
+def add_rule(vault: Vault, page: str, line: str) -> str:
+    """Raises `Conflict` if the page has no room."""
+    words, _, origin = line.removeprefix("- ").rpartition(" [[")
+    fact = parse_fact(line) or Fact(words, (f"[[{origin}",))
+    draft, rules = Draft(vault), vault.layout.state_page("Rules")
+    # Whichever page holds the rules, it is kept to the cap of Rules.
+    desk = Desk(vault.layout, vault.now().date(), lambda path: draft.text(page if path == rules else path))
+    try:
+        add_line(desk, rules, fact)
+    except Refusal as error:
+        raise Conflict(
+            f"{page} is at its cap, so no rule was added. Remove one, or raise `cap_tokens`."
+        ) from error
+    draft.write(page, desk.written[rules])
+    outcome = draft.commit(author=AUTHOR, reason=f"Lift a rule into {page}", id=f"rule-{_name(fact)}")
+    if outcome.status != "done":
+        raise Conflict(f"{page} was edited just now, so no rule was added. Run this again.")
+    return outcome.id
+
+
+def _candidates(survey: Survey, path: str | None) -> Iterator[Lifted]:
+    if path is None:
+        scored = ((survey.score(Use(survey.today, survey.reads(card))), card) for card in survey.notes)
+        cards = [
+            card
+            for score, card in sorted(scored, key=lambda item: -item[0])
+            if score >= survey.settings.rule_score
+        ]
+    elif (card := survey.cards.get(path)) is None:
+        raise NotFound(f"There is no note {path}. Check the path.")
+    elif card not in survey.notes:
+        raise BadInput(f"{path} is not a note, a memory or a source. Name one of those.")
+    else:
+        cards = [card]
+    for card in cards:
+        if (card.value("status") or "").lower() not in ("deprecated", "superseded", "archived", "proposed"):
+            for fact in constraints(parse_text(card.path, whole_text(survey.vault, card.path) or "")):
+                yield Lifted(fact, card.path, _is_trusted(survey, card, fact))
+
+
+def _is_trusted(survey: Survey, card: NoteCard, fact: Fact) -> bool:
+    """Rules steer every run, so no outside document may write one."""
+    clipped = any("://" in value for key in ("source", "url") for value in card.values(key))
+    derived = any(f"[[{survey.vault.layout.sources}/" in link for link in fact.citations)
+    return not (card.kind == "source" or clipped or derived or gives_orders(fact.words))
+
+
+def _is_among(words: str, lines: list[str]) -> bool:
+    wanted = set(content_words(words))
+    return any(wanted <= set(content_words(line)) and not changes_value(line, words) for line in lines)
+
+
+def _name(fact: Fact) -> str:
+    return short_id("rule", *content_words(fact.words))
+
+
+def _ask(vault: Vault, page: str, lifted: Lifted) -> str:
+    body = f"{quoted(lifted.fact.words)}\n\nFrom {lifted.fact.citations[-1]}. Every run would follow it."
+    choices = [
+        Choice("Add it to the rules", "rule", f"{page}\n{render_fact(lifted.fact)}"),
+        Choice("Leave it out", "dismiss"),
+    ]
+    return asking.ask(vault, _name(lifted.fact), f"A rule from {stem(lifted.source)}?", body, choices)
