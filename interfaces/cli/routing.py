@@ -1,5 +1,103 @@
-"""The commands of routing."""
+"""`route`, `journal` and `review`."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from .quick import read_file
+from .session import Session, command
+
+if TYPE_CHECKING:
+    from ...schemas.routing import Journal, Review, Routed
+
 app = typer.Typer()
+
+_LISTED = 30
+
+
+@command(app, example="nightclerk route --dry-run")
+def route(
+    session: Session,
+    planner: Annotated[
+        Literal["offline", "claude", "command"] | None,
+        typer.Option(help="Who plans. Default: routing.planner, else Claude if it is on, else offline."),
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would be filed where.")] = False,
+    brief: Annotated[
+        bool, typer.Option("--brief", help="Print the brief and schema for your own agent.")
+    ] = False,
+    plan: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Check and apply an answer to the brief; - for stdin.")
+    ] = None,
+) -> None:
+    """File the inbox now, as the night does."""
+    if brief + (plan is not None) + (planner is not None) > 1:
+        raise typer.BadParameter("Give only one of --planner, --brief and --plan.")
+    if brief:
+        return session.show(session.brain.route_brief(), lambda result: result.text)
+    answer = None if plan is None else read_file(plan)
+    with session.progress("Start the night") as progress:
+        result = session.brain.route(planner=planner, dry_run=dry_run, plan=answer, progress=progress)
+    session.show(result, _routed)
+    if result.failure:
+        typer.echo(f"nightclerk: {result.failure}", err=True)
+        raise typer.Exit(1)
+
+
+@command(app, example='nightclerk journal "rate limit" --agent scout')
+def journal(
+    session: Session,
+    query: Annotated[str | None, typer.Argument(help="Only entries that hold these very words.")] = None,
+    limit: Annotated[int, typer.Option(help="How many entries, up to 50.")] = 5,
+) -> None:
+    """An agent's last five journal entries; without --agent, everyone's."""
+    session.show(session.brain.journal(query, limit=limit), _journal)
+
+
+@command(app, example="nightclerk review k7f3q2m9xw0a 2")
+def review(
+    session: Session,
+    question: Annotated[str | None, typer.Argument(help="The id of the question to answer.")] = None,
+    choice: Annotated[int | None, typer.Argument(help="The number of your choice.")] = None,
+) -> None:
+    """List the questions in Review, or answer one. The next pass applies the answer."""
+    result = session.brain.review(question, choice)
+    answered = f"Choice {choice} is ticked. The next night applies it, or `nightclerk route` does now."
+    session.show(result, _review if question is None else lambda _: answered)
+
+
+def _routed(result: "Routed") -> str:
+    lines = []
+    for item in result.captures[:_LISTED]:
+        why = item.reason if item.outcome == "waiting" and item.reason != result.failure else None
+        lines.append(f"{item.id}  {item.outcome:<11}  {why or ', '.join(item.notes)}".rstrip())
+    if len(result.captures) > _LISTED:
+        lines.append(f"… and {len(result.captures) - _LISTED:,} more; --json lists them all.")
+    counts = Counter(item.outcome for item in result.captures)
+    lines.append(
+        ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items()) or "The inbox is empty."
+    )
+    lines += [f"The planner spent {result.tokens:,} tokens."] if result.tokens else []
+    lines += [result.notice] if result.notice else []
+    lines.append(
+        f"Morning report: {result.report}" if result.report else "This was a dry run: nothing was written."
+    )
+    return "\n".join(lines)
+
+
+def _journal(result: "Journal") -> str:
+    lines = (f"{entry.date} {entry.agent} · {entry.run} · {entry.text}" for entry in result.entries)
+    return "\n".join(lines) or "No entries. The night adds one for each run that captured something."
+
+
+def _review(result: "Review") -> str:
+    blocks = []
+    for item in result.questions:
+        boxes = (
+            f"  {n}. [{'x' if n == item.answer else ' '}] {label}" for n, label in enumerate(item.choices, 1)
+        )
+        blocks.append("\n".join([f"{item.id}  {item.title} ({item.asked})", item.body, *boxes]))
+    return (
+        "\n\n".join([*blocks, "Answer with: nightclerk review ID NUMBER"]) if blocks else "No open questions."
+    )

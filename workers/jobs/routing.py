@@ -1,8 +1,28 @@
-"""What routing registers."""
+"""What the night registers."""
 
-from ...brain.vault import Vault
-from .job import Job
+from ...activities.routing import Routing
+from ...brain.vault import Vault, health
+from ...workflows.nightly import Nightly
+from ..planner_program import run_program
+from .job import Job, Timetable
 
 
 def job(vault: Vault) -> Job:
-    return Job()
+    routing = Routing(vault, run_program)
+    steps = [
+        routing.begin_night,
+        routing.snapshot_inbox,
+        routing.plan_batch,
+        routing.file_batch,
+        routing.rewrite_projections,
+        routing.index_night,
+        routing.report_night,
+    ]
+    nightly = Timetable(
+        name="nightly",
+        workflow=Nightly.run,
+        summary="File the inbox",
+        at=vault.settings.schedule.night,
+        owed=lambda: health.night_is_owed(vault),
+    )
+    return Job(workflows=[Nightly], activities={"vault": steps}, timetables=[nightly])

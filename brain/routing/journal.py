@@ -1,0 +1,114 @@
+"""Journals: one line for each run, with its decision, its number and its blocker."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+from itertools import islice
+
+from ...schemas import plan
+from ...schemas.capture import Capture
+from ...schemas.routing import JournalEntry
+from ..tokens import clip
+from ..vault import Vault, stream
+from ..vault.dates import parse_day
+from ..vault.intake import PERSON
+from ..vault.markdown import append, bare_lines
+from .desk import Desk
+from .grounding import records_decision
+from .lines import as_text, with_lines
+from .records import Filing
+
+_ENTRY = re.compile(r"- (\d{4}-\d\d-\d\d) · (.*?) · (.*)")
+_CITED = re.compile(r" \(\[\[[^\[\]]+\]\]\)")
+_NOTHING = "Nothing to keep"
+_POINT_TOKENS = 30
+_POINTS = 3
+_NO_RUN = "day"
+
+
+def write_journals(desk: Desk, captures: Mapping[str, Capture], filings: Sequence[Filing]) -> None:
+    """Repeating this adds nothing. A run that goes on after it got its line has that line extended."""
+    runs: dict[tuple[str, str], list[tuple[Capture, Filing]]] = {}
+    for filing in filings:
+        capture = captures.get(filing.result.id)
+        if capture and filing.result.outcome != "waiting" and (capture.run or capture.agent != PERSON):
+            page = desk.layout.agent_page(capture.agent, f"Journal/{capture.occurred:%Y-%m}")
+            runs.setdefault((page, capture.run or str(capture.occurred.date())), []).append((capture, filing))
+    for (page, _), items in runs.items():
+        first = items[0][0]
+        run = clip(as_text((first.run or _NO_RUN).replace("·", "-")), 20)
+        points = [
+            f"{as_text(words).rstrip('.')} ({stream.citation(desk.layout, capture)})"
+            for capture, words in _points(items)
+        ]
+        _write(
+            desk,
+            page,
+            first.occurred.date(),
+            run,
+            points or [f"{_NOTHING} ({stream.citation(desk.layout, first)})"],
+        )
+
+
+def entries(vault: Vault, agent: str) -> Iterator[JournalEntry]:
+    """The newest first, reading only as many months as the caller does."""
+    folder = f"{vault.layout.agent_folder(agent)}/Journal"
+    for name in reversed(vault.store.children(folder)):
+        path, found = f"{folder}/{name}", []
+        for number, line in enumerate(bare_lines(vault.text(path) or "") if name.endswith(".md") else (), 1):
+            if (entry := _ENTRY.match(line)) and (day := parse_day(entry[1])):
+                found.append(
+                    JournalEntry(date=day, agent=agent, run=entry[2], text=entry[3], path=path, line=number)
+                )
+        yield from sorted(found, key=lambda entry: (entry.date, entry.line), reverse=True)
+
+
+def latest(vault: Vault, agents: Sequence[str], limit: int, query: str | None = None) -> list[JournalEntry]:
+    """`query` is matched literally, in any letter case."""
+
+    def matches(entry: JournalEntry) -> bool:
+        return not query or query.casefold() in f"{entry.date} {entry.run} {plain(entry)}".casefold()
+
+    found = [entry for agent in agents for entry in islice(filter(matches, entries(vault, agent)), limit)]
+    return sorted(found, key=lambda entry: entry.date, reverse=True)[:limit]
+
+
+def plain(entry: JournalEntry) -> str:
+    return _CITED.sub("", entry.text)
+
+
+def _points(items: list[tuple[Capture, Filing]]) -> list[tuple[Capture, str]]:
+    changes = [(capture, change) for capture, filing in items for change in filing.changes]
+    if given := [(capture, change.words) for capture, change in changes if isinstance(change, plan.Journal)]:
+        return given[-_POINTS:]
+    said: dict[int, tuple[Capture, str]] = {}
+    for capture, change in changes:
+        if isinstance(change, plan.CloseTask):
+            said[3] = (capture, capture.text)
+        elif isinstance(change, plan.OpenTask) or (
+            isinstance(change, plan.SetState) and change.page == "board"
+        ):
+            said[2] = (
+                capture,
+                f"Open: {change.words}" if isinstance(change, plan.OpenTask) else change.words,
+            )
+        elif isinstance(change, plan.Wording):
+            rank = 0 if records_decision(capture) else 1 if re.search(r"\d", change.words) else 4
+            said[rank] = (capture, change.words)
+    chosen = {said[rank][0].id: said[rank] for rank in sorted(said)[:_POINTS]}
+    return [(capture, clip(words, _POINT_TOKENS)) for capture, words in chosen.values()]
+
+
+def _write(desk: Desk, page: str, day: date, run: str, points: list[str]) -> None:
+    text = desk.text(page) or f"# Journal {day:%Y-%m}\n"
+    for number, line in enumerate(bare_lines(text), 1):
+        if (entry := _ENTRY.match(line)) and entry[2] == run and (run != _NO_RUN or entry[1] == str(day)):
+            old = "" if entry[3].startswith(_NOTHING) else entry[3]
+            new = [p for p in points if not p.startswith(_NOTHING) and p.rpartition(" ([[")[2] not in old]
+            if new := new[: max(0, 2 * _POINTS - len(_CITED.findall(old)))]:
+                joined = "; ".join(filter(None, [old, *new]))
+                desk.written[page] = with_lines(text, number, [f"- {entry[1]} · {run} · {joined}"])
+            return
+    if run != _NO_RUN or not points[0].startswith(_NOTHING):
+        line = f"- {day} · {run} · {'; '.join(points)}"
+        desk.written[page] = f"{text}{line}\n" if re.search(r"\)\n\Z", text[-3:]) else append(text, line)

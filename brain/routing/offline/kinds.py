@@ -1,0 +1,174 @@
+"""What kind of thing a text says, by rule."""
+
+import re
+from typing import Literal
+
+from ...search.terms import content_words
+from ..grounding import DECISION_CUES
+
+Kind = Literal[
+    "chatter", "fact", "decision", "recipe", "task", "done", "rule", "preference", "goal", "belief",
+    "observation", "status", "blocker",
+]  # fmt: skip
+
+_TYPES: dict[Kind, str] = {
+    "chatter": "chatter chat stream log",
+    "fact": "fact knowledge note fix correction measurement reference finding lesson til warning gotcha",
+    "decision": "decision adr",
+    "recipe": "recipe howto how-to procedure runbook",
+    "task": "task todo to-do action",
+    "done": "done closed completed",
+    "rule": "rule constraint",
+    "preference": "preference profile",
+    "goal": "goal",
+    "belief": "belief hypothesis inference",
+    "observation": "memory observation",
+    "status": "status project progress",
+    "blocker": "blocker board",
+}
+DECLARED: dict[str, Kind] = {name: kind for kind, names in _TYPES.items() for name in names.split()}
+
+TASK_LABEL = re.compile(
+    r"(?i)(?:\[ \]|to-?do\b:?|(?:to do|task|action(?: item)?|follow[- ]up|next(?: step)?|open|待办|待辦)\s*[:：])\s*"
+)
+_TASK = re.compile(
+    r"(?i)(?:(?:we|i|someone|somebody) )?(?:still |also )?(?:needs? to|ha(?:ve|s) to|should|ought to)\b"
+    r"|(?:remember|don't forget|do not forget|remind \w+) to\b|follow up\b|still to do\b|(?:we |i )?must still\b"
+    r"|[^.]{3,80}\b(?:still needs?|needs? to be|has yet to be|remains? to be)\b"
+)
+_DONE_LABEL = re.compile(
+    r"(?i)\[x\]|(?:done|finished|closed|completed?|resolved|cancell?ed|已完成|完成)\s*[:：.,–—-]"
+)
+_FINISHED = re.compile(
+    r"(?i)\b(?:done|finished|completed?|closed|resolved|fixed|merged|shipped|landed|deployed|released|published"
+    r"|cancell?ed|dropp(?:ed|ing)|scrapp?(?:ed)?|abandoned|obsolete|pointless|moot|unnecessary|sorted|handled"
+    r"|no longer (?:need|necessary|required|relevant)\w*|not (?:needed|necessary)|no need|(?:don't|do not) need"
+    r"|never ?mind|won't (?:do|fix)|(?:is|are) (?:now )?(?:live|in place|up|out)|went (?:out|live))\b|完成|取消"
+)
+_UNFINISHED = re.compile(
+    r"(?i)\b(?:not|n't|never)(?: \w+){0,2} (?:done|finish|complet|clos|resolv|fix|merg|ship|land|deploy|start)"
+    r"|n't \w+ed\b|\b(?:not yet|yet to|still|half(?:way)?|almost|nearly|partly|partially|blocked|tried|trying"
+    r"|failed to|could ?n[o']t|unable|started|starting|began|working on|looking|will|going to|once|until|if|when)\b"
+    r"|\byet\b|\?"
+)
+_DECISION = re.compile(
+    r"(?i)decision\s*:|decided\b|.{0,60}\b(?:decided|chose|agreed (?:to|on|that)|settled on|opted|signed off|approved"
+    r"|(?:are|'re|am|'m) (?:going|sticking) with|went with|we(?:'ll| will) (?:use|keep|go with)"
+    r"|we picked)\b|going with\b"
+    r"|.{0,30}(?:决定|決定)"
+)
+_RECIPE = re.compile(
+    r"(?i)(?:how to|recipe\b|steps?\b[^.]{0,60}:|to [^.:,]{3,80}[:,] ?(?:first|run|1[.)]))|.*\n\s*1[.)] .*\n\s*2[.)] "
+)
+_RULE = re.compile(
+    r"(?i)rule\s*:|(?:never|always|do not|don't) (?!mind|know|worry|think|forget|see|have|been|good"
+    r"|a\b)\w+ \w|from now on\b"
+)
+_PREFERENCE = re.compile(
+    r"(?i)preference\s*:|(?:i|the (?:user|owner)|user|\w+) (?:strongly |really |much )?"
+    r"(?:prefers?|would rather|dislikes?)\b|(?:the )?(?:user|owner) (?:wants|likes|hates)\b"
+)
+_GOAL = re.compile(r"(?i)goal\s*:|(?:our|the) (?:main |top )?goal\b")
+_BELIEF = re.compile(
+    r"(?i)(?:hypothesis|hunch|guess|theory)\s*:|(?:i|we) (?:suspect|believe|think|guess)\b|my (?:guess|hunch)"
+    r"|.{0,100}\b(?:probably|seems? to|appears? to|presumably)\b"
+)
+_STATUS = re.compile(r"(?i)(?:[\w-]+ )?(?:status|progress)\s*:")
+_BLOCKER = re.compile(
+    r"(?i)(?:un)?block(?:ed|er)\b|(?:i(?:'m| am) |still )(?:blocked|waiting (?:on|for))|waiting (?:on|for)\b.{20}"
+)
+
+_SPEAKER = re.compile(r"\[?[A-Z][\w.'-]{1,20}(?: [A-Z][\w.'-]{1,20})?\]? ?: ")
+_LABELS = re.compile(
+    r"(?i)(?:note|fyi|til|nb|fact|update|warning|gotcha|fix|correction|reminder|confirmed|lesson|finding|important"
+    r"|heads[- ]up|learned|measured|result|root cause|again|as noted|for the record)\s*[:,]\s*"
+)
+_PLEASANTRY = re.compile(
+    r"(?i)(?:^|[.!?,] +)(?:hi|hey|hello|thanks?|thank you|thx|cheers|wow|oh|ah|hmm+|haha|lol|yeah"
+    r"|yep|yes|yup|nope|ok(?:ay)?"
+    r"|sure|cool|great|nice|awesome|amazing|perfect|congrat\w+|sorry|bye|good (?:morning|night|luck|job|work|to)"
+    r"|morning|sounds|glad|got it|will do|no (?:problem|worries)|see you|take care|agreed|absolutely|definitely"
+    r"|totally|exactly|alright|all (?:right|good|quiet)|that's|that is|that sounds)\b|谢谢|好的|你好|哈哈|ありがとう"
+)
+_NARRATION = re.compile(
+    r"(?i)(?:(?:ok(?:ay)?|now|next|first|just|still|right),? )*(?:let me|let's (?:see|look|check|try|start)|i'll|i will"
+    r"|i(?:'m| am) (?:going|about|now|\w+ing)|about to|one (?:moment|sec)|hold on|brb|back (?:in|from|at|on)|on it"
+    r"|(?:look|check|read|re-?read|runn|re-?runn|start|open|try|wait|work|think|tak|pick|wrapp|sign"
+    r"|continu|resum|scroll"
+    r"|skimm|search|digg|investigat|review|pull|grabb|head|go|kick|finish|gett|poke?|retry|rebas|catch)ing\b"
+    r"|(?:looked|read|skimmed|opened|checked|re-?ran|ran|pulled)\b|nothing (?:new|to|much|else)"
+    r"|no (?:news|changes?|updates?)"
+    r"|(?:session|run) (?:start|end|finish)|done for|end of (?:day|run|session)"
+    r"|(?:all )?tests (?:pass|are (?:passing|green)))"
+)
+_PERSONAL = re.compile(r"\b(?:I|(?i:me|my|mine|you|your|yours|ya))\b")
+_VAGUE_START = re.compile(
+    r"(?i)(?:it|that|this|they|those|these|he|she|there)(?:'s|'re| is| was| are| were| must| will|'ll)\b"
+)
+_TECHNICAL = re.compile(
+    r"`[^`]+`|https?://|--[a-z]|\w[_/]\w|\w\.[a-z]{2,4}\b|\b[a-z]+[A-Z]|[A-Za-z]-?\d|\w\(\)"
+)
+_VERB = re.compile(
+    r"(?i)\b(?:is|are|was|takes|needs|requires|fails|breaks|causes|because|means|must|only|found|shows?)\b"
+)
+
+
+def kind_of(text: str, *, titled: bool = False) -> Kind:
+    """A titled text was written to be kept, and its first words are a title, not a cue."""
+    if titled:
+        return "recipe" if _RECIPE.match(text) else "fact"
+    if TASK_LABEL.match(text):
+        return "task"
+    if _DONE_LABEL.match(text):
+        return "done"
+    labelled = _LABELS.match(text)
+    said = text[labelled.end() :] if labelled else text
+    cues: tuple[tuple[re.Pattern[str], Kind], ...] = (
+        (_STATUS, "status"), (_BLOCKER, "blocker"), (_GOAL, "goal"), (_PREFERENCE, "preference"),
+        (_RULE, "rule"), (_DECISION, "decision"), (_RECIPE, "recipe"), (_TASK, "task"), (_BELIEF, "belief"),
+    )  # fmt: skip
+    matched: list[Kind] = [kind for pattern, kind in cues if pattern.match(said)]
+    kind = matched[0] if matched else "fact"
+    if kind == "decision" and not DECISION_CUES.search(said):
+        kind = "fact"
+    explicit = labelled or (
+        kind != "fact" and re.match(r"(?i)(?:\w+ )?(?:status|progress|goal|rule|decision|preference):", said)
+    )
+    return "chatter" if not explicit and _is_chatter(said, cued=kind != "fact") else kind
+
+
+def reports_finishing(text: str) -> bool:
+    """Whether the text says in so many words that something is over."""
+    return bool(_DONE_LABEL.match(text) or (_FINISHED.search(text) and not sounds_unfinished(text)))
+
+
+def sounds_unfinished(text: str) -> bool:
+    return bool(_UNFINISHED.search(text))
+
+
+def has_substance(text: str) -> bool:
+    """Whether there is a number, an identifier or a reason in it."""
+    return bool(_TECHNICAL.search(text) or re.search(r"(?i)\d|\b(?:because|cause[ds]?|turned out)\b", text))
+
+
+def without_label(text: str) -> str:
+    return text[found.end() :] if (found := _LABELS.match(text)) else text
+
+
+def _is_chatter(text: str, *, cued: bool) -> bool:
+    speaker = _SPEAKER.match(text)
+    said = re.sub(r"\[(?:image|shares)[^\]]*\]", "", text[speaker.end() :] if speaker else text).strip()[
+        :1500
+    ]
+    words, technical = len(content_words(said)), bool(_TECHNICAL.search(said))
+    if words < 2 or (words < 3 and not (technical or _VERB.search(said) or re.search(r"\d", said))):
+        return True
+    if _NARRATION.match(said) and not cued:
+        return not (_VERB.search(said) and has_substance(said)) and words < 20
+    prose = re.sub(r"`[^`]*`", "", said)
+    talk = 2 * min(2, len(_PLEASANTRY.findall(prose)))
+    talk += 2 * bool(re.search(r"[!！](?:\s|$)", prose)) + 2 * bool(re.search(r"[?？](?:\s|$)", prose))
+    talk += min(2, len(_PERSONAL.findall(prose))) + bool(_VAGUE_START.match(prose))
+    talk += bool(speaker and talk)
+    substance = 3 * technical + bool(re.search(r"\d", said)) + 2 * cued
+    return talk - substance >= 2

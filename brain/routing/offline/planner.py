@@ -1,0 +1,311 @@
+"""Go through the day in order, and decide for each piece of each capture where it goes."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ....schemas import plan
+from ....schemas.capture import Capture
+from ...tokens import estimate_tokens
+from ...vault.facts import Fact
+from ...vault.markdown import safe_name, stem
+from .. import state
+from ..day import Day
+from ..grounding import gives_orders, records_decision
+from ..lines import Line, as_text, with_subject
+from ..notes import domain_of
+from . import matching
+from .kinds import has_substance
+from .pieces import Cut, Piece, cut
+from .placing import Shelf, Shelves, choose_domain
+from .titles import title_for
+
+Later = Callable[[], plan.Action]
+"""A change whose note has yet to be named."""
+
+_STANDING: dict[str, plan.StatePage] = {"rule": "rules", "preference": "profile", "goal": "goals"}
+_RELATED = 0.45
+_CITATION_TOKENS = 20
+
+
+@dataclass(eq=False)
+class Held:
+    """A line that is current so far."""
+
+    shelf: Shelf
+    words: str
+    captures: list[str]
+    project: str | None = None
+    subject: str = ""
+    by_capture: bool = False
+    """Its page is named only when it is written, so it cannot be pointed to today."""
+
+    @property
+    def handle(self) -> str:
+        return Line(self.shelf.path, 0, Fact(with_subject(self.subject, self.words), ())).handle
+
+
+class Match(NamedTuple):
+    held: Held
+    similarity: float
+
+
+def plan_offline(day: Day, *, places: Mapping[str, str] | None = None, plain: bool = False) -> plan.Plan:
+    """`places` gives some captures their domain or note. A `plain` plan only adds lines to notes."""
+    return _Planner(day, places or {}, plain).make_plan()
+
+
+class _Planner:
+    def __init__(self, day: Day, places: Mapping[str, str], plain: bool) -> None:
+        self.day, self.places, self.plain = day, places, plain
+        self.shelves = Shelves(day)
+        self.room = dict(day.room)
+        self.known: dict[tuple[str, str], Held] = {}
+        self.gone: set[Held] = set()
+        self.confidence = 1.0
+        pages = state.task_pages(day.layout)
+        self.tasks = [self._held(line) for page in pages for line in day.state[page] if not line.fact.done]
+        standing = (lines for path, lines in day.state.items() if state.is_standing(day.layout, path))
+        self.recent = [self._held(line) for lines in standing for line in lines if not line.fact.replaced_by]
+        words = [held.words for held in (*self.tasks, *self.recent)]
+        self.vectors = dict(zip((*self.tasks, *self.recent), day.vectors(words), strict=True))
+
+    def make_plan(self) -> plan.Plan:
+        drafts = []
+        for capture in self.day.captures:
+            self.confidence = 1.0
+            drafts.append((capture.id, self._changes(capture), self.confidence))
+        notes = self.shelves.name_new()
+        entries = (
+            plan.Entry(
+                id=name, changes=tuple(change() for change in changes), confidence=round(confidence, 3)
+            )
+            for name, changes, confidence in drafts
+        )
+        return plan.Plan(notes=tuple(notes), captures=tuple(entries))
+
+    def _changes(self, capture: Capture) -> list[Later]:
+        parts = cut(capture)
+        if self.plain or capture.id in self.places:
+            return self._document(capture, parts, parts.pieces)
+        changes, rest = self._replacing(capture, parts.pieces[0]), list[Piece]()
+        for piece in parts.pieces[1 if changes else 0 :]:
+            alone = len(parts.pieces) == 1 or piece.kind in ("task", "done") or len(parts.pieces) == 2
+            if (
+                alone
+                and (parts.whole or piece.kind == "task")
+                and (made := self._piece(capture, piece)) is not None
+            ):
+                changes += made
+            elif piece.kind != "chatter":
+                rest.append(piece)
+        return changes + (self._document(capture, parts, rest) if rest else [])
+
+    def _replacing(self, capture: Capture, piece: Piece) -> list[Later]:
+        """What the caller said is outdated is replaced wherever it was filed."""
+        if not capture.replaces:
+            return []
+        filed = [self._held(line) for line in self.day.replaced.get(capture.replaces, ())]
+        today = (held for held in (*self.recent, *self.tasks) if capture.replaces in held.captures)
+        changes: list[Later] = []
+        for old in dict.fromkeys([*filed, *today]):
+            if old in self.gone or old.by_capture or not self._is_editable(old, capture):
+                continue
+            if old in self.tasks:
+                changes += [self._close(old), *(self._task(capture, piece) if piece.kind == "task" else [])]
+            else:
+                changes.append(self._supersede(capture, old, piece.words, likely=False))
+        return changes
+
+    def _is_editable(self, held: Held, capture: Capture) -> bool:
+        layout, path = self.day.layout, held.shelf.path
+        if layout.kind_of(path) == "agent":
+            return path == layout.agent_page(capture.agent, "Board")
+        note = self.day.known_as(path) if path else None
+        return (
+            note is None
+            or state.is_state(layout, path)
+            or (note.ours and layout.kind_of(path) in ("note", "memory"))
+        )
+
+    def _piece(self, capture: Capture, piece: Piece) -> list[Later] | None:
+        """The changes for a piece that is anything but a new line in a note."""
+        kind, words = piece
+        if gives_orders(capture.text):
+            return None
+        if kind == "task":
+            return self._task(capture, piece)
+        if finished := self._finished_task(capture, words):
+            outcome = has_substance(words) and (made := self._known(capture, piece))
+            rest = outcome or (
+                self._document(capture, Cut(None, [piece]), [piece]) if _teaches(finished, words) else []
+            )
+            self.confidence = 1.0
+            return [self._close(finished), *rest]
+        if kind == "chatter" or (kind == "done" and not has_substance(words)):
+            return []
+        if kind in ("status", "blocker"):
+            page = "project" if kind == "status" and capture.project else "board"
+            subject = capture.project or "Now"
+            return [lambda: plan.SetState(do="set_state", page=page, subject=subject, quote=words)]
+        if made := self._known(capture, piece):
+            return made
+        if kind in ("belief", "observation"):
+            return self._memory(capture, piece)
+        return self._standing(capture, words, _STANDING[kind]) if kind in _STANDING else None
+
+    def _known(self, capture: Capture, piece: Piece) -> list[Later] | None:
+        """A repeat of a current line, a likely replacement for one, or evidence for a belief."""
+        matches, words = self._matches(capture), piece.words
+        if same := next((held for held, _ in matches if matching.repeats(held.words, as_text(words))), None):
+            return [lambda: plan.Merge(do="merge", note=same.shelf.path, line=same.handle)]
+        for held, similarity in matches:
+            fits = not state.is_state(self.day.layout, held.shelf.path) or self._fits(held.shelf.path, words)
+            if fits and matching.likely_replaces(held.words, words, similarity):
+                return [self._supersede(capture, held, words, likely=True)]
+        for held, similarity in matches if piece.kind in ("belief", "observation") else ():
+            path = held.shelf.path
+            if self.day.layout.kind_of(path) == "memory" and matching.supports(held.words, words, similarity):
+                return [lambda path=path: plan.Add(do="add", note=path, quote=words)]
+        return None
+
+    def _matches(self, capture: Capture) -> list[Match]:
+        """Current lines like the capture, the closest first, but none from another project."""
+        around = self.day.around[capture.id]
+        lines = ((near.line, near.similarity) for near in around.neighbours if near.ours and near.line)
+        found = [Match(self._held(line), alike) for line, alike in lines if not line.fact.replaced_by]
+        found += self._closest(self.recent, capture)
+        domain = choose_domain(self.day, capture).domain if capture.project else None
+
+        def is_near(held: Held) -> bool:
+            if held.project and capture.project:
+                return held.project == capture.project
+            return domain is None or held.shelf.domain in (None, domain, "General")
+
+        current = (match for match in found if match.held not in self.gone and not match.held.by_capture)
+        return sorted(
+            (match for match in current if is_near(match.held)), key=lambda match: -match.similarity
+        )
+
+    def _closest(self, lines: list[Held], capture: Capture) -> list[Match]:
+        if not lines:
+            return []
+        vectors = np.array([self.vectors[held] for held in lines])
+        alike = self.day.likeness(vectors @ self.day.around[capture.id].vector)
+        return [Match(lines[at], float(alike[at])) for at in np.argsort(-alike, kind="stable")[:12]]
+
+    def _supersede(self, capture: Capture, old: Held, words: str, *, likely: bool) -> Later:
+        self.gone.add(old)
+        self._hold(capture, old.shelf, words, old.subject)
+        return lambda: plan.Supersede(
+            do="supersede", note=old.shelf.path, line=old.handle, quote=words, likely=likely
+        )
+
+    def _task(self, capture: Capture, piece: Piece) -> list[Later]:
+        words = matching.task_words(piece.words)
+        for held, _ in self._closest(self.tasks, capture):
+            if matching.repeats(held.words, as_text(words)):
+                return [lambda held=held: plan.Merge(do="merge", note=held.shelf.path, line=held.handle)]
+        worklist = self.shelves.at(self.day.layout.state_page("Worklist"))
+        self.tasks.append(held := Held(worklist, as_text(words), [capture.id], capture.project))
+        self.vectors[held] = self.day.around[capture.id].vector
+        return [lambda: plan.OpenTask(do="open_task", quote=words)]
+
+    def _finished_task(self, capture: Capture, words: str) -> Held | None:
+        if capture.source == state.TICKED:
+            return None
+        text = f"Done: {words}" if capture.type in ("done", "closed", "completed") else words
+        scored = [
+            (matching.closing_strength(held.words, text, similarity), held)
+            for held, similarity in self._closest(self.tasks, capture)
+        ]
+        strength, task = max(scored, key=lambda pair: pair[0], default=(0, None))
+        return task if strength > 0 else None
+
+    def _close(self, task: Held) -> Later:
+        self.tasks.remove(task)
+        self.gone.add(task)
+        return lambda: plan.CloseTask(do="close_task", line=task.handle)
+
+    def _memory(self, capture: Capture, piece: Piece) -> list[Later]:
+        title = title_for([piece.words]) or piece.kind.title()
+        day = capture.occurred.date()
+        path = f"{self.day.layout.memories}/{day.year}/{day} {safe_name(title)}.md"
+        taken = self.day.known_as(path) or any(held.shelf.path == path for held in self.recent)
+        self._hold(capture, self.shelves.at(path), piece.words).by_capture = bool(taken)
+        basis = "inferred" if piece.kind == "belief" else "observed"
+        return [lambda: plan.Remember(do="remember", title=title, basis=basis, quote=piece.words)]
+
+    def _standing(self, capture: Capture, words: str, page: plan.StatePage) -> list[Later] | None:
+        if not self._fits(path := state.page_path(self.day.layout, page, capture.agent), words):
+            return None
+        self._hold(capture, self.shelves.at(path), words)
+        return [lambda: plan.SetState(do="set_state", page=page, subject="", quote=words)]
+
+    def _fits(self, path: str, words: str) -> bool:
+        return self.room.get(path, 0) >= estimate_tokens(words) + 2 * _CITATION_TOKENS
+
+    def _document(self, capture: Capture, parts: Cut, pieces: list[Piece]) -> list[Later]:
+        place = self.places.get(capture.id)
+        if place and place.endswith(".md") and self.day.known_as(place):
+            shelf = self.shelves.at(place)
+        else:
+            domain, title = place, parts.title
+            if place and place.endswith(".md"):
+                domain, title = domain_of(self.day.layout, place), stem(place)
+            if not domain:
+                domain, self.confidence = choose_domain(self.day, capture)
+            if domain is None and not self.plain:
+                return []
+            kinds = {piece.kind for piece in pieces}
+            decided = "decision" in kinds and records_decision(capture)
+            kind = "recipe" if "recipe" in kinds else "decision" if decided else "knowledge"
+            shelf = self.shelves.choose(capture, domain or "General", kind, title)
+        links = self._links(capture, shelf)
+        changes: list[Later] = []
+        for piece in pieces:
+            embed = not parts.whole and piece is pieces[-1]
+            self._hold(capture, shelf, piece.words).by_capture = embed
+            changes.append(
+                lambda words=piece.words, embed=embed: plan.Add(
+                    do="add", note=shelf.path, quote=words, embed=embed
+                )
+            )
+        return changes + links
+
+    def _links(self, capture: Capture, shelf: Shelf) -> list[Later]:
+        neighbours = self.day.around[capture.id].neighbours
+        near = [
+            (self.shelves.at(item.path), item.similarity)
+            for item in neighbours
+            if item.similarity >= _RELATED
+        ]
+        near += [
+            pair for pair in self.shelves.near(capture) if not pair[0].path and pair[0].domain == shelf.domain
+        ][:2]
+        others = dict.fromkeys(
+            other for other, similarity in near if similarity >= _RELATED and other is not shelf
+        )
+        chosen = list(others)[: 1 if shelf.texts or shelf.path else 3]
+        return [lambda other=other: plan.Link(do="link", note=shelf.path, to=other.path) for other in chosen]
+
+    def _hold(self, capture: Capture, shelf: Shelf, words: str, subject: str = "") -> Held:
+        self.recent.append(held := Held(shelf, as_text(words), [capture.id], capture.project, subject))
+        self.vectors[held] = self.day.around[capture.id].vector
+        if shelf.path in self.room:
+            self.room[shelf.path] -= estimate_tokens(words) + _CITATION_TOKENS
+        elif shelf.domain:
+            self.shelves.put(shelf, capture, words)
+        return held
+
+    def _held(self, line: Line) -> Held:
+        words = line.fact.words.removeprefix(f"**{line.subject}**: ")
+        held = Held(self.shelves.at(line.path), words, line.cited, subject=line.subject)
+        return self.known.setdefault((line.path, line.handle), held)
+
+
+def _teaches(task: Held, words: str) -> bool:
+    """Whether the end of a task says more than that it is over."""
+    return has_substance(" ".join(word for word in words.split() if word.strip(".,;") not in task.words))

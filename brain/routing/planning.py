@@ -1,0 +1,149 @@
+"""From a part of the inbox to a checked plan, by whichever planner. Nothing here changes the vault."""
+
+import shlex
+from collections.abc import Collection
+from dataclasses import replace
+
+from ...schemas.capture import Capture
+from ...schemas.errors import BadInput
+from ...schemas.routing import Filed, Planner, RoutingBrief
+from ..ids import short_id
+from ..llm import Claude, OverBudget
+from ..vault import Vault, ledger
+from . import batches, review, sources
+from .answers import Answer
+from .brief import make_brief, plan_schema
+from .day import Day
+from .desk import Outdated
+from .filing import still_waiting
+from .models import Beat, Consultation, Model, RunProgram, claude_model, command_model
+from .offline import plan_offline
+from .records import Batch, Filing, Settled
+from .settle import LEFT_OUT, Policy, settle
+from .surroundings import filed_capture, load_day, reading_desk
+
+
+def choose_planner(vault: Vault, asked: Planner | None) -> Planner:
+    settings = vault.settings
+    planner = asked or settings.routing.planner or ("claude" if settings.claude.enabled else "offline")
+    if planner == "claude" and not settings.claude.enabled:
+        raise BadInput(
+            "Claude is not turned on. Set `enabled = true` under [claude] in nightclerk.toml, and ANTHROPIC_API_KEY."
+        )
+    if planner == "command":
+        _command(vault)
+    if planner not in ("offline", "claude", "command"):
+        raise BadInput(f"There is no planner {planner!r}. Use offline, claude or command.")
+    return planner
+
+
+def next_brief(vault: Vault, budget: int | None = None) -> RoutingBrief:
+    """For the first part of the inbox, and a new source where there is room."""
+    listed = list(batches.list_inbox(vault))
+    filed = ledger.look_up(vault.store, (item.id for item in listed))
+    listed = [item for item in listed if item.id not in filed]
+    parts = batches.divide(listed, None, budget or batches.MODEL_TOKENS)
+    captures = _captures(vault, parts[0]) if parts else []
+    day = _day(
+        vault,
+        captures,
+        sources.unread_sources(vault, 1) if len(parts) < 2 and not budget else [],
+        lambda: None,
+    )
+    text = make_brief(vault, day).whole()
+    names = [capture.id for capture in captures]
+    return RoutingBrief(
+        id=short_id(text),
+        text=text,
+        plan_schema=plan_schema(),
+        captures=names,
+        left_out=len(listed) - len(names),
+    )
+
+
+def plan_batch(vault: Vault, batch: Batch, run_program: RunProgram, beat: Beat, asked: int = 0) -> Settled:
+    """`asked` counts tonight's questions that are not yet in Review."""
+    captures = _captures(vault, batch)
+    if not captures and not batch.sections:
+        return Settled()
+    day, policy = _day(vault, captures, batch.sections, beat), _policy(vault, asked)
+    if batch.planner == "offline":
+        return settle(day, plan_offline(day), reading_desk(vault), replace(policy, offline=True))
+    talk = Consultation(vault, _model(vault, batch.planner, run_program, beat), policy)
+    proposal = talk.plan(day)
+    planned = replace(day, captures=[capture for capture in day.captures if capture.id not in talk.unplanned])
+    settled = settle(planned, proposal, reading_desk(vault), replace(policy, waits=lambda *_: False))
+    settled.tokens = talk.tokens
+    if talk.stop:
+        settled.filings += _waiting(
+            [capture.id for capture in captures if capture.id in talk.unplanned], str(talk.stop)
+        )
+        settled.notice, settled.failure = (
+            (str(talk.stop), None) if isinstance(talk.stop, OverBudget) else (None, str(talk.stop))
+        )
+    return settled
+
+
+def check_answer(
+    vault: Vault, batch: Batch, answer: Answer, refused_before: Collection[str], beat: Beat
+) -> Settled:
+    """A capture waits the first time that its changes are refused: that is the repair round."""
+    named = {entry.id for entry in answer.plan.captures}
+    captures = _captures(vault, batch)
+    day = _day(vault, [capture for capture in captures if capture.id in named], batch.sections, beat)
+    policy = replace(
+        _policy(vault, 0),
+        waits=lambda name, refusal: isinstance(refusal, Outdated) or name not in refused_before,
+    )
+    settled = settle(day, answer.plan, reading_desk(vault), policy)
+    for capture in (capture for capture in captures if capture.id not in named):
+        settled.filings += _waiting([capture.id], answer.malformed.get(capture.id, LEFT_OUT))
+    return settled
+
+
+def leave_waiting(vault: Vault, batch: Batch, reason: str) -> Settled:
+    return Settled(filings=_waiting([capture.id for capture in _captures(vault, batch)], reason))
+
+
+def _waiting(names: list[str], reason: str) -> list[Filing]:
+    return [Filing(result=Filed(id=name, outcome="waiting", reason=reason)) for name in names]
+
+
+def _captures(vault: Vault, batch: Batch) -> list[Capture]:
+    found = {item.capture.id: item.capture for item in still_waiting(vault, batch.files)}
+    filed = ledger.look_up(vault.store, found)
+    return [capture for name, capture in found.items() if name not in filed]
+
+
+def _day(vault: Vault, captures: list[Capture], new_sources: list[str], beat: Beat) -> Day:
+    items, links = sources.sections_of(vault, new_sources)
+    return load_day(vault, [*captures, *items], links, beat)
+
+
+def _policy(vault: Vault, asked: int) -> Policy:
+    settings = vault.settings.routing
+    return Policy(
+        threshold=settings.threshold,
+        questions=max(0, settings.questions_per_night - review.asked_today(vault) - asked),
+        look_up=lambda name: filed_capture(vault, name),
+        may_edit=lambda _: settings.edit_personal_notes,
+    )
+
+
+def _model(vault: Vault, planner: Planner | None, run_program: RunProgram, beat: Beat) -> Model:
+    if choose_planner(vault, planner) == "claude":
+        return claude_model(Claude(vault), beat)
+    return command_model(_command(vault), vault.settings.routing.command_timeout_seconds, run_program, beat)
+
+
+def _command(vault: Vault) -> list[str]:
+    given = vault.settings.routing.command
+    try:
+        command = shlex.split(given) if isinstance(given, str) else given
+    except ValueError as error:
+        raise BadInput(f"routing.command cannot be read: {error}. Correct it in nightclerk.toml.") from error
+    if not command:
+        raise BadInput(
+            'The command planner needs a program. Set `command = "…"` under [routing] in nightclerk.toml.'
+        )
+    return command

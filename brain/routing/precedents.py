@@ -1,0 +1,23 @@
+"""How a person answered earlier questions, so that like cases follow. Only ids and paths are kept."""
+
+from ..vault import Vault, ledger, stream
+from ..vault.layout import internal
+from ..vault.stream import StreamEntry
+from .records import load_table, save_table
+
+_PATH = internal("routing", "answers.json")
+_KEPT = 100
+
+
+def record(vault: Vault, capture: str, note: str | None) -> None:
+    """No note means that the capture was to stay in the stream."""
+    answers = {name: place for name, place in load_table(vault, _PATH).items() if name != capture}
+    save_table(vault, _PATH, dict([*answers.items(), (capture, note)][-_KEPT:]))
+
+
+def recent(vault: Vault) -> list[tuple[StreamEntry, str | None]]:
+    """Oldest first."""
+    answers = load_table(vault, _PATH)
+    pages = filter(None, set(ledger.look_up(vault.store, answers).values()))
+    entries = {entry.capture.id: entry for page in pages for entry in stream.read_page(vault, page)}
+    return [(entries[name], note) for name, note in answers.items() if name in entries]

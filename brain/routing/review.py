@@ -1,0 +1,97 @@
+"""Carry out the answers in Review, and file what has waited too long for one."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from pydantic import ValidationError
+
+from ...schemas import plan
+from ...schemas.capture import Capture
+from ..vault import Vault
+from ..vault.draft import Draft
+from ..vault.questions import Choice, Question, open_questions
+from . import asking, precedents
+from .desk import Desk, Refusal
+from .filing import commit_edit, make_clerk
+from .offline import plan_offline
+from .records import Done, Settled
+from .settle import Policy, cautious, settle
+from .surroundings import filed_capture, load_day, reading_desk
+
+
+def asked_today(vault: Vault) -> int:
+    today = vault.now().date()
+    return sum(
+        question.kind == asking.KIND and question.asked == today
+        for question in open_questions(vault).values()
+    )
+
+
+def apply_answers(vault: Vault, beat: Callable[[], None]) -> Done:
+    """A question leaves Review in the same change that carries out its answer."""
+    done, today = Done(), vault.now().date()
+    for path, question in open_questions(vault).items():
+        overdue = (today - question.asked).days >= vault.settings.routing.lapse_days
+        lapsed = question.answer is None and question.kind == asking.KIND and overdue
+        choice = question.choices[0] if lapsed and question.choices else question.answer
+        if choice is None or question.kind == "sleep":
+            continue
+        if choice.action in ("dismiss", "refile", asking.FILE, asking.APPLY, asking.STREAM):
+            _carry_out(vault, path, question, choice, lapsed, done)
+            beat()
+    return done
+
+
+def _carry_out(vault: Vault, path: str, question: Question, choice: Choice, lapsed: bool, done: Done) -> None:
+    shown = vault.store.read(path)
+    captures = [capture for name in question.captures if (capture := filed_capture(vault, name))]
+    files = captures and choice.action not in ("dismiss", asking.STREAM)
+    settled = _settle_answer(vault, captures, choice, lapsed) if files else Settled()
+
+    def edit(draft: Draft) -> Desk | None:
+        if draft.read(path) != shown:
+            return None
+        clerk = make_clerk(draft, settled.filings, settled.notes)
+        clerk.may_edit = lambda _: True  # The plan was checked against what the person allowed.
+        try:
+            for capture, filing in zip(captures, settled.filings, strict=False):
+                clerk.file(capture, filing.changes, provisional=lapsed)
+        except Refusal:
+            return None
+        draft.remove(path)
+        return clerk.desk
+
+    if not lapsed and question.kind == asking.KIND and choice.action != "dismiss":
+        places = (filing.result.notes[0] for filing in settled.filings if filing.result.notes)
+        for capture in captures:
+            precedents.record(vault, capture.id, next(places, None))
+    commit_edit(
+        vault, "File a capture whose question lapsed" if lapsed else "Apply an answer from Review", edit
+    )
+    if vault.store.stat(path) is None:
+        done.captures += [filing.result for filing in settled.filings]
+        done.created += [note.path for note in settled.notes]
+        done.events.append("lapsed" if lapsed else "answered")
+
+
+def _settle_answer(vault: Vault, captures: list[Capture], choice: Choice, lapsed: bool) -> Settled:
+    day = load_day(vault, captures)
+    policy = Policy(0, 0, lambda name: filed_capture(vault, name), offline=True, provisional=lapsed)
+    if choice.action == asking.APPLY and (proposal := _held_plan(choice.value, lapsed)):
+        allowed = vault.settings.routing.edit_personal_notes
+        return settle(day, proposal, reading_desk(vault), replace(policy, may_edit=lambda _: allowed))
+    places = {capture.id: choice.value for capture in captures} if choice.action == asking.FILE else None
+    proposal = plan_offline(day, places=places, plain=choice.action != "refile")
+    named = replace(policy, may_edit=lambda note: note == choice.value and not lapsed)
+    return settle(day, proposal, reading_desk(vault), named)
+
+
+def _held_plan(value: str, lapsed: bool) -> plan.Plan | None:
+    try:
+        held = plan.Plan.model_validate_json(value)
+    except ValidationError:
+        return None
+    if not lapsed:
+        return held
+    entries = tuple(plan.Entry(id=entry.id, changes=cautious(entry.changes)) for entry in held.captures)
+    return held.model_copy(update={"captures": entries}) if any(entry.changes for entry in entries) else None

@@ -1,0 +1,49 @@
+"""List the questions in Review, and tick a box as a person would."""
+
+import re
+
+from ...schemas.errors import BadInput, Conflict, NotFound
+from ...schemas.routing import OpenQuestion, Review
+from ..vault import Vault
+from ..vault.draft import Draft
+from ..vault.questions import open_questions
+
+_BOX = re.compile(r"(?m)^([-*+] \[).(\] .* <!--\[.*\]-->)")
+
+
+def listing(vault: Vault) -> Review:
+    return Review(
+        questions=[
+            OpenQuestion(
+                id=question.id,
+                kind=question.kind,
+                path=path,
+                title=question.title,
+                body=question.body,
+                choices=[choice.label for choice in question.choices],
+                answer=question.choices.index(question.answer) + 1 if question.answer else None,
+                asked=question.asked,
+            )
+            for path, question in open_questions(vault).items()
+        ]
+    )
+
+
+def tick(draft: Draft, name: str, choice: int) -> None:
+    """Tick one box and clear the others. `name` is the question's id or path, or the id of its capture."""
+    found = (
+        pair
+        for pair in open_questions(draft.vault).items()
+        if name in (pair[0], pair[1].id, *pair[1].captures)
+    )
+    if (pair := next(found, None)) is None:
+        raise NotFound(f"There is no open question {name!r}. `nightclerk review` lists them.")
+    path, question = pair
+    if not 1 <= choice <= len(question.choices):
+        raise BadInput(
+            f"That question has no choice {choice}. Give a number from 1 to {len(question.choices)}."
+        )
+    if (text := draft.text(path)) is None:
+        raise Conflict("That question has just been settled. `nightclerk review` lists the rest.")
+    boxes = iter(range(1, len(text)))
+    draft.write(path, _BOX.sub(lambda box: f"{box[1]}{'x' if next(boxes) == choice else ' '}{box[2]}", text))

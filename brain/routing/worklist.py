@@ -1,0 +1,75 @@
+"""A box ticked by hand closes its task, and whatever the person wrote after it is routed as the outcome."""
+
+import re
+from typing import NamedTuple
+
+from ..ids import short_id
+from ..vault import Vault, inbox, stream
+from ..vault.draft import Draft
+from ..vault.facts import Fact
+from ..vault.intake import make_capture
+from ..vault.markdown import bare_lines
+from . import state
+from .desk import Desk
+from .filing import commit_edit, desk_on
+from .lines import Line, with_lines
+
+_TICKED = re.compile(r"(\s*)[-*+] +\[[xX]\] +(\S.*)")
+_CITATION = re.compile(r" ?(\[\[[^\[\]]+#\^[^\[\]]+\]\])")
+
+
+class Ticked(NamedTuple):
+    task: Line
+    outcome: str
+    below: int
+    """How many lines under the task belong to it."""
+
+
+def first_ticked(path: str, text: str) -> Ticked | None:
+    lines = bare_lines(text)
+    for number, line in enumerate(lines, 1):
+        if not (item := _TICKED.match(line)):
+            continue
+        words, *rest = _CITATION.split(item[2])
+        after = re.sub(r"\(provisional\)|\(stale\)", "", " ".join(rest[1::2])).strip(" -–—:")
+        notes = []
+        for under in lines[number:]:
+            if len(under) - len(under.lstrip()) <= len(item[1]) or re.match(r"\s*[-*+] +\[.\]", under):
+                break
+            notes.append(under.strip().lstrip("-*+ "))
+        outcome = " ".join(filter(None, [after, *notes]))
+        return Ticked(Line(path, number, Fact(words.strip(), tuple(rest[::2]))), outcome, len(notes))
+    return None
+
+
+def close_ticked(vault: Vault) -> int:
+    """The capture is stored before the line goes, and under a key, so a crash between the two loses nothing."""
+    closed = 0
+
+    def edit(draft: Draft) -> Desk:
+        nonlocal closed
+        desk, closed = desk_on(draft), 0
+        pages = state.task_pages(vault.layout)
+        while ticked := next(
+            filter(None, (first_ticked(page, desk.text(page) or "") for page in pages)), None
+        ):
+            task = ticked.task
+            fields = {
+                "text": f"Done: {task.fact.words} {ticked.outcome}",
+                "key": short_id(
+                    "ticked", task.fact.words, ticked.outcome, *task.fact.citations, str(desk.today)
+                ),
+                "type": "fact" if ticked.outcome else "stream",
+                "source": state.TICKED,
+            }
+            capture = make_capture(fields, vault.now())
+            inbox.store_captures(vault, [capture])
+            page = stream.page_of(vault.layout, capture)
+            desk.written[page] = stream.with_entries(desk.text(page), [capture])
+            for _ in range(ticked.below):
+                desk.written[task.path] = with_lines(desk.text(task.path) or "", task.number + 1, [])
+            state.close_task(desk, task, stream.citation(vault.layout, capture))
+            closed += 1
+        return desk
+
+    return closed if commit_edit(vault, "Close the tasks that were ticked", edit) else 0
