@@ -17,6 +17,8 @@ class Submission(BaseModel, frozen=True):
     """The file's name, or the URL."""
     hash: Hash | None = None
     """None for a URL that has yet to be fetched."""
+    origin: str = ""
+    """A key for the path or URL as it was given. A later success from there clears an earlier problem."""
     url: str | None = None
     """Where the bytes came from, after any redirects."""
     charset: str | None = None

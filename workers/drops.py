@@ -108,6 +108,12 @@ class DropWatcher:
         if outcome.note:
             await asyncio.to_thread(remove_drop, self._vault, submission)
         else:
+            if not (outcome.error or "").startswith(
+                problems.line_for(submission, "")
+            ):  # it joined a run of the same bytes
+                await asyncio.to_thread(
+                    problems.report, self._vault, submission, f"cannot be read. {outcome.error}"
+                )
             await asyncio.to_thread(mark_refused, self._vault, entry)
 
 

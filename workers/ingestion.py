@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from datetime import timedelta
 from typing import Any
 
 from temporalio.client import Client, WorkflowHandle
@@ -9,7 +10,7 @@ from temporalio.client import Client, WorkflowHandle
 from ..brain.documents import problems
 from ..brain.documents.limits import Unreadable
 from ..brain.documents.sources import document_of
-from ..brain.documents.submitting import Missing, printable, submission_for
+from ..brain.documents.submitting import Missing, origin_of, printable, submission_for
 from ..brain.ids import short_id
 from ..brain.vault import Vault
 from ..schemas.documents import Document, IngestOutcome, Submission
@@ -18,6 +19,7 @@ from ..workflows.ingest import Ingest
 from .runner import result_of, start, temporal_for
 
 DOCUMENTS_AT_ONCE = 100
+_LONGEST_RUN = timedelta(days=7)  # a long scan, behind a queue of others
 
 
 async def start_ingest(
@@ -28,7 +30,9 @@ async def start_ingest(
     summary = (
         "Ingest a dropped file" if submission.drop else "Ingest a file" if submission.hash else "Ingest a URL"
     )
-    return await start(client, vault, Ingest.run, submission, summary=summary, agent=agent, id=id)
+    return await start(
+        client, vault, Ingest.run, submission, summary=summary, agent=agent, id=id, timeout=_LONGEST_RUN
+    )
 
 
 async def ingest_all(
@@ -54,7 +58,9 @@ async def ingest_all(
                 return IngestOutcome(error=problems.line_for(Submission(name=printable(source)), str(error)))
             except Unreadable as error:
                 name = printable(source).rstrip("/").rpartition("/")[2]
-                return IngestOutcome(error=problems.report(vault, Submission(name=name), str(error)))
+                return IngestOutcome(
+                    error=problems.report(vault, Submission(name=name, origin=origin_of(source)), str(error))
+                )
             repeated = (key := submission.hash or source) in seen
             seen.add(key)
             handle = await start_ingest(client, vault, submission, agent)

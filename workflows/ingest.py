@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import Any, TypeVar
 
 from temporalio import workflow
-from temporalio.common import RetryPolicy
+from temporalio.common import Priority, RetryPolicy
 from temporalio.exceptions import ActivityError, ApplicationError
 
 from ..activities.documents import Documents
@@ -27,6 +27,8 @@ Result = TypeVar("Result")
 BATCHES_AT_ONCE = 8
 _READER_HEARTBEAT = timedelta(seconds=30)  # a reader beats every second, so a dead worker is soon noticed
 _LONGEST_STEP = timedelta(hours=6)
+# Lower goes first, and 3 is the default: every document's text comes before any document's figures.
+_URGENCY = {"fetch_document": 2, "survey_document": 1, "read_figures": 4, "annotate_source": 5}
 
 
 @workflow.defn
@@ -127,5 +129,6 @@ def _call(
         start_to_close_timeout=_LONGEST_STEP,
         heartbeat_timeout=_READER_HEARTBEAT if queue == "documents" else HEARTBEAT,
         retry_policy=retry,
+        priority=Priority(priority_key=_URGENCY.get(step.__name__)),
         summary=summary,
     )

@@ -80,7 +80,11 @@ def finish(vault: Vault, extraction: Extraction, waiting: str | None) -> IngestO
             workspace.settle()
         problems.clear(vault, submission)
         # Whoever ran `ingest` has seen the warnings; nobody is there to see those of a drop.
-        serious = [warning for warning in record.warnings if submission.drop or warning.startswith("Page ")]
+        serious = [
+            w
+            for w in record.warnings
+            if w.startswith("Page ") or (submission.drop and "no text" in w.lower())
+        ]
         if serious and extraction.fresh:
             problems.report(
                 vault,

@@ -26,9 +26,9 @@ class Body(NamedTuple):
 def render_body(content: Content, *, read: bool = True) -> Body:
     """Until the pages have been `read`, one with no text is not yet a problem."""
     pages = content.pages
+    _drop_running_margins(pages)
     for page, following in pairwise(pages):
         _caption_from_next_page(page, following)
-    running = _running_margins(pages)
     _mend_broken_words([part for page in pages for part in page.parts if page.number])
     levels = _heading_levels(pages, escape(content.title))
     repeats = Counter(picture.image for page in pages for picture in page.pictures if not picture.caption)
@@ -43,7 +43,7 @@ def render_body(content: Content, *, read: bool = True) -> Body:
             if isinstance(part, Passage):
                 if part.kind == "heading":
                     chunks.append(f"{'#' * levels[part.text, part.size]} {part.text}")
-                elif part.kind == "text" or _pattern(part.text) not in running:
+                else:
                     chunks.append(part.text)
             elif not part.image:
                 chunks.append(escape(part.caption))
@@ -106,18 +106,30 @@ def _mend_broken_words(parts: Sequence[Passage | Picture]) -> None:
                 passage.text = join_lines([passage.text, ending])
 
 
-def _pattern(margin: str) -> str:
-    return re.sub(r"\d+|^[ivxlc]+$", "#", margin)
-
-
-def _running_margins(pages: Sequence[Page]) -> set[str]:
-    """Headers, footers and page numbers: what stands in the margins of three pages, numbers aside."""
-    counts = Counter(
-        pattern
+def _drop_running_margins(pages: Sequence[Page]) -> None:
+    """Page numbers go, and headers and footers are kept only once. They are what repeats on three pages."""
+    margins = [
+        (page, part, _without_page_number(part.text, page.number or 0))
         for page in pages
-        for pattern in {_pattern(part.text) for part in page.parts if part.kind == "margin"}
+        if any(part.kind != "margin" for part in page.parts)
+        for part in page.parts
+        if part.kind == "margin"
+    ]
+    counts = Counter(pattern for _, pattern in {(page.number, pattern) for page, _, pattern in margins})
+    seen = {""}
+    for page, part, pattern in margins:
+        if counts[pattern] >= 3 and pattern in seen:
+            page.parts.remove(part)
+        seen.add(pattern)
+
+
+def _without_page_number(margin: str, page: int) -> str:
+    """A number far from the page's own, such as that of an invoice, is content."""
+    if re.fullmatch(r"\W*(?:\d+|[ivxlc]+)\W*", margin):
+        return ""
+    return re.sub(
+        r"\b\d{1,4}\b", lambda number: "#" if abs(int(number[0]) - page) <= 30 else number[0], margin, count=3
     )
-    return {pattern for pattern, count in counts.items() if count >= 3}
 
 
 def _heading_levels(pages: Sequence[Page], title: str) -> dict[tuple[str, float], int]:

@@ -15,7 +15,7 @@ _CONTENTS_ENTRY = re.compile(r"(?:\. ?){4,}\s*\d+$")
 class Caption:
     label: str  # empty for a table, an algorithm or a listing
     lines: tuple[Line, ...]
-    certain: bool  # both its wording and its setting say caption
+    certain: bool  # it is a caption even with no picture in sight
 
     @property
     def box(self) -> Box:
@@ -35,7 +35,7 @@ def find_captions(blocks: Sequence[Block]) -> list[Caption]:
             line, {other: block for other, block in block_of.items() if other not in openers}, block_of[line]
         )
         if not any(_CONTENTS_ENTRY.search(part.text) for part in lines):
-            certain = not label.running and (block_of[line].kind == "caption" or ":" in line.text[:14])
+            certain = label.set_off or (block_of[line].kind == "caption" and not label.running)
             captions.append(Caption(label.name, tuple(lines), certain))
     return captions
 

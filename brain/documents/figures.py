@@ -5,6 +5,7 @@ tables or formulas, so their extent comes from the ink.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from .blocks import Block
@@ -43,7 +44,6 @@ ABOVE, BELOW, LEFT, RIGHT = _as_is, _flipped, _transposed, _turned
 class Found(NamedTuple):
     box: Box
     caption: Caption | None
-    drawn: bool = True  # False for a figure that holds nothing but text
 
 
 def find_figures(blocks: Sequence[Block], captions: Sequence[Caption], ink: Ink) -> list[Found]:
@@ -51,21 +51,28 @@ def find_figures(blocks: Sequence[Block], captions: Sequence[Caption], ink: Ink)
     wanted = [caption for caption in captions if caption.label]
     # A page sets its captions one way, and between stacked figures only the whole page tells which.
     sides = sorted((ABOVE, BELOW), key=lambda view: _misfit(wanted, scene, view))
+    attempts = [
+        (_gather, sides[0]),
+        (_gather_display, sides[0]),
+        *((_gather, view) for view in (sides[1], LEFT, RIGHT)),
+        (_gather_display, sides[1]),
+        (_gather_text, ABOVE),
+    ]
     found: list[Found] = []
-    for view, drawn in [(view, True) for view in (*sides, LEFT, RIGHT)] + [(ABOVE, False), (BELOW, False)]:
+    for gather, view in attempts:
         waiting = [caption for caption in wanted if all(caption is not figure.caption for figure in found)]
-        free = scene.walled([figure.box for figure in found])
+        free = scene.walled([figure.box for figure in found]) if waiting else scene
         for caption in waiting:
-            box = _gather(caption, waiting, free, view) if drawn else _gather_text(caption, free, view)
+            box = gather(caption, waiting, free, view)
             if box and (box := ink.trimmed(box)) and min(box.width, box.height) > 8:
-                found.append(Found(box, caption, drawn))
+                found.append(Found(box, caption))
     return found + _uncaptioned(scene.walled([figure.box for figure in found]), ink)
 
 
 def _misfit(captions: Sequence[Caption], scene: Scene, view: View) -> float:
     cost = 0.0
     for caption in captions:
-        box = _gather(caption, captions, scene, view)
+        box = _gather(caption, captions, scene, view) or _gather_display(caption, captions, scene, view)
         cost += box.gap_y(caption.box) + (0 if view is ABOVE else 20) if box else 200
     return cost
 
@@ -94,6 +101,8 @@ def _gather(caption: Caption, rivals: Sequence[Caption], scene: Scene, view: Vie
 
 def _in_sight(box: Box, caption: Box, walls: Sequence[Box]) -> Box | None:
     """The part of a box above the caption, unless running text comes between them."""
+    if box.y1 > caption.y0 + 20 and box.gap_x(caption) > 0:
+        return None  # it is beside the caption
     box = box._replace(y1=min(box.y1, caption.y0))
     for wall in walls:
         in_line = wall.gap_x(caption) < -2 or wall.gap_x(box) < -min(2.0, box.width / 2)
@@ -158,26 +167,45 @@ def _with_labels(body: Box, pieces: Sequence[Piece], caption: Box) -> Box:
 
 def _is_label(piece: Piece, figure: Box, caption: Box) -> bool:
     across, along = piece.box.gap_x(figure), piece.box.gap_y(figure)
-    if piece.foreign:
+    if piece.foreign and not piece.pictured:
         return across < 0 and along < 0
     if along < 0 and (across < 3 * LABEL_GAP or piece.box.gap_x(caption) < 0):
         return True
     return across < LABEL_GAP and along < (2 if piece.pictured else 1.3) * LABEL_GAP
 
 
-def _gather_text(caption: Caption, scene: Scene, view: View) -> Box | None:
-    """The fallback for a figure with no drawing: a listing, a matrix, a table of examples."""
+def _gather_display(caption: Caption, rivals: Sequence[Caption], scene: Scene, view: View) -> Box | None:
+    """A figure with no drawing in it, which the model takes for a table or a formula: the same search, from there."""
     own = view(caption.box)
-    walls = [view(wall) for wall in scene.walls if wall != caption.box]
-    boxes = [box for piece in scene.pieces if (box := _in_sight(view(piece.box), own, walls))]
-    if not caption.certain:
-        boxes = [box for box in boxes if any(view(box).share_inside(block) > 0.5 for block in scene.displays)]
-    elif view is ABOVE:
-        hard = [view(wall) for wall in scene.walls if wall != caption.box and wall not in scene.prose]
-        boxes += [box for block in scene.prose if (box := _in_sight(view(block), own, hard))]
+    adjoining = [
+        box for box in scene.displays if view(box).gap_x(own) < 0 and -5 < own.y0 - view(box).y1 < 30
+    ]
+    pieces = [
+        Piece(piece.box, drawing=True, pictured=True, foreign=False)
+        if any(piece.box.share_inside(box.grown(3)) > 0.6 for box in adjoining)
+        else piece
+        for piece in scene.pieces
+    ]
+    return (
+        _gather(caption, rivals, replace(scene, pieces=pieces), view)
+        if adjoining and caption.certain
+        else None
+    )
+
+
+def _gather_text(caption: Caption, _: Sequence[Caption], scene: Scene, view: View) -> Box | None:
+    """The last resort, for a listing or an example that looks like running text: all up to the first gap."""
+    own = view(caption.box)
+    walls = [view(wall) for wall in scene.walls if wall != caption.box and wall not in scene.prose]
+    boxes = [
+        box
+        for part in (*scene.prose, *(p.box for p in scene.pieces))
+        if (box := _in_sight(view(part), own, walls))
+    ]
+    left, right = scene.column_of(own)
     reached, kept = own.y0, []
-    for box in sorted((box for box in boxes if box.gap_x(own.grown(20)) < 0), key=lambda box: -box.y1):
-        if reached - box.y1 > (1.4 * LABEL_GAP if kept else WIDEST_GAP):
+    for box in sorted((box for box in boxes if left < box.middle_x < right), key=lambda box: -box.y1):
+        if not caption.certain or reached - box.y1 > (1.4 * LABEL_GAP if kept else WIDEST_GAP):
             break
         reached = min(reached, box.y0)
         kept.append(box)

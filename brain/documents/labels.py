@@ -24,6 +24,6 @@ def label_of(text: str) -> Label | None:
         return None
     rest = found["rest"]
     set_off = bool(_SEPARATOR.match(rest))
-    running = not set_off and bool(re.match(r"\s*(?:\(?[a-z]\)?\s+)?[a-z,;)]|[a-z]\b", rest))
+    running = not set_off and bool(re.match(r"\s*(?:\([a-z ,-]{1,20}\)\s*)?[a-z,;)]|[a-z]\b", rest))
     qualifier = f"{found['qualifier'].title()} " if found["qualifier"] else ""
     return Label(f"{qualifier}Figure {found['number']}" if found["figure"] else "", set_off, running)

@@ -1,5 +1,7 @@
 """Read one page of a PDF, or one frame of an image file, with the layout model and OCR."""
 
+from functools import lru_cache
+
 import numpy as np
 import pymupdf
 
@@ -16,7 +18,8 @@ PAGE_HEIGHT = 792  # points: an image's longer side is taken to be that of a let
 
 def read_pdf_page(path: str, number: int) -> tuple[Content, Images]:
     try:
-        with open_pdf(path) as document, pymupdf.open() as copy:
+        document = _last_opened(path)
+        with pymupdf.open() as copy:
             if any(image[2] * image[3] > MAX_PIXELS_IN_PDF for image in document.get_page_images(number - 1)):
                 raise Unreadable(
                     f"has an image that expands past the limit of {MAX_PIXELS_IN_PDF // 10**6} megapixels."
@@ -27,6 +30,12 @@ def read_pdf_page(path: str, number: int) -> tuple[Content, Images]:
     finally:
         pymupdf.TOOLS.store_shrink(100)
         pymupdf.TOOLS.reset_mupdf_warnings()
+
+
+@lru_cache(maxsize=1)
+def _last_opened(path: str) -> pymupdf.Document:
+    """A path here is named by its content. Opening a long or repaired PDF costs more than reading a page."""
+    return open_pdf(path)
 
 
 def read_image_page(path: str, number: int) -> tuple[Content, Images]:

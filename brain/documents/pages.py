@@ -23,7 +23,11 @@ def read_sheet(sheet: Sheet, number: int, images: Images, *, is_image: bool = Fa
     """Crops are added to `images`."""
     vocabulary = vocabulary_of(" ".join(block.text for block in sheet.blocks))
     figures = find_figures(sheet.blocks, find_captions(sheet.blocks), sheet.ink)
-    if is_image and not any(figure.caption for figure in figures) and not _is_mostly_text(sheet.blocks):
+    one_picture = (
+        is_image and not any(figure.caption for figure in figures) and not _is_mostly_text(sheet.blocks)
+    )
+    fills_the_page = not figures and not sheet.blocks and sheet.ink.share() > 0.02
+    if one_picture or fills_the_page:
         figures = [Found(sheet.ink.page, None)]
     owner = {line: figure for figure in figures if figure.caption for line in figure.caption.lines}
     inside: dict[Found, list[Line]] = {figure: [] for figure in figures}
@@ -80,7 +84,7 @@ def _picture(
         bbox=_rounded(sheet.in_original(figure.box), 1),
         image=keep(Image.fromarray(sheet.crop(crop)), images),
         text=text_of(lines, vocabulary),
-        unread=figure.drawn,
+        unread=True,
         read_boxes=[_rounded(_as_shares(box, crop), 4) for box in words],
     )
 

@@ -30,4 +30,4 @@ def clear(vault: Vault, submission: Submission) -> None:
 
 
 def _key(submission: Submission) -> str:
-    return f"ingest {submission.drop or submission.url or submission.name}"
+    return f"ingest {submission.drop or submission.origin or submission.name}"

@@ -159,7 +159,9 @@ def serve(descriptor: int) -> None:
         except Unreadable as error:
             failure = str(error)
         except Exception as error:  # Parsers raise anything at all on a damaged file.
-            failure = f"could not be read, and may be damaged ({type(error).__name__}: {str(error)[:200]})."
+            # A parser's message may quote the document, and this line is shown in briefs.
+            detail = str(error)[:200] if isinstance(error, ImportError | OSError) else type(error).__name__
+            failure = f"could not be read, and may be damaged ({detail})."
         faulthandler.cancel_dump_traceback_later()
         pipe.send(("end", failure))
 

@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from ...schemas.documents import Batch, BatchRead, Extraction, Stage, Survey
 from ...schemas.errors import Unavailable
 from ..ids import short_id
+from ..telemetry import measure
 from ..vault import Vault
 from . import tasks
 from .batches import batches_of
@@ -89,6 +90,7 @@ class Reading:
                 content.pages += read.pages
                 content.title, content.authors = content.title or read.title, content.authors or read.authors
             self._save(content, _file_of(batch))
+            measure("nightclerk.pages.ingested", len(content.pages), {"nightclerk.vault": self.vault.id})
         return BatchRead(
             scanned=any(page.scanned for page in content.pages),
             unread_figures=sum(1 for _ in _unread(content)),

@@ -1,5 +1,6 @@
 """Sort what is on a page into walls, which no figure crosses, and pieces, of which figures are made."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -36,6 +37,11 @@ class Scene:
         ]
         return replace(self, pieces=pieces, walls=[*self.walls, *taken])
 
+    def column_of(self, box: Box) -> tuple[float, float]:
+        if self.gutter is None or box.x0 < self.gutter < box.x1:
+            return -math.inf, math.inf
+        return (-math.inf, self.gutter) if box.x1 <= self.gutter else (self.gutter, math.inf)
+
     def is_across(self, view: Callable[[Box], Box]) -> Callable[[Box, Box], bool]:
         """Whether two boxes lie in different columns, one of which has text of its own at that height."""
 
@@ -65,9 +71,10 @@ def scene_of(blocks: Sequence[Block], captions: Sequence[Caption], ink: Ink) -> 
 
     margins = [block.box.x0 for block in rest if block.kind == "text" and len(block.lines) > 1]
     frames = [mark for mark in drawings if _adjoins_figure_caption(mark, captions)]
-    prose = [
-        union(line.box for line in b.lines) for b in rest if b.lines and _is_prose(b, size, page, margins)
-    ]
+    running = (
+        b for b in rest if b.lines and _is_prose(b, size, page, margins) and not _titles_a_panel(b, drawings)
+    )
+    prose = [union(line.box for line in block.lines) for block in running]
     prose = [box for box in prose if all(box.share_inside(frame) < 0.9 for frame in frames)]
     walls = [*prose, *rules, *(caption.box for caption in captions), *_furniture(rest, drawings, bands)]
     walls += filter(
@@ -108,7 +115,10 @@ def _line_piece(
 ) -> Piece:
     pictured = _is_pictured(line.box, pictures)
     foreign = block.kind in ("formula", "table") or _starts_at_margin(line, size, margins)
-    return Piece(line.box, drawing=False, pictured=pictured, foreign=foreign and not pictured)
+    # A table with no caption of its own belongs to the figure that it adjoins.
+    return Piece(
+        line.box, False, pictured=pictured or block.kind == "table", foreign=foreign and not pictured
+    )
 
 
 def _is_pictured(box: Box, pictures: Sequence[Box]) -> bool:
@@ -127,6 +137,12 @@ def _is_prose(block: Block, size: float, page: Box, margins: Sequence[float]) ->
     if block.kind in ("title", "section-header"):
         return block.size > 1.35 * size or (at_margin and bool(re.match(r"[A-Z\d][\d.]*\s", block.text)))
     return long_lines > 1 or (at_margin and (long_lines > 0 or block.text.endswith((".", ":"))))
+
+
+def _titles_a_panel(block: Block, drawings: Sequence[Box]) -> bool:
+    return bool(_PANEL_LETTER.match(block.text)) and any(
+        drawing.gap_x(block.box) < 0 and -5 < block.box.y0 - drawing.y1 < 35 for drawing in drawings
+    )
 
 
 def _starts_at_margin(line: Line, size: float, margins: Sequence[float]) -> bool:

@@ -43,7 +43,7 @@ def prepare(page: pymupdf.Page) -> Sheet:
     words = [] if is_garbled(page) else words_of(page)
     imaged = _image_share(page) > 0.85
     ink = Ink(render(page, INK_DPI), Box(*page.rect), scanned=imaged)
-    if _needs_ocr(words, ink):
+    if _needs_ocr(words, ink, imaged):
         pixels = render(page, OCR_DPI)
         sheet = recognise(pixels, pixels.shape[1] / page.rect.width, words, back)
         if not words or sum(len(line.words) for block in sheet.blocks for line in block.lines) > len(words):
@@ -74,19 +74,21 @@ def _image_share(page: pymupdf.Page) -> float:
     return sum(Box(*image["bbox"]).clipped(whole).area for image in page.get_image_info()) / whole.area
 
 
-def _needs_ocr(words: list[Word], ink: Ink) -> bool:
+def _needs_ocr(words: list[Word], ink: Ink, imaged: bool) -> bool:
     """A scan, or text drawn as curves: the page is marked, and its text layer explains little of that."""
     if not words:
         return ink.share() > 0.00005
-    if sum(len(word.text) for word in words) > FEW_LETTERS:
+    known = [word.box.grown(1) for word in words]
+    if ink.share(without=known) <= 0.7 * ink.share():
         return False
     pairs = (f"{word.text} {following.text}" for word, following in pairwise(words))
-    if any(label.name for label in map(label_of, pairs) if label):
-        return False  # a full-page figure, whose words are read later
-    known = [word.box.grown(1) for word in words]
+    if not imaged and any(label.name for label in map(label_of, pairs) if label):
+        return False  # a large figure, whose words are read later
     # Writing is many small marks; a form's boxes and a photograph are a few large ones.
     small = sum(3 < mark.height < 30 for mark in ink.marks(without=known, join=1))
-    return small > _FEW_MARKS and ink.share(without=known) > 0.7 * ink.share()
+    if sum(len(word.text) for word in words) > FEW_LETTERS:
+        return small > 5 * _FEW_MARKS
+    return imaged or small > _FEW_MARKS
 
 
 def recognise(pixels: np.ndarray, zoom: float, known: list[Word], back: pymupdf.Matrix) -> Sheet:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ...schemas.documents import Submission
 from ...schemas.errors import BadInput
+from ..ids import short_id
 from ..vault import Vault
 from .limits import MAX_LINKED_PICTURE_BYTES, Unreadable, check_size
 from .links import is_page_resource, local_pictures
@@ -50,7 +51,13 @@ def expand(vault: Vault, sources: Iterable[str]) -> Iterator[str]:
 def submission_for(vault: Vault, source: str, *, again: bool, author: str) -> Submission:
     """Puts a file's bytes in the store. Raises `Unreadable` if there are none to put."""
     if is_url(source):
-        return Submission(name=source, url=source, again=again, author=author)
+        return Submission(
+            name=printable(source),
+            origin=origin_of(source),
+            url=printable(source),
+            again=again,
+            author=author,
+        )
     path = Path(os.path.expanduser(source))
     if stored := _stored_original(vault, path):
         name, workspace = stored[0], Workspace.holding(vault, stored[1])
@@ -59,7 +66,7 @@ def submission_for(vault: Vault, source: str, *, again: bool, author: str) -> Su
             printable(path.name),
             hold(vault, path.name, _read(path), lambda link: _picture_beside(path, link)),
         )
-    return Submission(name=name, hash=workspace.hash, again=again, author=author)
+    return Submission(name=name, hash=workspace.hash, origin=origin_of(source), again=again, author=author)
 
 
 def hold(vault: Vault, name: str, data: bytes, beside: Callable[[str], bytes | None]) -> Workspace:
@@ -69,6 +76,10 @@ def hold(vault: Vault, name: str, data: bytes, beside: Callable[[str], bytes | N
         if (picture := beside(link)) and len(picture) <= MAX_LINKED_PICTURE_BYTES:
             vault.store.put(workspace.linked_path(link), picture)
     return workspace
+
+
+def origin_of(source: str) -> str:
+    return short_id(source if is_url(source) else os.path.abspath(os.path.expanduser(source)))
 
 
 def printable(name: str) -> str:
