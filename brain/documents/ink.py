@@ -48,6 +48,8 @@ class Ink:
     def rules(self, band: Box) -> list[Box]:
         """Thin lines across most of the page, with free ends. They are found even where a figure touches them."""
         rows, _ = self._window(band)
+        if not self._mask[rows].size:
+            return []
         length = np.ones((1, round(0.6 * self._mask.shape[1]) | 1), np.uint8)
         _, _, stats, _ = cv2.connectedComponentsWithStats(
             cv2.morphologyEx(self._mask[rows], cv2.MORPH_OPEN, length)

@@ -9,9 +9,9 @@ from lxml.html import HtmlElement
 from markdownify import MarkdownConverter
 
 from .content import Passage, Picture
-from .escaping import code_block, defuse, escape_inline
+from .escaping import code_block, defuse, escape, escape_inline
 from .labels import label_of
-from .limits import MAX_PANELS
+from .limits import MAX_PANELS, Unreadable
 
 _TOKEN = "NIGHTCLERKPICTURE{}X"
 _TOKENS = re.compile(_TOKEN.format(r"(\d{1,6})"))
@@ -33,7 +33,10 @@ class _Converter(MarkdownConverter):
 
 def parse_html(text: str) -> HtmlElement:
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
-    return html.document_fromstring(text.encode("utf-8", "replace"), parser=parser)
+    root = html.document_fromstring(text.encode("utf-8", "replace"), parser=parser)
+    if any("depth" in error.message for error in parser.error_log):  # the parser drops the rest
+        raise Unreadable("nests its tags past the limit of about 2,000 levels. Save it as a PDF.")
+    return root
 
 
 def lift_pictures(root: HtmlElement) -> list[Picture]:
@@ -65,9 +68,16 @@ def token_for(index: int) -> str:
     return _TOKEN.format(index)
 
 
+def tokens_in(text: str) -> list[str]:
+    return [found[0] for found in _TOKENS.finditer(text)]
+
+
 def to_markdown(root: HtmlElement) -> str:
     converter = _Converter(heading_style="atx", bullets="-", table_infer_header=True, strip=["img", "video"])
-    return converter.convert(str(html.tostring(root, encoding="unicode")))
+    try:
+        return converter.convert(str(html.tostring(root, encoding="unicode", with_tail=False)))
+    except RecursionError:  # tags that are never closed nest without end
+        return "\n\n".join(filter(None, map(escape, root.itertext())))
 
 
 def parts_of(markdown: str, pictures: Sequence[Picture]) -> list[Passage | Picture]:

@@ -18,6 +18,7 @@ LEAST_SCORE = 0.6
 SQUEEZE = 0.7
 SURE_SCORE = 0.94
 LEAST_SKEW_DEGREES = 0.3
+_STRIP_OVERLAP = 100
 
 
 class Words(NamedTuple):
@@ -77,8 +78,22 @@ def _engine() -> Any:
 
 def _detect(pixels: np.ndarray) -> np.ndarray:
     """The corners of every line of text, shaped (lines, 4, 2)."""
+    height, width = pixels.shape[:2]
+    if height <= max(DETECTION_SIDE, 2 * width):
+        return _detect_at_once(pixels)
+    # A long screenshot is read in overlapping strips: shrunk as a whole, its letters would vanish.
+    step, found = max(width, 1000), []
+    for start in range(0, height, step):
+        top = max(0, start - _STRIP_OVERLAP)
+        quads = _detect_at_once(pixels[top : start + step + _STRIP_OVERLAP]) + np.array([0, top], np.float32)
+        middles = quads[:, :, 1].mean(axis=1)
+        found.append(quads[(start <= middles) & (middles < start + step)])
+    return np.concatenate(found)
+
+
+def _detect_at_once(pixels: np.ndarray) -> np.ndarray:
     # The detector misses text that touches the edge, and cannot scale a sliver.
-    margin = max(16, max(pixels.shape[:2]) // 80)
+    margin = max(16, max(pixels.shape[:2]) // 60)
     padded = cv2.copyMakeBorder(
         pixels, margin, margin, margin, margin, cv2.BORDER_CONSTANT, value=(255, 255, 255)
     )

@@ -13,7 +13,7 @@ from .pdf import open_pdf
 from .pictures import flattened, opened
 from .sheet import OCR_SIDE, Sheet, prepare, recognise
 
-PAGE_HEIGHT = 792  # points: an image's longer side is taken to be that of a letter page
+PAGE_HEIGHT = 792  # points: an image's longer side is that of a letter page, unless it is a long strip
 
 
 def read_pdf_page(path: str, number: int) -> tuple[Content, Images]:
@@ -43,7 +43,8 @@ def read_image_page(path: str, number: int) -> tuple[Content, Images]:
         image.seek(number - 1)
         width, height = sorted(image.size)
         pixels = np.asarray(flattened(image, min(3 * OCR_SIDE, max(OCR_SIDE, 1200 * height // width))))
-    zoom = max(pixels.shape[:2]) / PAGE_HEIGHT
+    height, width = pixels.shape[:2]
+    zoom = max(width / 400, height / 6000) if height > 2 * width else max(height, width) / PAGE_HEIGHT
     return _read(recognise(pixels, zoom, [], pymupdf.Matrix(1, 1)), number, is_image=True)
 
 

@@ -13,7 +13,8 @@ _CODE = re.compile(r"(?ms)(^[ \t]*```.*?^[ \t]*```|^[ \t]*~~~.*?^[ \t]*~~~|`[^`\
 
 
 def read_text(data: bytes) -> Content:
-    text = "\n".join(map(escape, plain_text(data).split("\n")))
+    lines = plain_text(data).split("\n")
+    text = "\n".join(line[: len(line) - len(line.lstrip(" \t"))] + escape(line) for line in lines)
     return Content(pages=[Page(parts=[Passage(text=text)] if text.strip() else [])])
 
 
@@ -28,7 +29,7 @@ def read_markdown(data: bytes) -> Content:
         )
         return token_for(len(pictures) - 1)
 
-    pieces = _CODE.split(note.body)
+    pieces = _CODE.split(note.body if note.properties else note.text)
     body = "".join(
         piece if index % 2 else MARKDOWN_IMAGE.sub(lift, piece) for index, piece in enumerate(pieces)
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .content import Content, Images, Page, Sides
 from .kinds import Format, Kind, kind_of
-from .limits import check_pages
+from .limits import Unreadable, check_pages
 
 
 def survey(path: str, name: str, charset: str | None) -> Iterator[tuple[Kind, Content, Images] | None]:
@@ -39,6 +39,10 @@ def survey(path: str, name: str, charset: str | None) -> Iterator[tuple[Kind, Co
             from .plain import read_markdown, read_text
 
             content = (read_markdown if kind.format == "markdown" else read_text)(Path(path).read_bytes())
+    if kind.format not in ("pdf", "image") and not content.pages[0].parts:
+        raise Unreadable(
+            "is empty: it yields no text. If it is a page that needs a browser, save it as a PDF."
+        )
     yield kind, content, images
 
 

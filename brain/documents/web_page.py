@@ -11,12 +11,13 @@ from lxml.html import HtmlElement
 from ..vault.encoding import decode
 from .content import Content, Page
 from .limits import Unreadable
-from .markup import lift_pictures, parse_html, parts_of, to_markdown, words_in
+from .markup import lift_pictures, parse_html, parts_of, to_markdown, tokens_in, words_in
 
 _NEVER_ARTICLE = (
     "//script | //style | //template | //nav | //button | //select | //iframe | //body//noscript[not(.//img)]"
     " | //*[@role='navigation'] | //footer[not(ancestor::article or ancestor::blockquote)]"
 )
+_SHORT_PAGE = 1000  # characters
 _CHARSET = re.compile(rb"""(?i)<meta[^>]{0,200}charset\s*=\s*["']?([\w-]{2,30})""")
 
 
@@ -39,7 +40,7 @@ def read_web_page(data: bytes, charset: str | None = None) -> Content:
         for picture in pictures:
             with suppress(ValueError):
                 picture.links = [urljoin(base, link) for link in picture.links]
-    parts = parts_of(to_markdown(_article(root)), pictures)
+    parts = parts_of(_article_as_markdown(root), pictures)
     return Content(title=title, authors=[name[:100] for name in authors if name], pages=[Page(parts=parts)])
 
 
@@ -52,17 +53,26 @@ def _decoded(data: bytes, charset: str | None) -> str:
     return guess.text
 
 
-def _article(root: HtmlElement) -> HtmlElement:
+def _article_as_markdown(root: HtmlElement) -> str:
     if papers := root.find_class("ltx_document"):  # arXiv's HTML says exactly where the paper is
-        return papers[0]
-    extracted = trafilatura.extract(
-        root, output_format="html", include_comments=False, include_formatting=True
-    )
-    return (
-        parse_html(extracted)
-        if extracted
-        else next(iter(root.xpath("//main | //article") or root.xpath("//body")), root)
-    )
+        return to_markdown(papers[0])
+    articles = root.xpath("//article")
+    marked = articles if len(articles) == 1 else root.xpath("//main")
+    main = next(iter(marked or root.xpath("//body")), root)
+    # Given little text, trafilatura falls back on bare lines, with no headings, tables or pictures.
+    if len(words_in(root)) > _SHORT_PAGE or len(words_in(main)) * 3 < len(words_in(root)):
+        extracted = trafilatura.extract(
+            root, output_format="html", include_comments=False, include_formatting=True
+        )
+        if extracted and len(words_in(article := parse_html(extracted))) > _SHORT_PAGE / 2:
+            markdown = to_markdown(article)
+            dropped = [token for token in tokens_in(words_in(main)) if marked and token not in markdown]
+            return "\n\n".join([markdown, *dropped])
+    for element in reversed(main.xpath(".//aside | .//header[not(.//h1)] | .//ul | .//div")):
+        linked = sum(len(words_in(link)) for link in element.iter("a") if not tokens_in(words_in(link)))
+        if element.tag in ("aside", "header") or linked > 0.7 * len(words_in(element)):
+            element.drop_tree()
+    return to_markdown(main)
 
 
 def _title(root: HtmlElement) -> str:

@@ -44,6 +44,8 @@ def cut(data):
 REFUSALS = {
     "empty.pdf": (lambda: b"", "is empty"),
     "blank.txt": (lambda: b" \n\n", "is empty"),
+    "deep.html": (lambda: "<html><body>" + "<div>" * 5000 + "Words", "nests"),
+    "app.html": (lambda: "<html><body><script>draw()</script></body></html>", "is empty"),
     "locked.pdf": (
         lambda: text_pdf("Hi", encryption=pymupdf.PDF_ENCRYPT_AES_256, user_pw="x"),
         "password-protected",
@@ -145,3 +147,27 @@ def test_markdown_keeps_its_body_but_not_its_properties_or_forged_markers(tmp_pa
 def test_a_document_can_link_only_to_pictures_below_itself(link):
     assert local_path(link) is None
     assert local_path("./my%20figures/a.png?v=2") == "my figures/a.png"
+
+
+def test_a_short_page_keeps_its_structure_and_loses_its_menu(tmp_path):
+    menu = '<div><a href="/">Home</a> <a href="/shop">Shop</a></div>'
+    page = f"<html><body>{menu}<h1>Rye</h1><table><tr><th>Day</th></tr><tr><td>a|b</td></tr></table></body></html>"
+
+    assert body_of(surveyed(saved(tmp_path, "a.html", page))[1]) == "# Rye\n\n| Day |\n| --- |\n| a\\|b |"
+
+
+def test_a_page_of_unclosed_tags_still_gives_its_words(tmp_path):
+    page = "<html><body>" + "<font>" * 900 + "Deep words"
+
+    assert body_of(surveyed(saved(tmp_path, "a.html", page))[1]) == "Deep words"
+
+
+def test_a_long_article_is_told_from_a_page_that_does_not_mark_it(tmp_path):
+    text = "".join(f"<p>Day {day}. {PROSE}</p>" for day in range(8))
+    side = '<div class="sidebar"><p>Popular this week</p></div>'
+    page = f'<html><body>{side}<div class="post">{text}<img src="a.png" alt="A loaf"></div></body></html>'
+
+    content = surveyed(saved(tmp_path, "a.html", page))[1]
+
+    assert "Day 7." in body_of(content) and "Popular" not in body_of(content)
+    assert [figure.caption for figure in content.pages[0].pictures] == ["A loaf"]

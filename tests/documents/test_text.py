@@ -201,3 +201,10 @@ def test_a_documents_words_never_become_markup(text):
     assert not any(
         tag in MarkdownIt().render(line) for tag in ("<img", "<a ", "<!--", "<strong", "<blockquote")
     )
+
+
+def test_a_long_screenshot_is_read_to_its_end(tmp_path):
+    screenshot = Image.new("RGB", (500, 4200), "white")
+    screenshot.paste(photographed(short_page(), dpi=100), (0, 3940))
+
+    assert SENTENCE in body_of(read_file(saved(tmp_path, "chat.png", encoded(screenshot)), "image"))
