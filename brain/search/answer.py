@@ -20,7 +20,7 @@ from .transformer import Reranker
 
 RERANKED = 20
 _FIGURE_WEIGHTS = Weights(keywords=1.0, meaning=0.2, note=0.0, details=0.2)
-_LOGIT_WEIGHT = 0.1
+_LOGIT_WEIGHT = 0.2
 _LOOK_AHEAD = 8
 
 
@@ -46,6 +46,8 @@ def answer(corpus: Corpus, request: Request, meaning: Meaning | None, reranker: 
     if reranker and len(order) > 1:
         scores = _reranked(corpus, request.query, evidence, scores, order[:RERANKED], reranker)
         order = _in_order(corpus, evidence, scores, order)
+    if request.budget is None:
+        order = _varied(corpus, evidence.rows, scores, order, request.limit)
     return pack(
         islice(_hits(corpus, request, evidence, scores, order), request.limit), evidence, request.budget
     )
@@ -55,6 +57,19 @@ def _in_order(corpus: Corpus, evidence: Evidence, scores: np.ndarray, chosen: np
     """Ties go to the newer, and then by content, so the order does not depend on how the index grew."""
     rows = evidence.rows[chosen]
     return chosen[np.lexsort((corpus.key[rows], -corpus.day[rows], -scores[chosen].round(6)))]
+
+
+def _varied(
+    corpus: Corpus, rows: np.ndarray, scores: np.ndarray, order: np.ndarray, limit: int
+) -> np.ndarray:
+    """Further sections of notes already shown take at most half the places, while other notes score well."""
+    first_of_note = np.zeros(len(order), bool)
+    first_of_note[np.unique(corpus.note[rows[order]], return_index=True)[1]] = True
+    repeats = ~first_of_note & corpus.prose[rows[order]]
+    surplus = repeats & (np.cumsum(repeats) > (limit + 1) // 2)
+    weak = scores[order] < 0.3 * scores[order[:1]].sum()
+    shown = np.argsort(surplus | weak, kind="stable")
+    return order[np.concatenate([np.sort(shown[:limit]), np.sort(shown[limit:])])]
 
 
 def _reranked(

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from ..tokens import estimate_tokens
 from ..vault.markdown import Block, Note
+from ..vault.markdown.structure import read_structure
 
-SECTION_TOKENS = 200
+SECTION_TOKENS = 140
 
 _BREAKS = (re.compile(r"[.!?]\s+|[。！？]"), re.compile(r"\s+"))
 
@@ -47,7 +48,8 @@ def cut_plain(text: str) -> list[Cut]:
     lines = text.split("\n")
     if estimate_tokens(text) <= 2 * SECTION_TOKENS:
         return [Cut((), 1, len(lines), text)]
-    pieces = _pieces(Block("paragraph", 1, len(lines)), (), lines, {}, ())
+    code_ends = dict(read_structure(lines, 1).code) if "```" in text or "~~~" in text else {}
+    pieces = _pieces(Block("paragraph", 1, len(lines)), (), lines, code_ends, ())
     return list(_pack([piece for piece in pieces if piece], lines))
 
 

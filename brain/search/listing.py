@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from ...schemas.errors import BadInput
+from ..places import private_folder
 from ..store import Entry
 from ..vault import inbox, log
 from ..vault.vault import Vault
@@ -78,7 +79,7 @@ class Listing:
             self._watcher = None
             if self._scans:  # A command that asks once gains nothing from watching.
                 with suppress(OSError, RuntimeError):
-                    self._watcher = Watcher(root)
+                    self._watcher = Watcher(root, private_folder(os.path.join(self.vault.state, "watch")))
         started = time.monotonic()
         self.entries = {entry.path: entry for entry in self.vault.store.walk()}
         self._scans, self._scanned_at = self._scans + 1, time.monotonic()

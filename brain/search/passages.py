@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from ...schemas.capture import Capture
 from ..documents.markers import SourceOutline, outline
-from ..ids import capture_id
+from ..ids import capture_id, is_our_note
 from ..sleep.names import live_path
 from ..store import Entry
 from ..vault import stream
@@ -31,6 +31,7 @@ _BOOKKEEPING = frozenset(
     cssclass cssclasses permalink publish basis run agent cap_tokens
     sleep_original sleep_tier slept sleep_seal merged_from""".split()  # noqa: SIM905
 )
+_OUR_FORMS = ("inbox", "stream", "state", "agent", "review")
 _NOT_WORDS = re.compile(r"data:[\w/+.-]+;base64,[\w+/=]+|\[\[[^\[\]]{1,300}#\^[\w-]+\|\d\d? \w{3}\]\]")
 
 
@@ -82,12 +83,18 @@ def read_file(layout: Layout, zone: tzinfo, entry: Entry, data: bytes | None) ->
         passages = _note_passages(note, lines, card, live_path(layout, note.path) or note.path)
     if kind not in ("inbox", "stream") or not passages:
         shared += _note_facets(card, layout)
-    listed = is_listed(layout, entry.path) and not note.skipped and (bool(passages) or kind != "inbox")
+    # An empty note of a person's may be found by its name. An empty page of ours is only a form to fill in.
+    blank = kind in _OUR_FORMS and all(map(_is_bare_heading, passages))
+    listed = is_listed(layout, entry.path) and not note.skipped and not blank
     shared += [] if listed else [UNLISTED]
     passages = passages or [Passage(1, 1, "", context=card.title, day=card.day)]
     if kind not in ("inbox", "stream"):
         passages[0] = _named(passages[0], card)
     return Indexed(card, [item._replace(facets=(*item.facets, *shared)) for item in passages], listed)
+
+
+def _is_bare_heading(passage: Passage) -> bool:
+    return passage.role == "prose" and passage.text.lstrip("# ") == passage.heading.rpartition("#")[2]
 
 
 def _note_facets(card: NoteCard, layout: Layout) -> Iterator[str]:
@@ -105,7 +112,7 @@ def _note_facets(card: NoteCard, layout: Layout) -> Iterator[str]:
 def _named(first: Passage, card: NoteCard) -> Passage:
     """A note's other names and its tags lead to its first passage."""
     names = list(dict.fromkeys([card.title, stem(card.path), *card.aliases[:50]]))
-    extra = [*names[1:], *card.values("tags")[:50], *card.values("tag")[:50]]
+    extra = [*names[1:], *card.values("tags")[:50], *card.values("tag")[:50], *card.values("open_when")[:1]]
     context = " · ".join([first.context, *extra])[:1000]
     return first._replace(
         context=context, facets=(*first.facets, *(facet("name", " ".join(content_words(n))) for n in names))
@@ -146,7 +153,7 @@ def _note_passages(note: Note, lines: Sequence[str], card: NoteCard, home: str) 
     """Captures, figures and facts each stand alone. The lines that are left are cut as prose."""
     source = outline(home, note.text)  # An archived note's figures stay where the note was.
     taken = {line for line, _ in source.page_starts}
-    if card.kind in ("state", "agent", "review"):
+    if card.kind in _OUR_FORMS or is_our_note(card.value("id")):
         taken.update(_hints(note, lines))
     alone: list[Passage] = []
     if card.kind == "stream":
@@ -162,7 +169,9 @@ def _note_passages(note: Note, lines: Sequence[str], card: NoteCard, home: str) 
         words = f"{cut.table_header}\n{plain}" if cut.table_header else plain
         passages.append(Passage(cut.first, cut.last, cut.text, words=None if words == cut.text else words))
     passages = sorted([*passages, *alone], key=lambda item: item.first_line)
-    return list(_placed([*passages, *_properties(note, lines, bool(passages))], note, card, source))
+    if card.kind == "source" or not (card.kind in _OUR_FORMS or is_our_note(card.value("id"))):
+        passages += _properties(note, lines, bool(passages))
+    return list(_placed(passages, note, card, source))
 
 
 def _hints(note: Note, lines: Sequence[str]) -> Iterator[int]:

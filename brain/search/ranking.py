@@ -28,7 +28,7 @@ class Weights(NamedTuple):
     meaning: float = 0.4
     note: float = 0.25
     date: float = 0.8
-    name: float = 0.3
+    name: float = 0.5
     exact: float = 1.0
     details: float = 0.8
     phrase: float = 0.4
@@ -61,7 +61,10 @@ class Evidence(NamedTuple):
 def gather(
     corpus: Corpus, query: str, today: date, allowed: np.ndarray, meaning: Meaning | None, wanted: int
 ) -> Evidence:
-    matches, periods = look_up(corpus, keywords(query)), periods_in(query, today)
+    periods = periods_in(query, today)
+    date_terms = {keyword.term for period in periods for keyword in keywords(period.words)}
+    asked = [word._replace(exact=word.exact and word.term not in date_terms) for word in keywords(query)]
+    matches = look_up(corpus, asked)
     count = max(CANDIDATES, 2 * wanted)
     relative = corpus.derived("relative length", lambda: _relative(corpus.length, corpus.alive))
     named = corpus.rows_with(facet("name", " ".join(words))) if (words := content_words(query)) else []
@@ -96,7 +99,7 @@ def gather(
         date=dated,
         name=np.isin(rows, named).astype(np.float32),
         exact=(counts[exact] > 0).sum(axis=0) / max(1, exact.sum()),
-        coverage=_coverage(matches, periods, holds, dated),
+        coverage=_coverage(matches, date_terms, holds, dated),
         holds=holds,
         matches=matches,
         periods=periods,
@@ -211,10 +214,9 @@ def _date_scores(days: np.ndarray, periods: Sequence[Period]) -> np.ndarray:
 
 
 def _coverage(
-    matches: Sequence[Match], periods: Sequence[Period], holds: np.ndarray, dated: np.ndarray
+    matches: Sequence[Match], date_terms: set[str], holds: np.ndarray, dated: np.ndarray
 ) -> np.ndarray:
     """A row of the right date holds the words that named the date, however it spells them."""
-    date_terms = {keyword.term for period in periods for keyword in keywords(period.words)}
     of_date = np.array([match.keyword.term in date_terms for match in matches], bool)
     held = np.where(of_date[:, None], np.maximum(holds, dated), holds)
     weights = np.array([match.weight for match in matches], np.float32)

@@ -45,7 +45,9 @@ _PLAIN_LETTERS = str.maketrans(
         "\u2010": "-",
     }
 )
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _CLITIC = re.compile(r"'(?:s|d|m|ll|re|ve)$|^(?:[cdjlmnst]|qu)'")
+_INITIALS = re.compile(r"[a-z](?:\.[a-z])+")
 _VERSION = re.compile(r"^v(?=\d+\.\d)")
 _HASH = re.compile(r"(?=[a-f]*\d)[0-9a-f]{7,64}|(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{4,6}|[a-f]{7,64}")
 _LONGEST_RUN = 5
@@ -63,6 +65,7 @@ class Keyword(NamedTuple):
 
 def fold(text: str) -> str:
     """Without accents, ligatures and full-width forms. Letter case is kept, for camelCase."""
+    text = _COLOUR_CODE.sub("", text) if "\x1b" in text else text
     if text.isascii():
         return text
     bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
@@ -176,7 +179,9 @@ def _asked_by(token: str) -> list[Keyword]:
         coded = any(map(str.isdigit, token)) and token[0].isalpha() and len(token) > 3
         return [Keyword(stem(spelling), token, exact=coded), *humps]
     # `self-care` is as well written `self care`; `ERR-4012` and `std::variant` are not.
-    ordinary = all(word.isalpha() for word in re.split("[-/]", spelling))
+    ordinary = all(word.isalpha() for word in re.split("[-/]", spelling)) or bool(
+        _INITIALS.fullmatch(spelling)
+    )
     whole = EXACT + _VERSION.sub("", spelling)[:MAX_TERM_LENGTH]
     parts = [
         Keyword(stem(word.casefold()), word, 0.8 if ordinary else 0.3)

@@ -1,10 +1,9 @@
 """Tells which files of a folder have changed, up to this very moment."""
 
 import os
-import shutil
-import tempfile
 import time
-import weakref
+
+from ..ids import random_id
 
 _DEADLINE_SECONDS = 0.5
 _MAX_EVENTS = 2000  # Past this the system may have dropped some.
@@ -14,21 +13,20 @@ class Watcher:
     """Events arrive a little late. So each question first makes an event of its own, outside the vault, and
     waits for it: whatever happened before has then arrived too."""
 
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, markers: str) -> None:
         """Raises `OSError` where the system cannot watch the folder."""
         # The public `watch` generator sleeps between batches, and cannot be asked what has arrived so far.
         from watchfiles._rust_notify import RustNotify
 
         self._root = os.path.join(root, "")
-        self._markers = os.path.realpath(tempfile.mkdtemp(prefix="nightclerk-watch-"))
-        weakref.finalize(self, shutil.rmtree, self._markers, ignore_errors=True)
-        self._notify = RustNotify([root, self._markers], False, False, 0, True, True)
+        self._marker = os.path.join(os.path.realpath(markers), random_id())
+        self._notify = RustNotify([root, os.path.realpath(markers)], False, False, 0, True, True)
         self._asked = 0
 
     def changed(self) -> set[str] | None:
         """The paths of files and folders changed since the last call, or None where that is not known."""
         self._asked += 1
-        marker = os.path.join(self._markers, str(self._asked))
+        marker = f"{self._marker}-{self._asked % 16}"  # Other watchers of this vault see these too, so few are used.
         seen: set[str] = set()
         try:
             os.close(os.open(marker, os.O_CREAT | os.O_WRONLY, 0o600))

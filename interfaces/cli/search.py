@@ -79,7 +79,7 @@ def search(
         result = session.call("search", query=text, **options)
         if queries is not None and not session.json:
             print(f"## {text}")
-        session.show(result, _hits_as_text)
+        session.show(result, hits_as_text)
 
 
 @command(app, example="nightclerk index --vault ~/notes")
@@ -108,11 +108,9 @@ def _paced(say: Callable[[str], None], seconds: float) -> Callable[[str, int, in
     return progress
 
 
-def _hits_as_text(result: dict[str, Any]) -> str:
+def hits_as_text(result: dict[str, Any]) -> str:
     parts = [_hit_as_text(number, hit) for number, hit in enumerate(result["hits"], 1)]
-    text = "\n\n".join(filter(None, [*parts, result["notice"]]))
-    # A note must not be able to drive the terminal.
-    return text.translate(dict.fromkeys((*range(9), *range(11, 32), *range(127, 160))))
+    return "\n\n".join(filter(None, [*parts, result["notice"]]))
 
 
 def _hit_as_text(number: int, hit: dict[str, Any]) -> str:
@@ -123,6 +121,7 @@ def _hit_as_text(number: int, hit: dict[str, Any]) -> str:
         hit["page"] and f"page {hit['page']}",
         hit["date"],
         hit["by"],
+        hit["id"] and f"id {hit['id']}",
     ]
     lines = [" · ".join(filter(None, [f"{number}. {where}", *about])), *hit["text"].splitlines()]
     for label, field in (("image", "image"), ("replaced by", "replaced_by"), ("live note", "live_note")):

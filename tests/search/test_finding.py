@@ -212,6 +212,16 @@ def test_pages_figures_and_archived_originals(brain, write, keywords_only):
     assert [(hit.text, hit.page) for hit in brain.search("train").hits] == [("We train.", 6)]
 
 
+def test_many_sections_of_one_note_leave_room_for_other_notes(brain, write, keywords_only):
+    write("Notes/Long.md", "".join(f"## Day {day}\nGannets, gannets.\n" for day in range(20)))
+    write("Notes/Short.md", "We saw gannets.")
+    assert paths(brain.search("gannets")) == ["Notes/Long.md"] * 9 + ["Notes/Short.md"]
+
+
+def test_the_empty_pages_of_a_new_vault_are_not_hits(brain):
+    assert [brain.search(query).hits for query in ("goals", "rules", "???")] == [[], [], []]
+
+
 def test_related_notes(vault, write):
     write("Notes/Starter.md", "Feed the sourdough starter with flour and water twice a day.")
     write("Notes/Loaf.md", "Mix the sourdough starter into the flour, and let the dough rise overnight.")

@@ -67,6 +67,12 @@ def test_yaml_past_a_cap_is_skipped_and_the_body_is_read(block, reason):
     assert reason in read.warnings[0]
 
 
+def test_a_note_of_too_many_lines_is_skipped_and_named():
+    assert parse_note("Log.md", b"a\n" * 500_001).warnings == [
+        "Log.md: skipped, because it has more than 500,000 lines"
+    ]
+
+
 def test_a_note_over_the_size_limit_is_skipped_and_named():
     read = parse_note("Dump.md", b"x" * 20_000_001)
     assert read.skipped

@@ -15,6 +15,7 @@ from .properties import Properties, read_properties
 from .structure import Structure, read_structure
 
 MAX_NOTE_BYTES = 20_000_000
+MAX_NOTE_LINES = 500_000
 
 _PLACEHOLDER = re.compile(r"\{\{.*\}\}|<%.*%>")
 _DATE_KEY = re.compile(r"date|day|created|updated|modified|published|due|occurred|captured|reviewed", re.I)
@@ -28,6 +29,8 @@ def parse_note(path: str, data: bytes) -> Note:
     decoded = decode(data)
     if decoded.text.count("\0", 0, 4096) > 8:
         return _skipped(path, "is not text")
+    if max(decoded.text.count("\n"), decoded.text.count("\r")) > MAX_NOTE_LINES:
+        return _skipped(path, f"has more than {MAX_NOTE_LINES:,} lines")
     note = parse_text(path, decoded.text)
     if decoded.warning:
         note.warnings.insert(0, f"{path}: {decoded.warning}")
