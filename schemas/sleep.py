@@ -25,6 +25,8 @@ class SleepNote(BaseModel):
     tokens_after: int
     score: float = 0
     why: str = ""
+    failed: bool = False
+    """A wake that was asked for and not done."""
     hash: str | None = None
     """Of the file that this was decided for."""
     original: str | None = None

@@ -61,7 +61,9 @@ def _act(vault: Vault, question: Question, answer: Choice) -> None:
             prepare(vault, note, survey.linked_parts(note.path))
             rest(vault, note, question.id)
     elif answer.action == "wake":
-        wake(vault, answer.value, author=AUTHOR, commit=partial(commit, vault), append_edits=True)
+        woken = wake(vault, answer.value, author=AUTHOR, commit=partial(commit, vault), append_edits=True)
+        if woken.failed:
+            raise Conflict(woken.why)
     elif answer.action == "merge":
         survey, paths = Survey(vault), json.loads(answer.value)
         if all(path in survey.cards and survey.cards[path].kind in ("note", "memory") for path in paths):

@@ -10,6 +10,7 @@ from ..claims import find_clashes
 from ..ids import digest, short_id
 from ..likeness import near_duplicates
 from ..search import NoteCard
+from ..search.periods import day_in
 from ..vault import log
 from ..vault.commit import recover
 from ..vault.draft import Draft
@@ -23,7 +24,7 @@ from .survey import Survey
 
 MERGED_INTO = "merged_into"
 _LARGEST_CLUSTER = 12
-_LEAST_WORDS_OF_A_PERSON = 15
+_LEAST_TOKENS_OF_A_PERSON = 30
 
 
 def consolidate(survey: Survey, *, threshold: float | None = None, apply: bool = False) -> Consolidated:
@@ -114,7 +115,8 @@ def _may_merge(survey: Survey, card: NoteCard) -> bool:
         or card.value(MERGED_INTO)
     ):
         return False
-    return survey.is_ours(card) or card.tokens > 2 * _LEAST_WORDS_OF_A_PERSON
+    # A person's daily notes and stubs are alike because they come from one template.
+    return survey.is_ours(card) or (card.tokens >= _LEAST_TOKENS_OF_A_PERSON and not day_in(stem(card.path)))
 
 
 def _alike(one: NoteCard, other: NoteCard) -> bool:

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from datetime import date, datetime, timedelta
-from fnmatch import fnmatchcase
 from functools import cached_property
 
 from ...schemas.change import LogEntry, Step
 from ..ids import digest, is_our_note
+from ..patterns import matches_any
 from ..search import NoteCard, open_index
 from ..vault import Vault, log
 from ..vault.markdown import Link
@@ -66,11 +66,7 @@ class Survey:
             return f"It is of the type {kind or 'decision'}."
         if card.path in self.vault.settings.agents.pinned or card.value("cap_tokens"):
             return "It is loaded with every brief."
-        excluded = (
-            fnmatchcase(card.path, pattern) or card.path.startswith(pattern.rstrip("/") + "/")
-            for pattern in self.settings.exclude
-        )
-        return "It is in `sleep.exclude`." if any(excluded) else None
+        return "It is in `sleep.exclude`." if matches_any(card.path, self.settings.exclude) else None
 
     def stated_change(self, card: NoteCard) -> date | None:
         dates = {key.lower(): day for key, day in card.dates.items()}

@@ -82,19 +82,30 @@ def wake(
     draft = Draft(vault)
     before = draft.read(path) or b""
     tokens = estimate_tokens(decode(before).text)
-    note = SleepNote(path=path, action="keep", tier="full", tokens_before=tokens, tokens_after=tokens)
+    sleeper = sleeper_of(parse_note(path, before))
+    note = SleepNote(
+        path=path,
+        action="keep",
+        tier=sleeper.tier if sleeper else "full",
+        tokens_before=tokens,
+        tokens_after=tokens,
+    )
     try:
         found = whole(draft, path, append_edits=append_edits)
     except Unmergeable as error:
         _ask(vault, path, before, str(error), commit)
         advice = "Answer the question in Review, or run `nightclerk wake --append-edits`."
-        return note.model_copy(update={"action": "ask", "why": f"{error} {advice}"})
+        return note.model_copy(update={"action": "ask", "why": f"{error} {advice}", "failed": True})
+    except NotFound as error:
+        return note.model_copy(update={"why": str(error), "failed": True})
     if not _restore(draft, path, found):
         return note.model_copy(update={"why": "It is awake."})
     asking.withdraw(draft, "wake", path)
     outcome = commit(draft.change(author=author, reason=f"Wake {path}", id=id), draft.contents)
     if outcome.status != "done":
-        raise Conflict(f"{outcome.conflict} was edited just now, and is kept as it is. Run the wake again.")
+        why = f"{outcome.conflict} was edited just now, and is kept as it is. Run the wake again."
+        return note.model_copy(update={"why": why, "failed": True})
+    note.tier = "full"
     note.action, note.change, note.tokens_after = "wake", outcome.id, estimate_tokens(decode(found.data).text)
     note.why = "Restored, with the edits to its summary." if found.merged else "Restored byte for byte."
     return note

@@ -48,7 +48,7 @@ def wake(
     """Restore sleeping notes from the archive, byte for byte."""
     woken = session.brain.wake(paths, append_edits=append_edits)
     session.show(woken, _woken)
-    if any(note.action == "ask" for note in woken.notes):
+    if any(note.failed for note in woken.notes):
         raise typer.Exit(1)
 
 

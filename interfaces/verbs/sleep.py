@@ -68,6 +68,7 @@ class SleepVerbs(Verbs):
         from contextlib import suppress
         from functools import partial
 
+        from ...brain.sleep.names import live_path
         from ...brain.sleep.waking import wake
         from ...brain.vault.commit import recover
         from ...schemas.errors import NotHome
@@ -78,6 +79,8 @@ class SleepVerbs(Verbs):
             recover(self._vault)
         if not (named := self._notes_named(paths)):
             raise BadInput("Name the notes to wake, or their folder.")
+        # A search hit names the original.
+        named = tuple(dict.fromkeys(live_path(self._vault.layout, path) or path for path in named))
         commit = partial(commit_anywhere, self._vault)
         woken = (
             wake(self._vault, path, author=self._author, commit=commit, append_edits=append_edits)

@@ -1,0 +1,37 @@
+"""The steps of the weekly lint."""
+
+from dataclasses import dataclass
+
+from temporalio import activity
+
+from ..brain.vault import Vault, health, weekly
+from ..schemas.lint import LintSummary
+
+
+@dataclass(frozen=True)
+class Linting:
+    vault: Vault
+
+    @activity.defn
+    def lint_vault(self) -> LintSummary:
+        """It changes no note, and Claude's verdicts are stored, so a repeat only reads again."""
+        from ..brain.lint import deep_pass
+
+        health.clear(self.vault, "lint")
+        report = deep_pass(self.vault, beat=activity.heartbeat)
+        if report.notice:
+            health.report(self.vault, "lint", report.notice)
+        return LintSummary(**report.model_dump(include=set(LintSummary.model_fields)))
+
+    @activity.defn
+    def end_lint(self, summary: LintSummary | None, failure: str | None, run: str) -> None:
+        """Records how the run ended, under the run's own id."""
+        from ..brain.logbook import log_pass
+
+        if summary is None:
+            health.report(
+                self.vault, "lint", f"The weekly lint did not finish: {failure} Run `nightclerk lint`."
+            )
+        else:
+            log_pass(self.vault, "lint", summary.headline, run)
+            weekly.record_run(self.vault, "lint")

@@ -1,0 +1,186 @@
+"""The deep pass over every note, the quick one over a night's, and the repairs."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+
+from ...schemas.errors import BadInput, Conflict
+from ...schemas.lint import RULES, Finding, LintReport, TokenCount
+from ..patterns import matches_any
+from ..sleep.sleeper import sleeper_of
+from ..sleep.waking import Commit
+from ..vault import Vault
+from ..vault.draft import Draft
+from . import backlog, budgets, contradictions, files, links, provenance, reach, records, truth
+from .shelf import Found, Shelf
+
+Check = Callable[[Shelf], Iterator[Found]]
+
+_MOST_IN_A_QUICK_PASS = 500
+_GRAVITY = {"error": 0, "warning": 1, "notice": 2}
+# Each check, with the rules that it reports. The quick ones need no note but the one that they look at.
+_QUICK: dict[Check, str] = {
+    links.check_links: "broken-link broken-anchor source-moved missing-page",
+    files.check_frontmatter: "bad-frontmatter",
+    files.check_conflicts: "sync-conflict",
+    files.check_dates: "future-date",
+    budgets.check_caps: "over-cap",
+    budgets.check_briefs: "brief-over-budget",
+    budgets.check_boards: "board-as-log",
+    budgets.check_worklist: "finished-task",
+    truth.check_derived: "source-moved",
+    truth.check_attributions: "unsourced-claim",
+    backlog.check_inbox: "inbox-age",
+    backlog.check_review: "review-backlog",
+    backlog.check_runs: "failed-run missed-run",
+    files.check_readable: "unreadable",
+}
+_DEEP: dict[Check, str] = {
+    reach.check_orphans: "orphan",
+    reach.check_index: "unindexed",
+    reach.check_mentions: "missing-link",
+    reach.check_maps: "stale-map",
+    files.check_ids: "duplicate-id",
+    budgets.check_board_growth: "board-as-log",
+    truth.check_duplicate_facts: "duplicate-fact",
+    truth.check_duplicate_notes: "duplicate-note",
+    truth.check_superseded: "superseded",
+    contradictions.check_contradictions: "contradiction",
+    provenance.check_stream: "stream-rewritten",
+    provenance.check_captures: "uncited-capture",
+    backlog.check_gaps: "gap",
+} | _QUICK
+
+
+def deep_pass(
+    vault: Vault,
+    *,
+    rules: Collection[str] = (),
+    skip: Collection[str] = (),
+    agent: str | None = None,
+    fix: tuple[str, Commit] | None = None,
+    beat: Callable[[], None] = lambda: None,
+) -> LintReport:
+    """Check every note, by `rules` or by all that are on. `fix` is the author of the repairs, and how to commit."""
+    if unknown := [name for name in (*rules, *skip) if name not in RULES]:
+        raise BadInput(f"There is no rule {unknown[0]!r}. The rules are {', '.join(RULES)}.")
+    wanted = (set(rules) or RULES.keys() - vault.settings.lint.disabled) - set(skip)
+
+    def look() -> tuple[Shelf, list[Found]]:
+        entries = list(vault.store.walk())
+        shelf = Shelf(vault, (entry.path for entry in entries), entries, beat)
+        return shelf, [
+            item for item in _run(shelf, _DEEP, wanted, beat) if _may_see(vault, agent, item.finding)
+        ]
+
+    shelf, results = look()
+    change = _repair(vault, results, *fix) if fix else None
+    before = results
+    if change:
+        shelf, results = look()
+    report = _report(vault, [item.finding for item in results], len(shelf.notes))
+    remaining = {(finding.rule, finding.path, finding.target) for finding in report.findings}
+    repaired = (item.finding for item in before if item.repair)
+    report.fixed = [item for item in repaired if (item.rule, item.path, item.target) not in remaining]
+    report.change, report.notice = change, shelf.notice
+    if not (rules or skip or agent):
+        records.store_findings(vault, report)
+    return report
+
+
+def quick_pass(vault: Vault, paths: Iterable[str] = ()) -> LintReport:
+    """Check `paths`, the state pages and the backlog, and record the vault's size. Other notes are not read.
+
+    The result and the stored findings also hold what the last deep pass found elsewhere.
+    """
+    from ..search import open_index
+
+    index, layout, earlier = open_index(vault), vault.layout, records.latest_findings(vault)
+    present = set(index.files())
+    standing = [entry.path for entry in vault.store.walk(layout.state)]
+    standing += [
+        layout.agent_page(agent, page)
+        for agent in vault.store.children(layout.agents)
+        for page in ("Role", "Board")
+    ]
+    flagged = [finding.path for finding in earlier.findings] if earlier else []
+    chosen = [path for path in dict.fromkeys((*standing, *paths, *flagged)) if path in present][
+        :_MOST_IN_A_QUICK_PASS
+    ]
+    shelf = Shelf(vault, present, filter(None, map(vault.store.stat, chosen)), lambda: None)
+    wanted = RULES.keys() - vault.settings.lint.disabled
+    # How often a page is missed can be told only from every note.
+    covered = {rule for names in _QUICK.values() for rule in names.split()} - {"missing-page"}
+    findings = [item.finding for item in _run(shelf, _QUICK, wanted & covered, lambda: None)]
+    findings += [
+        old
+        for old in (earlier.findings if earlier else ())
+        if old.rule in wanted - {"stale-map", "unindexed"} and old.path in present
+        if old.rule not in covered or old.path not in shelf.entries
+    ]
+    report = _report(vault, list(dict.fromkeys(findings)), len(shelf.notes))
+    records.store_findings(vault, report)
+    records.store_token_count(vault, _count_tokens(vault))
+    return report
+
+
+def _run(
+    shelf: Shelf, checks: dict[Check, str], wanted: Collection[str], beat: Callable[[], None]
+) -> list[Found]:
+    excluded, results = shelf.vault.settings.lint.exclude, dict[Finding, Found]()
+    for check, names in checks.items():
+        for item in check(shelf) if any(name in wanted for name in names.split()) else ():
+            finding, note = item.finding, shelf.notes.get(item.finding.path)
+            ignored = note is not None and finding.rule in note.values("lint_ignore")
+            if finding.rule in wanted and not ignored and not matches_any(finding.path, excluded):
+                results.setdefault(finding, item)
+        beat()
+    return list(results.values())
+
+
+def _may_see(vault: Vault, agent: str | None, finding: Finding) -> bool:
+    return all(vault.layout.readable_by(agent, path) for path in (finding.path, finding.target or ""))
+
+
+def _repair(vault: Vault, results: Sequence[Found], author: str, commit: Commit) -> str | None:
+    draft = Draft(vault)
+    for repair in (item.repair for item in results if item.repair):
+        with suppress(BadInput):  # Properties that cannot be edited stay a finding.
+            repair(draft)
+    if not draft.steps:
+        return None
+    outcome = commit(draft.change(author=author, reason="Repair what lint found"), draft.contents)
+    if outcome.status != "done":
+        raise Conflict(
+            f"{outcome.conflict} was edited during the repairs, and is kept as it is. Run this again."
+        )
+    return outcome.id
+
+
+def _report(vault: Vault, findings: list[Finding], checked: int) -> LintReport:
+    counts = Counter(finding.severity for finding in findings)
+    return LintReport(
+        at=vault.now(),
+        errors=counts["error"],
+        warnings=counts["warning"],
+        notices=counts["notice"],
+        checked=checked,
+        findings=sorted(
+            findings, key=lambda item: (_GRAVITY[item.severity], item.path, item.line, item.rule)
+        ),
+    )
+
+
+def _count_tokens(vault: Vault) -> TokenCount:
+    from ..search import open_index
+
+    cards = {card.path: card for card in open_index(vault).notes()}
+    live = [card for card in cards.values() if card.kind in ("note", "memory", "source", "state")]
+    asleep = [(card, cards.get(sleeper.original)) for card in live if (sleeper := sleeper_of(card))]
+    return TokenCount(
+        day=vault.now().date(),
+        tokens=sum(card.tokens for card in live),
+        saved=sum(original.tokens - card.tokens for card, original in asleep if original),
+        notes=len(live),
+        asleep=len(asleep),
+    )
