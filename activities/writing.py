@@ -1,7 +1,9 @@
 """Writes made for callers who reach only Temporal."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Any
 
 from temporalio import activity
@@ -14,6 +16,9 @@ from ..brain.vault.secrets import mask_secrets
 from ..schemas.change import Change, Outcome
 from ..schemas.errors import Unavailable
 from ..schemas.remote import Acknowledgement, Delivery, Refusal, Stored
+
+_BETWEEN_BEATS = 50
+_LONGEST_WAIT = timedelta(days=365)
 
 
 @dataclass(frozen=True)
@@ -32,19 +37,22 @@ class Writing:
 
     def _store(self, delivery: Delivery) -> Acknowledgement:
         items = delivery.message if isinstance(delivery.message, list) else [delivery.message]
-        fields = ({"text": item} if isinstance(item, str) else item for item in items)
-        batch = inbox.capture_many(self.vault, enumerate(fields, 1), {}, received=delivery.received)
-        if notice := next((receipt.notice for receipt in batch.captures if receipt.notice), None):
-            raise Unavailable(notice)  # A worker's outbox may not outlive it, but this workflow will.
-        for line, error in () if delivery.answered else batch.rejected:
-            self._ask_about(items[line - 1], error, delivery)
-        activity.heartbeat()
-        return Acknowledgement(
-            captures=[
+        fields = list(enumerate(({"text": item} if isinstance(item, str) else item for item in items), 1))
+        answer, received = Acknowledgement(captures=[], rejected=[]), _time_of(delivery)
+        for start in range(0, len(fields), _BETWEEN_BEATS):
+            part = fields[start : start + _BETWEEN_BEATS]
+            batch = inbox.capture_many(self.vault, part, {}, received=received)
+            if notice := next((receipt.notice for receipt in batch.captures if receipt.notice), None):
+                raise Unavailable(notice)  # A worker's outbox may not outlive it, but this workflow will.
+            for line, error in () if delivery.answered else batch.rejected:
+                self._ask_about(items[line - 1], error, delivery)
+            answer.captures += [
                 Stored(id=item.id, path=item.path, duplicate=item.duplicate) for item in batch.captures
-            ],
-            rejected=[Refusal(line=line, error=error) for line, error in batch.rejected],
-        )
+            ]
+            answer.rejected += [Refusal(line=line, error=error) for line, error in batch.rejected]
+            if activity.in_activity():
+                activity.heartbeat()
+        return answer
 
     def _ask_about(self, item: Any, error: str, delivery: Delivery) -> None:
         sent = mask_secrets(json.dumps(item, ensure_ascii=False, indent=2))
@@ -58,3 +66,11 @@ class Writing:
         )
         data = render_question(question).encode("utf-8", "replace")
         self.vault.store.create(question_path(self.vault.layout, question), data)
+
+
+def _time_of(delivery: Delivery) -> datetime:
+    """A signal may wait days for a worker, so its sender can say when it was `sent`. Never a later time."""
+    with suppress(KeyError, TypeError, ValueError):
+        if (sent := datetime.fromisoformat(delivery.message["sent"])) > delivery.received - _LONGEST_WAIT:
+            return min(sent, delivery.received)
+    return delivery.received

@@ -11,6 +11,10 @@ from contextlib import contextmanager
 from typing import Any
 
 Attribute = str | int | float | bool
+COUNTERS = {
+    "nightclerk.tokens.spent": ("{token}", "Model tokens, in and out."),
+    "nightclerk.pages.ingested": ("{page}", "Document pages read."),
+}
 _LINKS_PER_SPAN = 128  # The SDK's default limit.
 
 _tracer: Any = None
@@ -19,7 +23,7 @@ _instruments: dict[str, Callable[[float, dict[str, Attribute]], None]] = {}
 
 def requested() -> bool:
     """Whether the standard variables name somewhere to export to."""
-    endpoints = (f"OTEL_EXPORTER_OTLP_{signal}ENDPOINT" for signal in ("", "TRACES_", "METRICS_", "LOGS_"))
+    endpoints = (f"OTEL_EXPORTER_OTLP_{signal}ENDPOINT" for signal in ("", "TRACES_", "METRICS_"))
     return any(map(os.environ.get, endpoints)) and os.environ.get("OTEL_SDK_DISABLED", "").lower() != "true"
 
 
@@ -57,6 +61,27 @@ def span(
         finally:
             current.set_attributes(late)
             measure(timed, time.monotonic() - started)
+
+
+@contextmanager
+def continuing(trace: object) -> Iterator[None]:
+    """Spans in the block belong to the trace of another process, given by its traceparent."""
+    if _tracer is None or not (parent := valid_trace(trace)):
+        yield
+        return
+    from opentelemetry import context, propagate
+
+    token = context.attach(propagate.extract({"traceparent": parent}))
+    try:
+        yield
+    finally:
+        context.detach(token)
+
+
+def start_counters(vault_id: str) -> None:
+    """A counter that first appears above zero shows no increase, so a worker's start at zero."""
+    for metric in COUNTERS:
+        measure(metric, 0, {"nightclerk.vault": vault_id})
 
 
 def measure(metric: str, value: float, attributes: dict[str, Attribute] | None = None) -> None:

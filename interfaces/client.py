@@ -7,7 +7,12 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from temporalio.client import Client, WithStartWorkflowOperation, WorkflowUpdateRPCTimeoutOrCancelledError
+from temporalio.client import (
+    Client,
+    WithStartWorkflowOperation,
+    WorkflowUpdateFailedError,
+    WorkflowUpdateRPCTimeoutOrCancelledError,
+)
 from temporalio.common import TypedSearchAttributes, WorkflowIDConflictPolicy
 from temporalio.service import RPCError
 
@@ -63,16 +68,20 @@ class CaptureClient:
                 answer = await self.client.execute_update_with_start_workflow(
                     "store", message, start_workflow_operation=operation
                 )
-        except (RPCError, TimeoutError, WorkflowUpdateRPCTimeoutOrCancelledError) as error:
+        except (
+            RPCError,
+            TimeoutError,
+            WorkflowUpdateFailedError,
+            WorkflowUpdateRPCTimeoutOrCancelledError,
+        ) as error:
             raise _unanswered(error) from error
         return Acknowledgement.model_validate(answer)
 
     async def signal(self, text: str, **fields: Any) -> None:
         """Returns once Temporal has accepted the capture, whether or not a worker is running."""
-        message = self._prepared({"text": text, **fields})
-        make_capture(
-            message, datetime.now().astimezone() + timedelta(days=1)
-        )  # Nobody will answer, so check now.
+        now = datetime.now().astimezone()
+        message = self._prepared({"text": text, "sent": now.isoformat(), **fields})
+        make_capture(message, now + timedelta(days=1))  # Nobody will answer, so check now.
         try:
             await self.client.start_workflow(
                 "Capture", start_signal="capture", start_signal_args=[message], **await self._options(message)

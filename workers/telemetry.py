@@ -7,7 +7,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from opentelemetry import context, metrics, propagate, trace
+from opentelemetry import metrics, trace
 from opentelemetry.sdk.metrics import MeterProvider
 from opentelemetry.sdk.metrics.export import PeriodicExportingMetricReader
 from opentelemetry.sdk.resources import Resource
@@ -23,12 +23,9 @@ _GAUGES = {
     "nightclerk.review.backlog": ("{question}", "Files in Review."),
     "nightclerk.night.last_success": ("s", "When a night last ended well, since the epoch."),
     "nightclerk.problems": ("{problem}", "Overdue or failed work."),
-    "nightclerk.index.lag": ("{change}", "Committed changes that the index has not taken in."),
+    "nightclerk.index.lag": ("{section}", "Sections that have no vector yet."),
 }
-_COUNTERS = {
-    "nightclerk.tokens.spent": ("{token}", "Model tokens, in and out."),
-    "nightclerk.pages.ingested": ("{page}", "Document pages read."),
-}
+_EXPORT_SECONDS = 2  # A command waits this long, for each signal, on a collector that is down.
 
 
 @cache
@@ -53,7 +50,9 @@ def turn_on() -> None:
         "nightclerk.search.duration", "s", "One search.", explicit_bucket_boundaries_advisory=_SECONDS
     )
     instruments: dict[str, Any] = {"nightclerk.search.duration": latency.record}
-    instruments |= {name: meter.create_counter(name, *about).add for name, about in _COUNTERS.items()}
+    instruments |= {
+        name: meter.create_counter(name, *about).add for name, about in telemetry.COUNTERS.items()
+    }
     instruments |= {name: _steady_gauge(meter, name, *about) for name, about in _GAUGES.items()}
     telemetry.install(trace.get_tracer("nightclerk"), instruments)
 
@@ -62,12 +61,8 @@ def turn_on() -> None:
 def command_span(name: str) -> Iterator[None]:
     """The root of a command's trace, below the caller's own if TRACEPARENT names one."""
     turn_on()
-    token = context.attach(propagate.extract({"traceparent": os.environ.get("TRACEPARENT", "")}))
-    try:
-        with telemetry.span(f"nightclerk {name}"):
-            yield
-    finally:
-        context.detach(token)
+    with telemetry.continuing(os.environ.get("TRACEPARENT")), telemetry.span(f"nightclerk {name}"):
+        yield
 
 
 def temporal_plugins() -> list[Any]:
@@ -104,7 +99,9 @@ def _exporter(signal: str, module: str, name: str) -> Any:
     if not setting("ENDPOINT") or os.environ.get(f"OTEL_{signal}_EXPORTER") == "none":
         return None
     transport = "grpc" if setting("PROTOCOL") == "grpc" else "http"
-    return getattr(import_module(f"opentelemetry.exporter.otlp.proto.{transport}.{module}"), name)()
+    return getattr(import_module(f"opentelemetry.exporter.otlp.proto.{transport}.{module}"), name)(
+        timeout=None if setting("TIMEOUT") else _EXPORT_SECONDS
+    )
 
 
 class _WithoutMessages(SpanExporter):

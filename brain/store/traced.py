@@ -6,7 +6,7 @@ from typing import Any, cast
 from .. import telemetry
 from .base import Store
 
-_TRACED = ("read", "children", "create", "replace", "remove", "put", "discard")
+_TRACED = ("read", "stat", "children", "create", "replace", "remove", "put", "discard")
 
 
 def traced(store: Store) -> Store:
