@@ -8,6 +8,8 @@ from itertools import count
 from ...schemas.documents import Stage
 from ...schemas.errors import Unavailable
 from ..ids import short_id
+from ..sleep.sleeper import ORIGINAL as ASLEEP
+from ..sleep.waking import wake_into
 from ..vault import Vault, log
 from ..vault.commit import recover
 from ..vault.draft import Draft
@@ -96,7 +98,10 @@ def _write_source(
 ) -> None:
     vault, submission, folder = reading.vault, reading.extraction.submission, posixpath.dirname(path)
     today = vault.now().date().isoformat()
+    wake_into(draft, path)
     old = draft.text(path)
+    if old is not None and head_of(path, old).value(ASLEEP):
+        raise Unreadable(f"has a note that is asleep and edited. Run `nightclerk wake` on {path} first.")
     if old is not None and head_of(path, old).value("id") != source_id(reading.extraction.hash):
         raise Unavailable(f"Another note has appeared at {path}.")
     # A note that was moved out of its own folder may now share `figures/` with another.

@@ -146,7 +146,6 @@ _idle = _Idle()
 def serve(descriptor: int) -> None:
     """The reader process. It ends with its parent, whose end of standard input then closes."""
     threading.Thread(target=lambda: (os.read(0, 1), os._exit(0)), daemon=True).start()
-    os.nice(5)  # searches and captures come first
     pipe = Connection(descriptor)
     while True:
         task, args, kwargs = pipe.recv()

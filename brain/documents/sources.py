@@ -6,6 +6,7 @@ import textwrap
 
 from ...schemas.documents import Document, Figure, IngestOutcome
 from ..ids import note_id, short_id
+from ..sleep.waking import whole_text
 from ..vault import Vault
 from ..vault.encoding import unix_lines
 from ..vault.markdown import Note, parse_text, safe_name
@@ -86,7 +87,7 @@ def _is_note_of(vault: Vault, path: str, hash: str) -> bool:
 
 def document_of(vault: Vault, source: str, outcome: IngestOutcome) -> Document:
     document = Document(source=source, **outcome.model_dump())
-    if not outcome.note or (text := vault.text(outcome.note)) is None:
+    if not outcome.note or (text := whole_text(vault, outcome.note)) is None:
         return document
     head, found = head_of(outcome.note, text), outline(outcome.note, text)
     numbered = any(figure.label for figure in found.figures)

@@ -267,3 +267,15 @@ def test_no_figure_is_described_past_the_budget(claude, folder, tmp_path, monkey
 
     assert (claude.requests, document.figures[0].text) == ([], "brioche")
     assert "budget" in document.warnings[0]
+
+
+def test_a_sleeping_source_is_woken_to_be_extracted_again(brain, folder, tmp_path):
+    source = saved(tmp_path, "days.txt", "\n\n".join(f"On day {day} it rained. {PROSE}" for day in range(30)))
+    note = folder / (path := ingest(brain, source).note)
+    awake = note.read_text()
+    brain.sleep(path, apply=True, tier="small")
+    assert len(note.read_text()) < len(awake)
+
+    again = ingest(brain, source, again=True)
+
+    assert (note.read_text(), again.warnings) == (awake, [])
