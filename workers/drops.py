@@ -15,6 +15,7 @@ from ..brain.documents.drops import (
     Settling,
     dropped,
     forget_departed,
+    is_being_written,
     is_refused,
     mark_refused,
     remove_drop,
@@ -70,7 +71,7 @@ class DropWatcher:
         )
         for entry in settled:
             new = entry.path not in self._running and self._handled.get(entry.path) != entry.version
-            if new and len(self._running) < DOCUMENTS_AT_ONCE:
+            if new and len(self._running) < DOCUMENTS_AT_ONCE and not is_being_written(self._vault, entry):
                 self._running[entry.path] = asyncio.create_task(self._take(entry))
         return len(settled) < len(entries)
 

@@ -12,8 +12,9 @@ from ..vault.draft import Draft
 from ..vault.layout import is_markdown
 from ..vault.markdown import safe_name
 from . import problems
+from .body import BLANK_PAGES, FAILED_PAGE
 from .publishing import commit_once
-from .sources import UNREAD, find_note, head_of
+from .sources import UNREAD, find_note, head_of, original_of
 from .workspace import Record, Workspace
 
 _REMEMBERED_REQUESTS = 20
@@ -25,9 +26,7 @@ def admit(vault: Vault, submission: Submission, request: str) -> Extraction:
     assert submission.hash
     workspace = Workspace(vault, submission.hash)
     record, note = workspace.record, find_note(vault, submission.hash)
-    complete = (
-        bool(note) and head_of(note or "", vault.text(note or "") or "").value("extraction") != "partial"
-    )
+    complete = note is not None and _is_complete(vault, note)
     if record is None:
         workspace.save(Record(edition=short_id(request)), "record.json")
         record = workspace.record or Record(edition=short_id(request))
@@ -55,6 +54,11 @@ def admit(vault: Vault, submission: Submission, request: str) -> Extraction:
     )
 
 
+def _is_complete(vault: Vault, note: str) -> bool:
+    head = head_of(note, vault.text(note) or "")
+    return head.value("extraction") != "partial" and original_of(vault, note, head) is not None
+
+
 def close(vault: Vault, extraction: Extraction) -> None:
     """The note is complete, so the work behind it can go."""
     workspace = Workspace(vault, extraction.hash)
@@ -79,12 +83,9 @@ def finish(vault: Vault, extraction: Extraction, waiting: str | None) -> IngestO
         else:
             workspace.settle()
         problems.clear(vault, submission)
-        # Whoever ran `ingest` has seen the warnings; nobody is there to see those of a drop.
-        serious = [
-            w
-            for w in record.warnings
-            if w.startswith("Page ") or (submission.drop and "no text" in w.lower())
-        ]
+        # Whoever ran `ingest` has been told of blank pages; nobody is there to be told of a drop's.
+        openings = (FAILED_PAGE, BLANK_PAGES) if submission.drop else FAILED_PAGE
+        serious = [warning for warning in record.warnings if warning.startswith(openings)]
         if serious and extraction.fresh:
             problems.report(
                 vault,

@@ -12,6 +12,8 @@ from .labels import label_of
 from .markers import figure_block, page_marker, unescaped
 from .prose import join_lines
 
+FAILED_PAGE = "Page "
+BLANK_PAGES = "No text was found"
 _MOST_PAGE_PROBLEMS = 5
 _CARRIES_ON = re.compile(r"[a-z]+[,.;:)]* (?![-#>|])")
 
@@ -72,14 +74,14 @@ def _notice(page: Page) -> str | None:
 
 
 def _page_warnings(pages: Sequence[Page]) -> list[str]:
-    failed = [f"Page {page.number} {page.problem}" for page in pages if page.problem]
+    failed = [f"{FAILED_PAGE}{page.number} {page.problem}" for page in pages if page.problem]
     if len(failed) > _MOST_PAGE_PROBLEMS:
         failed[_MOST_PAGE_PROBLEMS:] = [f"{len(failed) - _MOST_PAGE_PROBLEMS} more pages could not be read."]
     empty = [page.number for page in pages if not page.problem and not page.has_text]
     if empty == [None]:
-        return [*failed, "It yields no text."]
+        return [*failed, f"{BLANK_PAGES}."]
     listed = ", ".join(map(str, empty[:20])) + (f" and {len(empty) - 20} more" if len(empty) > 20 else "")
-    return failed + ([f"No text was found on page{'s' * (len(empty) > 1)} {listed}."] if empty else [])
+    return failed + ([f"{BLANK_PAGES} on page{'s' * (len(empty) > 1)} {listed}."] if empty else [])
 
 
 def _caption_from_next_page(page: Page, following: Page) -> None:

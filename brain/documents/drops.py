@@ -1,6 +1,10 @@
 """The drop folder: which files are ready, which were refused, and when one may be removed."""
 
+import fcntl
+import os
 import posixpath
+import signal
+import sys
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
@@ -42,6 +46,21 @@ def dropped(vault: Vault) -> list[Entry]:
     # A browser may create the final name, empty, beside the part that it is still writing.
     downloading = {entry.path.removesuffix(".part") for entry in entries if entry.path.endswith(".part")}
     return [entry for entry in entries if is_document(entry.path) and entry.path not in downloading]
+
+
+def is_being_written(vault: Vault, entry: Entry) -> bool:
+    """A writer may pause for longer than a file takes to settle. Linux refuses a read lease while one has it open."""
+    if sys.platform != "linux" or not vault.store.root:
+        return False
+    try:
+        with open(os.path.join(vault.store.root, entry.path), "rb") as file:
+            fcntl.fcntl(
+                file, fcntl.F_SETSIG, signal.SIGURG
+            )  # by default, a writer's arrival would end this process
+            fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 def submit_drop(vault: Vault, entry: Entry) -> Submission | None:

@@ -1,4 +1,5 @@
 import asyncio
+import sys
 from contextlib import asynccontextmanager
 
 import pytest
@@ -63,6 +64,18 @@ async def test_a_pdf_written_in_two_halves_is_kept_until_it_is_whole(temporal, v
     assert list(files_in(folder / "Drop")) == ["other.pdf.crdownload"]
     assert (folder / "Sources/slow/original.pdf").read_bytes() == data
     assert health.overdue(vault) == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells whether a file is open for writing")
+async def test_a_file_is_left_while_its_writer_pauses(temporal, vault, folder):
+    async with scanning(vault) as one_pass:
+        with (folder / "Drop/log.txt").open("w") as writer:
+            print("The first half.", file=writer, flush=True)
+            await one_pass()
+            print("The second half.", file=writer)
+        await one_pass()
+
+    assert (folder / "Sources/log/original.txt").read_text() == "The first half.\nThe second half.\n"
 
 
 async def test_a_refused_drop_is_not_tried_again_and_its_line_leaves_with_it(temporal, vault, folder):
