@@ -28,7 +28,13 @@ def _log_and_images(vault: Vault) -> list[Check]:
     sound = {
         name for name, _, data in images.everything(vault.store) if data is not None and digest(data) == name
     }
-    steps = [step for entry in entries for step in entry.change.steps if is_markdown(step.path)]
+    steps = [
+        step
+        for entry in entries
+        if not entry.change.final
+        for step in entry.change.steps
+        if is_markdown(step.path)
+    ]
     pruned = {name for step in steps for name in (step.before, step.after) if name} - stored
     damaged = [f"image {name[:12]} is damaged" for name in sorted(stored - sound)]
     about_images = f"{len(sound):,} match their hashes" + (

@@ -1,10 +1,15 @@
 """The Python interface, and the code behind every other one."""
 
+import os
+
+from ..brain import telemetry
+from ..brain.vault import Vault
 from .verbs.agents import AgentVerbs
 from .verbs.capture import CaptureVerbs
 from .verbs.documents import DocumentVerbs
 from .verbs.lint import LintVerbs
 from .verbs.notes import NoteVerbs
+from .verbs.recall import RecallVerbs
 from .verbs.routing import RoutingVerbs
 from .verbs.search import SearchVerbs
 from .verbs.sleep import SleepVerbs
@@ -16,6 +21,7 @@ class Brain(
     AgentVerbs,
     SearchVerbs,
     NoteVerbs,
+    RecallVerbs,
     RoutingVerbs,
     DocumentVerbs,
     SleepVerbs,
@@ -30,3 +36,13 @@ class Brain(
 
     A refusal or fault raises a `nightclerk.schemas.errors.NightclerkError` that says what to do next.
     """
+
+    def __init__(
+        self, vault: str | os.PathLike[str] | Vault | None = None, *, agent: str | None = None
+    ) -> None:
+        """`vault` defaults to NIGHTCLERK_VAULT, and `agent` to NIGHTCLERK_AGENT. With no agent, a person is calling."""
+        super().__init__(vault, agent=agent)
+        if telemetry.requested():
+            from ..workers.telemetry import turn_on
+
+            turn_on()

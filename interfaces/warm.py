@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
+from ..brain import telemetry
 from ..schemas import errors
 from ..workers import presence
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from ..brain.vault import Vault
     from .brain import Brain
 
-_VERBS = ("search", "read", "ask")
+_VERBS = ("search", "read")
 """These change nothing, so asking again here after a broken connection is safe."""
 _ANSWER_SECONDS = 900
 
@@ -27,7 +28,15 @@ def call(brain: "Brain", verb: str, arguments: dict[str, Any]) -> Any:
     vault = brain._readable_vault
     if verb in _VERBS and presence.addresses(vault):
         with suppress(OSError, ValueError, TypeError):  # A callback cannot be sent, and `up` may be stopping.
-            answer = _ask(vault, {"verb": verb, "agent": brain.agent, "arguments": arguments})
+            answer = _ask(
+                vault,
+                {
+                    "verb": verb,
+                    "agent": brain.agent,
+                    "arguments": arguments,
+                    "trace": telemetry.current_trace(),
+                },
+            )
             if "error" in answer:
                 raise getattr(errors, answer["kind"], errors.NightclerkError)(answer["error"])
             return answer["result"]
@@ -47,7 +56,8 @@ async def serving(vault: "Vault") -> AsyncIterator[None]:
                 raise errors.BadInput(f"`up` does not answer {request['verb']}.")
             brain = Brain(vault)
             brain.agent = request["agent"]
-            return {"result": _perform(brain, request["verb"], request["arguments"])}
+            with telemetry.continuing(request.get("trace")):
+                return {"result": _perform(brain, request["verb"], request["arguments"])}
         except errors.NightclerkError as error:
             return {"error": str(error), "kind": type(error).__name__}
 

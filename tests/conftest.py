@@ -97,3 +97,9 @@ def claude(monkeypatch):
         monkeypatch.setenv(name, value)
     yield scripted
     scripted.stop()
+
+
+@pytest.fixture
+def keywords_only(monkeypatch):
+    """For tests that are not about meaning: no model is loaded."""
+    monkeypatch.setenv("NIGHTCLERK_SEARCH__EMBEDDER", "none")

@@ -67,7 +67,10 @@ def _vault(vault: Vault) -> Finding:
 
 
 def _settings(vault: Vault) -> Finding:
-    return "ok", f"the night is at {vault.settings.schedule.night} {vault.config.timezone}"
+    from ..brain.routing.planning import choose_planner
+
+    night = f"{vault.settings.schedule.night} {vault.config.timezone}"
+    return "ok", f"the night is at {night}, with the {choose_planner(vault, None)} planner"
 
 
 def _home(vault: Vault) -> Finding:

@@ -43,6 +43,7 @@ def run_workflow(
     agent: str | None = None,
     progress: Progress | None = None,
     exclusive: bool = False,
+    timeout: timedelta = _LONGEST_RUN,
 ) -> Result:
     """Run a workflow, given by its `run` method, to its end.
 
@@ -51,7 +52,9 @@ def run_workflow(
 
     async def start_and_wait() -> Result:
         async with temporal_for(vault) as client:
-            handle = await start(client, vault, run, *arguments, summary=summary, agent=agent)
+            handle = await start(
+                client, vault, run, *arguments, summary=summary, agent=agent, timeout=timeout
+            )
             return await result_of(handle, progress)
 
     with ExitStack() as stack:
@@ -81,6 +84,7 @@ async def start(
     summary: str,
     agent: str | None = None,
     id: str | None = None,
+    timeout: timedelta = _LONGEST_RUN,
 ) -> WorkflowHandle[Any, Result]:
     """If a workflow with this `id` is still running, that is the one returned."""
     return await client.start_workflow(
@@ -89,7 +93,7 @@ async def start(
         id=id or workflow_id(vault, _kind(run)),
         id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
         task_queue=queue_name("vault", vault.id),
-        execution_timeout=_LONGEST_RUN,
+        execution_timeout=timeout,
         static_summary=summary,
         search_attributes=await search_attributes(client, vault.id, _kind(run), agent),
     )
@@ -100,7 +104,7 @@ async def result_of(handle: WorkflowHandle[Any, Result], progress: Progress | No
     try:
         return await _result_across_restarts(handle)
     except WorkflowFailureError as error:
-        raise NightclerkError(cause_of(error)) from error
+        raise NightclerkError(cause_of(error.cause)) from error
     finally:
         if watcher:
             watcher.cancel()

@@ -14,6 +14,7 @@ from temporalio.exceptions import ApplicationError
 from temporalio.worker import ActivityInboundInterceptor, ExecuteActivityInput, Interceptor, Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
+from ..brain import telemetry
 from ..brain.vault import Vault
 from ..brain.vault.home import require_home
 from ..schemas.errors import NightclerkError, NotHome, Unavailable
@@ -45,6 +46,7 @@ async def working(
     """Serve `queues` while the block runs. At its end, activities get `grace` seconds to finish."""
     if "vault" in queues:
         require_home(vault)
+    telemetry.start_counters(vault.id)
     jobs = all_jobs(vault)
     async with AsyncExitStack() as stack:
         for queue in queues:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
+from itertools import islice
 
 from ...schemas.errors import NightclerkError
 from ..ids import short_id
@@ -47,6 +48,13 @@ def dismiss_all(vault: Vault) -> None:
 
 
 def record_good_night(vault: Vault) -> None:
+    """Even a good night leaves in the inbox whatever is not a capture, so that is reported here."""
+    if left := inbox.strays(vault):
+        others = f" and {len(left) - 1} more" if len(left) > 1 else ""
+        advice = "A capture is readable text of up to 1 MB; documents go in"
+        report(vault, "strays", f"{left[0]}{others} cannot be filed. {advice} {vault.layout.drop}/.")
+    else:
+        clear(vault, "strays")
     vault.store.put(_GOOD_NIGHT, f"{vault.now().isoformat()}\n".encode())
 
 
@@ -82,9 +90,11 @@ def overdue(vault: Vault, unfiled: Sequence[Entry] | None = None) -> list[str]:
 
 def _oldest(vault: Vault, unfiled: Sequence[Entry]) -> datetime | None:
     """When the oldest capture arrived, if that is too long ago. Copying a vault resets its file times."""
-    sample = unfiled[:3]
-    modified = {entry.path: datetime.fromtimestamp(entry.modified, vault.zone) for entry in sample}
-    arrivals = [min(item.capture.captured, modified[item.path]) for item in inbox.waiting(vault, sample)]
+    loaded = ((entry, item) for entry in unfiled for item in inbox.waiting(vault, [entry]))
+    arrivals = [
+        min(item.capture.captured, datetime.fromtimestamp(entry.modified, vault.zone))
+        for entry, item in islice(loaded, 3)
+    ]
     return min(arrivals) if arrivals and vault.now() - min(arrivals) > OVERDUE_AFTER else None
 
 

@@ -42,7 +42,7 @@ def summarise(
         at=entry.at,
         status="unfinished" if outcome is None else "done" if outcome.status == "done" else "stopped",
         undoes=change.undoes,
-        diff="\n".join(_diffs(vault, shown))[:MOST_DIFF_CHARACTERS] if diffs else None,
+        diff="\n".join(_diffs(vault, shown))[:MOST_DIFF_CHARACTERS] if diffs and not change.final else None,
     )
 
 

@@ -103,6 +103,20 @@ def entries(vault: Vault) -> list[Entry]:
     return sorted(found, key=lambda entry: (entry.modified, entry.path))
 
 
+def strays(vault: Vault) -> list[str]:
+    """The files that no night will file: documents, very long texts, and what cannot be read."""
+    found = (entry for entry in vault.store.walk(vault.layout.inbox) if entry.size)
+    return sorted(entry.path for entry in found if not is_capture_file(entry) or _is_unreadable(vault, entry))
+
+
+def _is_unreadable(vault: Vault, entry: Entry) -> bool:
+    try:
+        vault.store.read(entry.path)
+    except Unavailable:
+        return True
+    return False
+
+
 def is_capture_file(entry: Entry) -> bool:
     """Anything else in the inbox is left alone. An empty note is one that somebody has yet to type."""
     return (
@@ -126,7 +140,7 @@ def _load(vault: Vault, store: Store, chosen: Iterable[Entry]) -> Iterator[Waiti
         except Unavailable:
             if store.root is None:
                 raise
-            continue  # One unreadable file stays where it is, and shows as overdue.
+            continue  # One unreadable file stays where it is, and the night reports it.
         modified = datetime.fromtimestamp(int(entry.modified), vault.zone)
         if data and (found := parse_capture(entry.path, data, min(modified, vault.now()))):
             yield Waiting(entry.path, digest(data), found)

@@ -56,6 +56,12 @@ def record(vault: Vault, ending: Outcome) -> None:
     vault.store.create(_outcome_path(ending.id), _render(ending))
 
 
+def rewrite(vault: Vault, new: LogEntry, ending: Outcome) -> None:
+    """Only `forget` changes the past."""
+    vault.store.put(_outcome_path(ending.id), _render(ending))
+    vault.store.put(entry_path(new.number), _render(new))
+
+
 def entry_path(number: int) -> str:
     return internal("log", f"{number // 1000:04}", f"{number:07}.json")
 

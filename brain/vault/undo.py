@@ -37,6 +37,10 @@ def undo(vault: Vault, change_id: str, *, agent: str | None, commit: Commit) -> 
 def _plan(vault: Vault, change_id: str, agent: str | None) -> Undone | tuple[Change, dict[str, bytes]]:
     """The change that reverses `change_id`, with its contents; or the result, if that has been done."""
     original = find_change(vault, change_id).change
+    if original.final:
+        raise BadInput(
+            "Forgetting cannot be undone: no copy was kept. Capture the words again if you need them."
+        )
     undo_id, in_force = _undo_id(vault, change_id)
     if in_force:
         return _undone(find_change(vault, undo_id).change).model_copy(update={"already": True})
@@ -91,8 +95,6 @@ def _reverse_step(draft: Draft, step: Step, change_id: str) -> None:
     if current is not None and step.after and is_markdown(step.path):
         after, text = decode(_image(draft.vault, step.after, step.path)).text, decode(current).text
         before = decode(_image(draft.vault, step.before, step.path)).text if step.before else None
-        if before is None and after == text:  # Only `forget` has touched it, and the image too.
-            return draft.remove(step.path)
         if before is not None and (reversed_text := reverse(before, after, text)) is not None:
             return draft.write(step.path, reversed_text)
         detail = "\n" + diff(step.path, after, text)[:MOST_DIFF_CHARACTERS]

@@ -20,13 +20,17 @@ _REMOTE_SETTINGS_SECONDS = 5
 
 
 class Vault:
-    def __init__(self, store: Store, config: Config, *, initialised: bool = True) -> None:
+    def __init__(
+        self, store: Store, config: Config, *, initialised: bool = True, reachable: bool = True
+    ) -> None:
         self.store = store
         self.config = config
         self.id = config.id
         self.layout = config.layout
         self.zone: tzinfo = config.zone
         self.initialised = initialised
+        self.reachable = reachable
+        """False if the store was down when this was opened."""
         self.log_length = 0
         """The log is known to be at least this long. It spares requests, and is never trusted further."""
         self._settings: tuple[float, bytes | None, Settings] | None = None
@@ -45,7 +49,8 @@ class Vault:
             if store.root or not offline:
                 raise
             seen = local_store(store.location, "seen").read(SETTINGS_FILE)
-            return cls(store, parse_config(seen) if seen else Config(short_id(store.location), Layout()))
+            config = parse_config(seen) if seen else Config(short_id(store.location), Layout())
+            return cls(store, config, reachable=False)
         if data is not None:
             vault = cls(store, parse_config(data))
             if (

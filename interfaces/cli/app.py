@@ -4,7 +4,20 @@ from typing import Annotated
 
 import typer
 
-from . import QUICK_COMMANDS, agents, documents, lint, notes, routing, search, serving, sleep, upkeep
+from . import (
+    QUICK_COMMANDS,
+    agents,
+    demo,
+    documents,
+    lint,
+    notes,
+    recall,
+    routing,
+    search,
+    serving,
+    sleep,
+    upkeep,
+)
 from .session import marking_text
 
 app = typer.Typer(
@@ -17,7 +30,7 @@ app = typer.Typer(
 )
 for name, (_, summary) in QUICK_COMMANDS.items():
     app.command(name, help=summary)(lambda: None)  # Listed for help and completion; they run before typer.
-for feature in (search, notes, routing, documents, agents, sleep, lint, upkeep, serving):
+for feature in (search, notes, recall, routing, documents, agents, sleep, lint, upkeep, serving, demo):
     app.add_typer(feature.app)
 
 

@@ -1,7 +1,7 @@
 """Commands that read and edit notes, and take edits back."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -12,6 +12,7 @@ from .session import Session, command
 if TYPE_CHECKING:
     from ...schemas.change import History, Undone
     from ...schemas.notes import Written
+    from ...schemas.sleep import Picture
 
 app = typer.Typer()
 
@@ -23,12 +24,23 @@ def read(
     session: Session,
     path: Annotated[str, typer.Argument(help="A path, a note's name, a capture's id, or a [[citation]].")],
     section: Annotated[str | None, typer.Option(help="Only this heading, or Outer#Inner.")] = None,
+    tier: Annotated[
+        Literal["full", "large", "base", "small"] | None,
+        typer.Option(help="A summary of about 400, 256 or 100 tokens; full is the whole, even if asleep."),
+    ] = None,
+    image: Annotated[
+        bool, typer.Option("--image", help="Render it as a PNG, if that costs fewer tokens than the text.")
+    ] = False,
     links: Annotated[
         bool, typer.Option(help="Also list its links and backlinks, which needs the index.")
     ] = True,
 ) -> None:
     """Print a note. Its hash, for `write --expect`, and its links follow on stderr."""
-    page = session.call("read", path=path, section=section, links=links)
+    if image:
+        if section:
+            raise typer.BadParameter("A picture is of the whole note, so it takes no --section.")
+        return session.show(session.brain.picture(path, tier=tier or "full"), _picture)
+    page = session.call("read", path=path, section=section, tier=tier, links=links)
     session.show(page, lambda page: page["text"])
     if not session.json:
         print(_about(page), file=sys.stderr)
@@ -105,6 +117,14 @@ def _about(page: dict[str, Any]) -> str:
         if paths := list(dict.fromkeys(link["path"] or f"{link['target']} (missing)" for link in links)):
             lines.append(f"{title}: {_some(paths, 20)}")
     return "\n".join(lines)
+
+
+def _picture(picture: "Picture") -> str:
+    costs = f"As a picture: {picture.image_tokens} tokens. As text: {picture.text_tokens} tokens."
+    if picture.cheaper == "text":
+        return f"{picture.text}\n\n{costs}"
+    exact = f"\nExactly: {', '.join(picture.exact)}" if picture.exact else ""
+    return f"{picture.image}{exact}\n\n{costs}"
 
 
 def _written(result: "Written") -> str:

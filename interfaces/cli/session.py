@@ -22,6 +22,9 @@ Result = TypeVar("Result")
 Command = Callable[..., None]
 
 _TEXT = "\0"  # No real argument can hold this.
+_CONTROLS = dict.fromkeys(
+    (*range(9), *range(11, 32), *range(127, 160))
+)  # A note must not drive the terminal.
 _SHARED = [
     inspect.Parameter(
         f"shared_{name}", inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
@@ -55,7 +58,8 @@ class Session:
     def show(self, result: Result, as_text: Callable[[Result], str]) -> None:
         """Print `result`, a pydantic model or JSON values, as one line of JSON or as text for a person."""
         if not self.json:
-            print(as_text(result).rstrip("\n"), flush=True)
+            text = as_text(result).rstrip("\n")
+            print(text.translate(_CONTROLS) if sys.stdout.isatty() else text, flush=True)
         elif dump := getattr(result, "model_dump_json", None):
             print(dump(), flush=True)
         else:

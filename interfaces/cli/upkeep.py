@@ -165,6 +165,7 @@ def _initialised(result: "Initialised") -> str:
     lines += ["", "Next:", f"  export NIGHTCLERK_VAULT={shlex.quote(result.vault)}"]
     lines += [
         '  nightclerk capture "Something worth remembering."',
-        "  nightclerk up    # files it every night",
+        "  nightclerk connect claude-code   # or codex, gemini, cursor, claude-desktop",
+        "  nightclerk up                    # files the day's captures every night",
     ]
     return "\n".join(lines)

@@ -11,7 +11,6 @@ class Verbs:
     def __init__(
         self, vault: "str | os.PathLike[str] | Vault | None" = None, *, agent: str | None = None
     ) -> None:
-        """`vault` defaults to NIGHTCLERK_VAULT, and `agent` to NIGHTCLERK_AGENT. With no agent, a person is calling."""
         self.agent = agent or os.environ.get("NIGHTCLERK_AGENT") or None
         if isinstance(vault, Vault):
             self._location, self._vault = vault.location, vault
@@ -25,10 +24,10 @@ class Verbs:
 
     @property
     def _readable_vault(self) -> Vault:
-        """Like `_vault`, but a folder of notes that was never initialised will do."""
+        """Like `_vault`, but a folder of notes that was never initialised will do, and so will a store that is down."""
         if "_vault" in vars(self):
             return self._vault
-        if (vault := Vault.open(self._location, adopt=True)).initialised:
+        if (vault := Vault.open(self._location, adopt=True, offline=True)).initialised and vault.reachable:
             self._vault = vault
         return vault
 

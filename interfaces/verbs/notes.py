@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from ...schemas.errors import Conflict, NotHome
+from ...brain.tokens import estimate_tokens
+from ...schemas.errors import BadInput, Conflict, NotHome
 from .base import Verbs
 
 if TYPE_CHECKING:
@@ -14,16 +15,26 @@ _ATTEMPTS = 50
 
 
 class NoteVerbs(Verbs):
-    def read(self, path: str, *, section: str | None = None, links: bool = True) -> "Page":
+    def read(
+        self, path: str, *, section: str | None = None, tier: str | None = None, links: bool = True
+    ) -> "Page":
         """A note by its path or name, or a capture by its id or citation. This counts as use of the note.
 
+        `tier` is "large", "base" or "small" for a summary, or "full" for the whole of a sleeping note.
         `links=False` leaves out links and backlinks, which need the search index.
         """
         from ...brain.vault.reading import read_page
         from ...brain.vault.usage import record_read
 
+        if section and tier:
+            raise BadInput("A tier is of the whole note. Ask for a section or a tier, not both.")
         vault = self._readable_vault
         page = read_page(vault, path, agent=self.agent, section=section)
+        if tier:
+            from ...brain.sleep.reading import text_at
+
+            page.text, page.lines = text_at(vault, page.path, tier), None
+            page.tokens = estimate_tokens(page.text)
         record_read(vault, page.path)
         if links:
             from ...brain.search import open_index

@@ -45,10 +45,12 @@ class UpkeepVerbs(Verbs):
         from ...brain.verification import verify
         from ...schemas.vault import Diagnosis
         from ...workers.doctor import examine, guarded
+        from ..connect.checks import connection_checks
 
         checks = guarded("vault", lambda: examine(self._vault))
-        if deep and len(checks) > 1:
-            checks += guarded("history", lambda: verify(self._vault))
+        if "_vault" in vars(self):
+            checks += guarded("clients", lambda: connection_checks(self._vault))
+            checks += guarded("history", lambda: verify(self._vault)) if deep else []
         return Diagnosis(ok=all(check.status != "problem" for check in checks), checks=checks)
 
     def home(self, *, take: bool = False) -> "Home":

@@ -5,7 +5,10 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
+
+import psutil
 
 NIGHTCLERK = str(Path(sys.executable).with_name("nightclerk"))
 
@@ -48,3 +51,25 @@ def eventually(condition, seconds=60):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
     return value
+
+
+def is_alive(process):
+    """A process whose parent was killed stays a zombie where nothing reaps orphans."""
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+@contextmanager
+def running_up(cli, env=None):
+    """The `up` process and its addresses, on ports of its own."""
+    ports = {
+        f"NIGHTCLERK_{name}": "0"
+        for name in ("TEMPORAL__PORT", "TEMPORAL__HTTP_PORT", "TEMPORAL__UI_PORT", "WEB__PORT")
+    }
+    with cli.start("up", "--json", env={**ports, **(env or {})}, stdout=subprocess.PIPE) as process:
+        try:
+            yield process, json.loads(process.stdout.readline())
+        finally:
+            process.terminate()

@@ -39,3 +39,14 @@ def files_in(folder):
     """Every file's bytes by relative path, our own bookkeeping aside."""
     paths = (path for path in Path(folder).rglob("*") if path.is_file() and ".nightclerk" not in path.parts)
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def locomo_turns(conversation=0):
+    """Every turn of one conversation, as the fields of a capture."""
+    sessions = json.loads(shared("locomo", "locomo-first5.json").read_bytes())[conversation]["conversation"]
+    return [
+        {"text": turn["text"], "agent": turn["speaker"], "run": name, "at": sessions[f"{name}_date_time"]}
+        for name, turns in sessions.items()
+        if isinstance(turns, list)
+        for turn in turns
+    ]

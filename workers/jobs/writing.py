@@ -1,6 +1,7 @@
 """What captures and edits from other machines register."""
 
 import asyncio
+from functools import partial
 
 from temporalio.client import Client
 
@@ -9,6 +10,7 @@ from ...brain.vault import Vault, inbox
 from ...brain.vault.commit import recover
 from ...workflows.capture import Capture
 from ...workflows.edit import Edit
+from ..salvage import keep_salvaging
 from .job import Job
 
 
@@ -23,4 +25,5 @@ def job(vault: Vault) -> Job:
         workflows=[Capture, Edit],
         activities={"vault": [writing.store_captures, writing.commit_change]},
         reconcile=reconcile,
+        service=partial(keep_salvaging, vault),
     )

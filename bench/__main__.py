@@ -1,0 +1,20 @@
+"""Runs every benchmark, each in a process of its own."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+_NOT_BENCHMARKS = {"__main__", "significance_fit"}
+
+sources = sorted(Path(__file__).parent.glob("*.py"))
+names = [
+    path.stem
+    for path in sources
+    if '__name__ == "__main__"' in path.read_text() and path.stem not in _NOT_BENCHMARKS
+]
+failed = []
+for name in names:
+    print(f"\n== {name}", flush=True)
+    if subprocess.run([sys.executable, "-m", f"bench.{name}"]).returncode:
+        failed.append(name)
+sys.exit(f"These did not finish: {', '.join(failed)}" if failed else 0)

@@ -1,0 +1,1 @@
+"""`nightclerk demo`: an example day, a real night, and the morning after."""

@@ -1,0 +1,44 @@
+"""What `ask` returns, and what a model is asked for."""
+
+import datetime
+
+from pydantic import BaseModel, Field
+
+
+class Quotation(BaseModel):
+    path: str
+    heading: str = ""
+    quote: str
+    """Checked to be in the passage, word for word."""
+    link: str
+    date: datetime.date | None = None
+    replaced_by: str | None = None
+
+
+class Answer(BaseModel):
+    question: str
+    known: bool
+    """False when the vault does not know."""
+    answer: str | None
+    """None without a model: the citations are then the passages themselves."""
+    citations: list[Quotation]
+    saved: str | None = None
+    tokens: int = 0
+    notice: str | None = None
+
+
+class Reading(BaseModel):
+    """What to open, chosen from the catalog."""
+
+    paths: list[str] = Field(description="Up to five paths from the catalog that may hold the answer.")
+    queries: list[str] = Field(description="Up to two searches, in words that the notes would use.")
+
+
+class Statement(BaseModel):
+    text: str = Field(description="One short sentence of the answer.")
+    passage: int = Field(description="The number of the passage that it rests on.")
+    quote: str = Field(description="The span of that passage which shows it, copied exactly.")
+
+
+class Drafted(BaseModel):
+    statements: list[Statement] = Field(description="At most five; none if the passages do not answer.")
