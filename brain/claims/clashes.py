@@ -104,9 +104,11 @@ def _same_subject(one: Statement, other: Statement) -> bool:
     if short == long:
         return True
     names = all(word.kind == "name" and word.text.isalpha() for word in (*one.subject, *other.subject))
-    return (
-        names and set(short) < set(long) and len(long) <= 5 and (len(short) > 1 or _one_says_more(one, other))
-    )
+    if not names or len(long) > 5:
+        return False
+    if len(short) == 1:
+        return len(long) > 1 and _one_says_more(one, other)
+    return set(short) < set(long) or (len(short) < len(long) and long[0].startswith(short[0]))  # Tim, Timothy
 
 
 def _refers_back(statement: Statement) -> bool:
@@ -146,7 +148,7 @@ def _denies(denial: Statement, other: Statement) -> bool:
     )
     denied = _content(denial.said[: next(ends, denial.asserted)])
     denied = [word for word in denied if word.key not in _LIGHT] or denied
-    if denied and all(word.key in other.keys for word in denied):
+    if denied and all(_is_echoed(word, other) for word in denied):
         return True
     # "Runs on Linux but not on Windows" denies "runs on Windows".
     affirmed = {word.key for word in _content(other.said[: other.asserted])}
@@ -156,6 +158,12 @@ def _denies(denial: Statement, other: Statement) -> bool:
         and affirmed - _LIGHT <= denial.keys
         and len(scope & affirmed) >= min(2, len(affirmed), len(scope)) > 0
     )
+
+
+def _is_echoed(word: Word, other: Statement) -> bool:
+    """Also as another part of speech, which stemming does not join: "write" and "writer"."""
+    kin = (word.key + ending for ending in ("r", "er", "or")) if word.kind == "word" else ()
+    return word.key in other.keys or any(form in other.keys for form in kin)
 
 
 def _ends_differently(one: Statement, other: Statement) -> bool:

@@ -18,6 +18,7 @@ _MARKER = re.compile(r"^[\s>]*(?:[-*+]|\d+[.)])\s+")
 _CONTRACTION = re.compile(r"\b(?:(can)(?:no|')t|(won)'t|(\w+?) ?n't)\b", re.IGNORECASE)
 _DENIAL = re.compile(r"\b(?:(?:unable|yet|refused|failed|declined|ceased) to|incapable of|no longer)\b")
 _FORMER_VALUE = re.compile(r"\bfrom (?:\S+ ){1,3}(?=to )|,? \b(?:instead of|rather than) .*|, not .*")
+_LIFE = re.compile(r"([^();]*\d{4}) ?(?:--|[-–—−]) ?([^();]*[A-Za-z][^();]*\d{4}\))")
 _TOKEN = re.compile(r"`[^`]+`|\w+(?:(?:[.:/@_-]|,(?=\d{3}))\w+)*[+#]*|[(),;:=]")
 _NUMBER = re.compile(r"v?(\d[\d.,:/-]*)(?:st|nd|rd|th)?([a-z]{0,3})")
 _IGNORED = english.FILLERS | english.RESTRICTIONS
@@ -89,6 +90,8 @@ def _plain(sentence: str) -> str:
     text = _LINK.sub(lambda link: link[1] or link[2] or "", text)
     text = _CONTRACTION.sub(lambda short: f"{short[1] or short[3] or 'will'} not", text)
     text = text.replace("[", "(").replace("]", ")")
+    if "(" in text:  # Two dates in brackets are those of a life.
+        text = _LIFE.sub(r" born \1, died \2", text)
     text = _DENIAL.sub("not", re.sub(r" ?'s\b|\bnot (?:only|just)\b|^(?:Correction|Update|Note):", "", text))
     changed = not english.CHANGES.isdisjoint(text.lower().split())
     return _FORMER_VALUE.sub(lambda old: old[0] if old[0].startswith("from") and not changed else "", text)

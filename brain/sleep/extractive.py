@@ -35,6 +35,10 @@ _LEANING = re.compile(
 _ABOUT_ITSELF = re.compile(
     r"(?i)\bthis (?:guide|page|note|section|document|article) (?:will|describes|explores)"
 )
+_ABSTRACT = re.compile(r"(?i)abstract|summary|executive summary")
+_APPARATUS = re.compile(
+    r"(?i)^(?:fig(?:ure|\.)|table) ?\d|^\(|copyright|©|\bet al\b|all rights reserved|doi\.org|\w@\w+\."
+)
 _CONCLUDING = re.compile(
     r"(?i)summary|abstract|conclusion|decision|recommend|result|overview|key |tl;?dr|limit"
 )
@@ -58,7 +62,7 @@ def choose_points(note: Note, tokens: int, taken: Collection[int] = ()) -> dict[
         {(point.label, point.text): point for point in islice(_points(note, taken), _MOST_POINTS)}.values()
     )
     counts = Counter(word for point in points for word in point.words)
-    headed = set(content_words(" ".join(heading.text for heading in note.headings)))
+    headed = set(content_words(" ".join([note.title, *(heading.text for heading in note.headings)])))
     worth = {word: math.log(1.6 + count) + 0.5 * (word in headed) for word, count in counts.items()}
     chosen: dict[tuple[int, str], list[Point]] = {}
     per_section: Counter[int] = Counter()
@@ -98,6 +102,7 @@ def _points(note: Note, taken: Collection[int]) -> Iterator[Point]:
     for line, passage in passages(note):
         while section + 1 < len(headings) and headings[section + 1].line < line:
             section, seen, lead_in = section + 1, 0, ""
+            openings = 0 if _ABSTRACT.fullmatch(headings[section].text) else openings
         title = _plain(headings[section].text) if section >= 0 else ""
         listed = bool(_LISTED.match(lines[line - 1]))
         lead_in = lead_in if listed else ""
@@ -107,7 +112,11 @@ def _points(note: Note, taken: Collection[int]) -> Iterator[Point]:
                 lead_in = text[:-1]
             elif len(words := frozenset(content_words(bare))) >= 2:
                 label = lead_in or (title if listed and title != note.title else "")
-                early = _OPENINGS[openings] if openings < len(_OPENINGS) and len(words) > 3 else 0
+                early = (
+                    _OPENINGS[openings]
+                    if openings < len(_OPENINGS) and len(words) > 3 and not _is_apparatus(bare)
+                    else 0
+                )
                 weight = _weight(bare, len(words)) * (
                     early or (1.25 if seen == 0 else 1 if order == 0 else 0.9)
                 )
@@ -122,6 +131,13 @@ def _points(note: Note, taken: Collection[int]) -> Iterator[Point]:
                     weight,
                     estimate_tokens(bare + "- "),
                 )
+
+
+def _is_apparatus(text: str) -> bool:
+    """Authors, dates, licences and captions: about the document, not from it."""
+    words = re.findall(r"[^\W\d_]{2,}", text)
+    names = len(words) >= 4 and sum(word.istitle() for word in words) > 0.75 * len(words)
+    return names or bool(_APPARATUS.search(text))
 
 
 def _plain(text: str) -> str:
@@ -150,6 +166,10 @@ def _weight(text: str, words: int) -> float:
     elif weight == 1 and not text.endswith((".", "。")):
         weight *= 0.75
     if _ABOUT_ITSELF.search(text) or text.endswith("…"):
+        weight *= 0.5
+    if _is_apparatus(text):
+        weight *= 0.15
+    if text[0].islower() and text.endswith("."):  # The rest of a sentence that a page break cut.
         weight *= 0.5
     if _LEANING.match(text):
         weight *= 0.7

@@ -75,7 +75,7 @@ def _unasked(survey: Survey, *, may_sleep: bool) -> list[SleepNote]:
         judged, key=lambda item: (item[1].action != "wake", -item[0].tokens, item[0].path)
     ):
         if note.action in ("sleep", "ask") and not may_sleep:
-            note = _keep(note, "Reads have not been counted for long enough.")
+            note = _keep(note, f"{note.why} But reads are not yet known for long enough.")
         elif note.action != "keep" and room[note.action] <= 0:
             note = _keep(note, "It waits for a later run: this one is at its cap.")
         elif note.action in ("sleep", "ask"):

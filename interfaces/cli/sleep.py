@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-_KEPT_ON_A_SCREEN = 15
+_KEPT_ON_A_SCREEN = 8
 Apply = Annotated[bool, typer.Option("--apply", help="Do it. Without this, only show what would be done.")]
 
 
