@@ -60,6 +60,8 @@ def store_captures(vault: Vault, captures: Sequence[Capture]) -> list[Receipt]:
     box = outbox(vault)
     queued = [box.create(f"{item.id}.md", render_capture(item)) for item in captures]
     try:
+        if vault.fault:  # Without its settings, even the inbox's name is a guess.
+            raise vault.fault
         receipts = _deliver(vault, captures)
         for item in captures:
             box.discard(f"{item.id}.md")

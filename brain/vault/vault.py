@@ -21,7 +21,7 @@ _REMOTE_SETTINGS_SECONDS = 5
 
 class Vault:
     def __init__(
-        self, store: Store, config: Config, *, initialised: bool = True, reachable: bool = True
+        self, store: Store, config: Config, *, initialised: bool = True, fault: Unavailable | None = None
     ) -> None:
         self.store = store
         self.config = config
@@ -29,8 +29,9 @@ class Vault:
         self.layout = config.layout
         self.zone: tzinfo = config.zone
         self.initialised = initialised
-        self.reachable = reachable
-        """False if the store was down when this was opened."""
+        self.fault = fault
+        """Why the store could not be reached when this was opened."""
+        self.reachable = fault is None
         self.log_length = 0
         """The log is known to be at least this long. It spares requests, and is never trusted further."""
         self._settings: tuple[float, bytes | None, Settings] | None = None
@@ -45,12 +46,12 @@ class Vault:
         store = open_store(find_location(location))
         try:
             data = store.read(SETTINGS_FILE)
-        except Unavailable:
+        except Unavailable as error:
             if store.root or not offline:
                 raise
             seen = local_store(store.location, "seen").read(SETTINGS_FILE)
             config = parse_config(seen) if seen else Config(short_id(store.location), Layout())
-            return cls(store, config, reachable=False)
+            return cls(store, config, fault=error)
         if data is not None:
             vault = cls(store, parse_config(data))
             if (

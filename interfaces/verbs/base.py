@@ -25,9 +25,12 @@ class Verbs:
     @property
     def _readable_vault(self) -> Vault:
         """Like `_vault`, but a folder of notes that was never initialised will do, and so will a store that is down."""
+        return self._open(adopt=True)
+
+    def _open(self, *, adopt: bool) -> Vault:
         if "_vault" in vars(self):
             return self._vault
-        if (vault := Vault.open(self._location, adopt=True, offline=True)).initialised and vault.reachable:
+        if (vault := Vault.open(self._location, adopt=adopt, offline=True)).initialised and vault.reachable:
             self._vault = vault
         return vault
 

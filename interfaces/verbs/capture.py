@@ -68,4 +68,4 @@ class CaptureVerbs(Verbs):
     @property
     def _vault_for_capture(self) -> Vault:
         """A remote store that is down must not refuse a capture: the outbox takes it."""
-        return self._vault if "_vault" in vars(self) else Vault.open(self._location, offline=True)
+        return self._open(adopt=False)
