@@ -1,6 +1,7 @@
 """The wording by which a sentence shows what it is. Phrases are lower case, and `^` stands for its start.
 
 They are sets of words and not patterns, because compiling patterns would cost more than the rest of a hook.
+After changing one, fit the weights again with `python -m bench.significance_fit`.
 """
 
 
@@ -27,10 +28,6 @@ DECISION = _phrases("""
     we're going to, we'll go, we'll ship, ^ conclusion
 """)
 CONTRAST = _phrases("instead, rather than, as opposed to")
-CHOOSING = _phrases("""
-    use, using, used, store, stored, storing, keep, keeping, put, moved, replaced, now, made, changed,
-    implemented, built, wrote, go, pin, pinned, because, since
-""")
 
 FIX = _phrases("""
     root cause, the cause, caused by, caused, culprit, turns out, turned out, the fix, ^ fix was, ^ fixed,
@@ -49,9 +46,6 @@ TROUBLE = _phrases("""
     flaky, slow, wrong, deadlock, deadlocked, duplicate, duplicates, twice, stale, missing, empty, blank,
     dropped, lost, rejects, mismatch, corrupt, corrupted, expired, happens, happened, never, didn't, wasn't,
     weren't, couldn't, doesn't
-""")
-REASON = _phrases("""
-    because, since, so that, otherwise, which meant, which means, which made, whenever, unless, so
 """)
 CONSEQUENCE = _phrases("""
     because, since, otherwise, so that, which meant, which means, which made, causing, leaving, unless,
@@ -86,10 +80,10 @@ EXPLAINING = _phrases("""
 """)
 
 OPEN_WORK = _phrases("""
-    todo, to do:, still need, still needs, still have to, still has to, still to, still open, still missing,
-    still pending, still outstanding, still fails, still lacks, still uses, remains to, remain to,
-    ^ remaining, remaining work, what remains, what's left, left to do, not yet, yet to, i haven't,
-    we haven't, i have not, we have not, i didn't get, did not get to, hasn't been, haven't been,
+    todo, ^ to do, still need, still needs, still have to, still has to, still to, still open,
+    still missing, still pending, still outstanding, still fails, still lacks, still uses, remains to,
+    remain to, ^ remaining, remaining work, what remains, what's left, left to do, not yet, yet to,
+    i haven't, we haven't, i have not, we have not, i didn't get, did not get to, hasn't been, haven't been,
     has not been, have not been, follow up, followup, follow ups, next step, next steps, next session,
     next time, next sprint, next week, for later, come back to, revisit, blocked on, blocked by,
     blocked until, blocker, waiting on, waiting for, open question, open questions, open item, open items,
@@ -102,7 +96,6 @@ OPEN_WORK = _phrases("""
     backlog, will need, will have to, things left, thing left, work left, items left, is left, are left,
     left for, wasn't able to, unable to, unverified, owe, until after
 """)
-UNDONE = _phrases("not, no, isn't, aren't, doesn't, don't, hasn't, haven't, can't, nothing, nobody")
 
 CAVEAT = _phrases("""
     note that, ^ note, heads up, gotcha, caveat, beware, be aware, watch out, keep in mind, bear in mind,
@@ -242,3 +235,28 @@ FOREIGN = (
     *("修复", "待办", "还需要", "決定", "今後", "修正", "결정", "원인", "решил", "причин"),
 )
 """Pieces of words that mark a decision, a cause or open work in other languages."""
+
+PLAIN_RECORD = _phrases("""
+    we decided, we've decided, i decided, i've decided, we have decided, ^ decided, ^ decision,
+    the decision is, we agreed, we settled on, we chose, i chose, we're going with, we'll go with,
+    i went with, we went with, root cause was, root cause is, ^ root cause, the fix is, the fix was,
+    ^ fixed by, the bug was, the cause was, ^ todo, still to do, we still need, ^ correction,
+    ^ open question, ^ open item, is blocked on
+""")
+PROHIBITION = _phrases("^ never, ^ don't, ^ do not, ^ stop, ^ avoid")
+PLAIN_INSTRUCTION = (
+    PROHIBITION
+    | _phrases("""^ always, from now on, going forward, i prefer, i'd prefer, i'd rather,
+ we always, we never, ^ remember, remind me, let's go with, let's use, we'll use, that's wrong, for the record""")
+)
+
+ANYWHERE = {
+    "decision": DECISION, "contrast": CONTRAST, "fix": FIX, "trouble": TROUBLE, "consequence": CONSEQUENCE,
+    "behaviour": BEHAVIOUR, "limiting": LIMITING, "reporting": REPORTING, "explaining": EXPLAINING,
+    "open-work": OPEN_WORK, "caveat": CAVEAT, "standing": STANDING, "preference": PREFERENCE,
+    "correction": CORRECTION, "remember": REMEMBER, "chatter": CHATTER, "narration": NARRATION, "guess": GUESS,
+    "routine": ROUTINE, "measuring": MEASURING, "momentary": MOMENTARY, "weekday": COMING_DAYS,
+    "i": _words("i i'm i'll i've me"), "we": _words("we we're we'll we've our us"), "you": _words("you you're your"),
+    "past": _words("was were had"),
+}  # fmt: skip
+AT_THE_START = {"errand": ERRANDS, "pointing": POINTING, "busy": BUSY}

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from .cues import COMMON
 from .prose import sentences
-from .significance import words_of
+from .wording import words_of
 
 _MOST_PAIRS = 8000
 _MOST_CHARACTERS = 40_000

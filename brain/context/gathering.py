@@ -5,7 +5,9 @@ from itertools import islice
 
 from ...schemas.capture import Capture
 from ...schemas.errors import BadInput, Unavailable
+from ..agents.cues import CHATTER
 from ..agents.options import agent_options
+from ..agents.wording import Sentence
 from ..store import Entry
 from ..vault import Vault, health, inbox, stream
 from .fitting import Line, Part
@@ -43,19 +45,22 @@ def gather(vault: Vault, agent: str | None, project: str | None, budget: int) ->
         page("Open work", layout.state_page("Worklist"), 8),
         page("Projects", layout.state_page("Projects"), 4),
     ]
+    shown = [line for part in pages for line in part.lines]
+    hub = "".join(line.words + line.after for part in pages if part.name == "Hub" for line in part.lines)
     notes = [
         quoted(hint, f"- {path}: ") if hint else Line(path, "- ")
         for path, hint in top_notes(vault, agent, project)
+        if f"[[{path.removesuffix('.md')}|" not in hub
     ]
     return [
         Part("Warnings", "nightclerk status", 40, [Line(warning, "- ") for warning in warnings]),
         *pages,
-        *_captures(vault, entries, budget),
+        *_captures(vault, entries, shown, budget),
         Part("Notes", f"{layout.maps}/", 4, notes, "those that matter most; open one with `read`"),
     ]
 
 
-def _captures(vault: Vault, entries: Sequence[Entry], budget: int) -> list[Part]:
+def _captures(vault: Vault, entries: Sequence[Entry], shown: Sequence[Line], budget: int) -> list[Part]:
     newest = entries[-max(10, budget // 25) :]
     waiting = {item.capture.id: item for item in (*inbox.in_outbox(vault), *inbox.waiting(vault, newest))}
     filed = _stream_head(vault, max(10, budget // 150))
@@ -72,7 +77,7 @@ def _captures(vault: Vault, entries: Sequence[Entry], budget: int) -> list[Part]
             [
                 capture_line(item, stream.citation(vault.layout, item), most)
                 for item in filed
-                if item.id not in replaced
+                if item.id not in replaced and _adds_something(item, shown)
             ],
             f"newest first; {_RECORD}",
         ),
@@ -89,6 +94,14 @@ def _captures(vault: Vault, entries: Sequence[Entry], budget: int) -> list[Part]
             unread=len(entries) - len(newest),
         ),
     ]
+
+
+def _adds_something(capture: Capture, shown: Sequence[Line]) -> bool:
+    """False for a pleasantry, and for words that a page above has already given."""
+    if len(capture.text) < 60 and (said := Sentence(capture.text)).has(CHATTER) and said.size < 4:
+        return False
+    citing = (line for line in shown if f"#^{capture.id}|" in line.after)
+    return sum(len(line.words) for line in citing) < 0.8 * len(capture.text)
 
 
 def _stream_head(vault: Vault, count: int) -> list[Capture]:

@@ -1,5 +1,6 @@
 """Commands that plug agents in."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -34,6 +35,49 @@ def connect(
     target = None if remove else Target(session.brain._vault.location, session.brain.agent)
     result = connect(client, target, project=Path.cwd() if scope == "project" else None, dry_run=dry_run)
     session.show(result, lambda result: _connected(result, remove))
+
+
+@command(app, example="nightclerk mcp --agent scout")
+def mcp(
+    session: Session,
+    tools: Annotated[
+        Literal["nightclerk", "second-brain"],
+        typer.Option(help="second-brain offers that project's 19 tools, and honours SECOND_BRAIN_PATH."),
+    ] = "nightclerk",
+    default_agent: Annotated[
+        str,
+        typer.Option(metavar="NAME", help="Who is calling, if neither --agent nor NIGHTCLERK_AGENT says."),
+    ] = "agent",
+    http: Annotated[
+        bool, typer.Option("--http", help="Serve streamable HTTP, with a bearer token for each agent.")
+    ] = False,
+    host: Annotated[str, typer.Option(help="With --http, the address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="With --http. 0 takes any free port.")] = 8765,
+    allow_host: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="With --http, another name that callers use. Can be repeated."),
+    ] = None,
+) -> None:
+    """Serve the vault to an agent as MCP tools, over stdio unless --http is given."""
+    from ..brain import Brain
+    from ..mcp.server import serve_stdio
+    from ..mcp.tools import Tools
+
+    kind, location = Tools, session.vault
+    if tools == "second-brain":
+        from ..mcp.second_brain_sleep import SecondBrainTools
+
+        named = location or os.environ.get("SECOND_BRAIN_PATH") or os.environ.get("NIGHTCLERK_VAULT")
+        kind, location = SecondBrainTools, named or "~/second-brain"
+    brain = Brain(location, agent=session.brain.agent or default_agent)
+    if not http:
+        return serve_stdio(kind(brain, remote=False))
+    from ..mcp.http import serve_http
+
+    def announce(address: str) -> None:
+        session.show({"mcp": address}, lambda _: f"Serving MCP at {address}. Ctrl-C stops it.")
+
+    serve_http(brain._vault, kind, host, port, allow_host or [], announce)
 
 
 @command(advisors, "new", example="nightclerk agent new cfo --role finance")

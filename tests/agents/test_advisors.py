@@ -33,8 +33,7 @@ def test_a_bad_name_or_role_is_refused(name, role, brain):
     assert brain.agents().agents == []
 
 
-def test_an_advisor_never_sees_anothers_board(brain, vault, monkeypatch):
-    monkeypatch.setenv("NIGHTCLERK_SEARCH__EMBEDDER", "none")
+def test_an_advisor_never_sees_anothers_board(brain, vault):
     coach, finance = Brain(vault, agent="coach"), Brain(vault, agent="finance")
     for name in ("coach", "finance"):
         brain.new_agent(name)

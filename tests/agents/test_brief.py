@@ -101,6 +101,18 @@ def test_only_what_is_still_true_is_shown(brain):
     assert "6543" in brain.context().text and "5432" not in brain.context().text
 
 
+def test_the_stream_repeats_nothing_from_above_and_skips_pleasantries(brain, vault, folder):
+    rule, *_ = (
+        brain.capture(text) for text in ("Never deploy on Fridays.", "Thanks, that worked!", "Tea is at 4.")
+    )
+    move_to_stream(vault)
+    put(folder / "State/Rules.md", f"- Never deploy on Fridays. [[Stream/day#^{rule.id}|4 Mar]]\n")
+
+    text = brain.context().text
+
+    assert text.count("Never deploy") == text.count("Tea is at 4.") == 1 and "Thanks" not in text
+
+
 def test_a_page_in_another_encoding_reads_the_same(brain, folder):
     text = "---\ntype: state\n---\n# Rules\n- Café first\n"
     put(folder / "State/Rules.md", text)
