@@ -13,7 +13,7 @@ from ..search.terms import content_words
 from ..tokens import clip, estimate_tokens
 from ..vault.markdown import Note
 from .literals import literals
-from .passages import NOT_PROSE, passages
+from .passages import NOT_PROSE, passages, plain
 
 _LONGEST_POINT = 70
 _MOST_POINTS = 20_000
@@ -21,9 +21,6 @@ _LONGEST_LEAD_IN = 10
 _OPENINGS = (3, 1.5)  # A note says what it is about in its first sentences.
 _LISTED = re.compile(r"\s*(?:[-*+|]|\d{1,9}[.)])\s|\s{2}")
 _MEASURE = re.compile(r"\b\d[\d.,]*[ -]?(?:%|[A-Za-z]+\b)")
-_DECORATION = re.compile(
-    r"(`[^`]+`)|!\[[^\]]*\]\([^()]*\)|<!--.*?-->|%%.*?%%|\*\*|(?<!\[)\[([^\[\]]+)\]\([^()]*\)"
-)
 _CITATION = re.compile(r" ?\[\[[^\[\]]{0,300}#[^\[\]]{1,300}\]\]")
 _FIRM = re.compile(
     r"(?i)\b(?:must|never|always|only|cannot|not|default|requires?d?|needs?|should|recommend\w*|prefer|decided?"
@@ -103,7 +100,7 @@ def _points(note: Note, taken: Collection[int]) -> Iterator[Point]:
         while section + 1 < len(headings) and headings[section + 1].line < line:
             section, seen, lead_in = section + 1, 0, ""
             openings = 0 if _ABSTRACT.fullmatch(headings[section].text) else openings
-        title = _plain(headings[section].text) if section >= 0 else ""
+        title = plain(headings[section].text) if section >= 0 else ""
         listed = bool(_LISTED.match(lines[line - 1]))
         lead_in = lead_in if listed else ""
         for order, text in enumerate(() if line in taken else _split(passage)):
@@ -140,13 +137,9 @@ def _is_apparatus(text: str) -> bool:
     return names or bool(_APPARATUS.search(text))
 
 
-def _plain(text: str) -> str:
-    return _DECORATION.sub(lambda found: found[1] or found[2] or "", text).strip()
-
-
 def _split(passage: str) -> list[str]:
     """A cited line stays whole, so that no sentence is parted from its source."""
-    text = _plain(passage)
+    text = plain(passage)
     if _CITATION.search(text):
         return [text]
     return [_shortened(sentence) for sentence in sentences(text) if not NOT_PROSE.match(sentence)]

@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from ..vault.markdown import Note
 
 _MARKER = re.compile(r"[\s>]*(?:(?:[-*+]|\d{1,9}[.)])\s+)?(?:\[![\w-]+\]\S*\s*)?")
+_DECORATION = re.compile(
+    r"(`[^`]+`)|!\[[^\]]*\]\([^()]*\)|<!--.*?-->|%%.*?%%|\*\*|(?<!\[)\[([^\[\]]+)\]\([^()]*\)"
+)
 _ITEM = re.compile(r"[\s>]*(?:[-*+]|\d{1,9}[.)])\s")
 NOT_PROSE = re.compile(r"\[.\] |~~|\[[^\]]+\]: |<|#{1,6} |\|? ?:?-{3}|\^[\w-]+$|\$\$")
 
@@ -30,3 +33,8 @@ def passages(note: Note) -> Iterator[tuple[int, str]]:
             text = re.sub(r" \^[\w-]+$", "", " ".join(parts).strip())
             if text and not NOT_PROSE.match(text) and "replaced by [[" not in text:
                 yield number, text
+
+
+def plain(text: str) -> str:
+    """Without bold marks, comments, pictures and the addresses of Markdown links."""
+    return _DECORATION.sub(lambda found: found[1] or found[2] or "", text).strip()

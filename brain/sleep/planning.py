@@ -160,7 +160,7 @@ def _at_tier(survey: Survey, note: SleepNote, tier: Tier) -> SleepNote:
         summary = summary_of(draft, note.path, tier, survey.linked_parts(note.path))
         text, _ = render(draft, note.path, tier, summary.text)
     except (BadInput, Conflict, NotFound) as error:
-        return _keep(note, str(error).partition(": ")[0].rstrip(".") + ".")
+        return _keep(note, str(error))
     tokens = estimate_tokens(text)
     rises = note.tier != "full" and TIER_TOKENS[tier] > TIER_TOKENS[note.tier]
     if tokens > note.tokens_before * (1 - _LEAST_SAVING) and not rises:

@@ -20,7 +20,7 @@ from ..vault.facts import Fact, parse_fact, render_fact
 from ..vault.markdown import Note, parse_text, stem, wikilink
 from ..vault.questions import Choice, quoted
 from . import asking
-from .passages import passages
+from .passages import passages, plain
 from .score import AUTHOR, Use
 from .survey import Survey
 from .waking import whole_text
@@ -51,7 +51,7 @@ def constraints(note: Note) -> Iterator[Fact]:
         fact = parse_fact(f"- {passage}")
         above = [heading.text for heading in note.headings if heading.line < line]
         origin = wikilink(note.path, stem(note.path), above[-1] if above else None)
-        for sentence in sentences((fact.words if fact else passage).replace("**", "")):
+        for sentence in sentences(plain(fact.words if fact else passage)):
             words = _LABEL.sub("", sentence, 1) if (labelled := _LABEL.match(sentence)) else sentence
             stands_alone = (
                 len(content_words(words)) >= 2 and not _LEANS.match(words) and words[-1] not in "?:"

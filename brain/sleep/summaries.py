@@ -61,8 +61,8 @@ def summarise(note: Note, tier: Tier, linked: Collection[str] = (), claude: Clau
             return Summary(text, "claude")
         remark = "Claude's summary failed the checks twice"
     text = assemble(head, essentials, choose_points(note, room, essentials.passages))
-    if objections := problems(note, text, linked):
-        raise BadInput(f"No summary of {note.path} passed the checks, so it stays whole: {objections[0]}.")
+    if problems(note, text, linked):
+        raise BadInput(f"No summary of {note.path} keeps all that it must, so it stays whole.")
     return Summary(text, "extractive", remark)
 
 
