@@ -14,7 +14,7 @@ from ..activities.writing import Writing
 from ..schemas.remote import Acknowledgement, Delivery
 from .policy import SLOW, ShowsProgress
 
-_IDLE = timedelta(seconds=2)
+_IDLE = timedelta(seconds=10)
 _HEARTBEAT = timedelta(seconds=15)  # Senders are waiting, so a dead worker must be noticed soon.
 _BATCH_MESSAGES = 200
 _BATCH_BYTES = 500_000

@@ -1,6 +1,7 @@
 import asyncio
-import json
+import re
 import subprocess
+from datetime import timedelta
 
 import pytest
 
@@ -11,20 +12,20 @@ from nightclerk.schemas.errors import BadInput, Unavailable
 from nightclerk.workers.children import free_port
 from nightclerk.workers.connection import connect
 from nightclerk.workers.runner import temporal_for
+from nightclerk.workers.salvage import salvage
 from nightclerk.workers.worker import working
 from tests.support.command import eventually
+from tests.support.data import ROOT
 
 
 def texts(vault):
     return sorted(item.capture.text for item in inbox.waiting(vault))
 
 
-def curl(url, body):
-    done = subprocess.run(
-        ["curl", "-sS", "--fail-with-body", url, "-d", json.dumps(body)], capture_output=True
-    )
-    assert done.returncode == 0, done
-    return json.loads(done.stdout)
+def documented_curl_calls(temporal, vault):
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/capture.md").read_text(), re.DOTALL)
+    script = "\n".join(block for block in blocks if "$WORKFLOW" in block)
+    return script.replace("http://127.0.0.1:7243", temporal.http).replace("vault-ID", f"vault-{vault.id}")
 
 
 async def test_an_update_answers_after_the_write(vault, folder):
@@ -48,26 +49,72 @@ async def test_signals_sent_while_no_worker_runs_are_stored_when_one_returns(vau
         await asyncio.to_thread(eventually, lambda: texts(vault) == sent)
 
 
-async def test_curl_can_signal_and_update_and_nonsense_goes_to_review(vault, temporal):
-    base = f"{temporal.http}/api/v1/namespaces/default/workflows/capture-{vault.id}"
-    start = {"workflowType": {"name": "Capture"}, "taskQueue": {"name": f"vault-{vault.id}"}}
-    update = {
-        "request": {
-            "meta": {"updateId": "1"},
-            "input": {"args": [{"text": "Sent by update.", "agent": "curl"}]},
-        }
-    }
+async def test_the_documented_curl_calls_work_and_nonsense_goes_to_review(vault, temporal):
+    client = await connect()
+    async with working(client, vault):
+        script = documented_curl_calls(temporal, vault)
+        done = await asyncio.to_thread(subprocess.run, ["sh", "-ec", script], capture_output=True, text=True)
+        assert texts(vault) == ["The queue drains at noon.", "The queue is empty."], done.stdout
+        assert '"duplicate":false' in done.stdout.replace(" ", "")
 
-    async with working(await connect(), vault):
-        messages = [{"text": "Sent by signal.", "agent": "curl"}, {"txet": "A misspelt field."}]
-        await asyncio.to_thread(curl, f"{base}/signal-with-start/capture", {**start, "signalInput": messages})
-        answer = await asyncio.to_thread(curl, f"{base}/update/store", update)
-        assert await (await connect()).get_workflow_handle(f"capture-{vault.id}").result() == 2
-
-    assert answer["outcome"]["success"][0]["captures"][0]["duplicate"] is False
-    assert texts(vault) == ["Sent by signal.", "Sent by update."]
-    [question] = open_questions(vault).values()
+        await signal(client, vault, {"txet": "A misspelt field."})
+        [question] = (await asyncio.to_thread(eventually, lambda: open_questions(vault))).values()
     assert "A misspelt field." in question.body
+
+
+def signal(client, vault, message):
+    return client.start_workflow(
+        "Capture",
+        id=f"capture-{vault.id}",
+        task_queue=f"vault-{vault.id}",
+        start_signal="capture",
+        start_signal_args=[message],
+    )
+
+
+async def salvaged(client, vault):
+    settled = set()
+    while not settled:
+        await salvage(vault, client, settled)
+        await asyncio.sleep(0.2)
+
+
+async def test_signals_in_a_run_that_was_terminated_are_stored_once(vault, temporal):
+    client = await connect()
+    async with working(client, vault):
+        await signal(client, vault, "Stored by the run.")
+        await asyncio.to_thread(eventually, lambda: texts(vault))
+    handle = await signal(client, vault, "Only in the history.")
+    await handle.terminate()
+
+    await salvaged(client, vault)
+
+    assert texts(vault) == ["Only in the history.", "Stored by the run."]
+
+
+async def test_a_signal_too_large_to_pass_on_holds_up_neither_itself_nor_the_rest(vault, temporal):
+    client = await connect()
+    sent = [f"Part {number}.".ljust(699_020, ".") for number in range(3)]  # Just under Temporal's 2 MiB.
+    await signal(client, vault, sent)
+    await signal(client, vault, "The one behind it.")
+
+    async with working(client, vault):
+        await salvaged(client, vault)
+
+    assert texts(vault) == [*sent, "The one behind it."]
+
+
+@pytest.mark.parametrize(("days_ago", "kept"), [(3, 3), (-3, 0)])
+async def test_a_signal_that_waited_keeps_the_day_it_was_sent_but_never_a_later_one(
+    vault, temporal, days_ago, kept
+):
+    client, now = await connect(), vault.now()
+    await signal(client, vault, {"text": "It waited.", "sent": (now - timedelta(days=days_ago)).isoformat()})
+
+    async with working(client, vault):
+        [item] = await asyncio.to_thread(eventually, lambda: inbox.waiting(vault))
+
+    assert round((now - item.capture.occurred) / timedelta(days=1)) == kept
 
 
 async def test_an_unreachable_server_is_named():
