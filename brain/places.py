@@ -1,15 +1,18 @@
 """Folders on this machine, outside any vault."""
 
 import os
+import sys
 
 
 def state_root() -> str:
     """Holds each vault's home id, locks, index, outbox and Temporal database."""
     if chosen := os.environ.get("NIGHTCLERK_STATE"):
         return os.path.abspath(os.path.expanduser(chosen))
-    import platformdirs
-
-    return platformdirs.user_state_dir("nightclerk")
+    # What platformdirs would say. Importing it would add a fifth to every brief and hook.
+    usual = "~/Library/Application Support" if sys.platform == "darwin" else "~/.local/state"
+    return os.path.join(
+        os.environ.get("XDG_STATE_HOME", "").strip() or os.path.expanduser(usual), "nightclerk"
+    )
 
 
 def cache_root() -> str:

@@ -1,5 +1,6 @@
 """The `nightclerk` command."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -18,7 +19,10 @@ Each module has `parser()` and `run(arguments) -> int`.
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    gc.set_threshold(50_000)  # Start-up makes many objects and no garbage.
+    status = run(sys.argv[1:])
+    gc.freeze()  # Nor is there any point in collecting at exit.
+    sys.exit(status)
 
 
 def run(arguments: list[str]) -> int:
