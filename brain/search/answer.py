@@ -1,14 +1,14 @@
 """One search, from a query and a corpus to its hits. No I/O but the models'."""
 
 from collections.abc import Iterator
-from datetime import date
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from ...schemas.search import Hit
+from ...schemas.search import Filters, Hit
 from ..vault.layout import Layout
+from ..vault.vault import Vault
 from .corpus import Corpus
 from .currency import Arranger
 from .graph import live_note
@@ -16,6 +16,7 @@ from .hits import make_hit, pack, reasons
 from .ranking import Evidence, Meaning, Weights, gather, refine
 from .relevance import answering
 from .rows import words_of
+from .selection import readable, select
 from .transformer import Reranker
 
 RERANKED = 20
@@ -29,16 +30,16 @@ class Request(NamedTuple):
     limit: int
     budget: int | None
     figures: bool
-    today: date
-    as_of: date | None
-    allowed: np.ndarray
-    readable: np.ndarray
-    layout: Layout
+    agent: str | None
+    filters: Filters
 
 
-def answer(corpus: Corpus, request: Request, meaning: Meaning | None, reranker: Reranker | None) -> list[Hit]:
+def answer(
+    corpus: Corpus, vault: Vault, request: Request, meaning: Meaning | None, reranker: Reranker | None
+) -> list[Hit]:
+    allowed = select(corpus, vault, request.filters, request.agent, request.figures)
     wanted = min(request.limit, request.budget // 20) if request.budget else request.limit
-    evidence = gather(corpus, request.query, request.today, request.allowed, meaning, wanted)
+    evidence = gather(corpus, request.query, vault.now().date(), allowed, meaning, wanted)
     scores = refine(
         corpus, request.query, evidence, meaning, _FIGURE_WEIGHTS if request.figures else Weights()
     )
@@ -48,9 +49,9 @@ def answer(corpus: Corpus, request: Request, meaning: Meaning | None, reranker: 
         order = _in_order(corpus, evidence, scores, order)
     if request.budget is None:
         order = _varied(corpus, evidence.rows, scores, order, request.limit)
-    return pack(
-        islice(_hits(corpus, request, evidence, scores, order), request.limit), evidence, request.budget
-    )
+    arranger = Arranger(corpus, allowed, readable(corpus, vault, request.agent), request.filters.as_of)
+    hits = _hits(arranger, vault.layout, evidence, scores, order)
+    return pack(islice(hits, request.limit), evidence, request.budget)
 
 
 def _in_order(corpus: Corpus, evidence: Evidence, scores: np.ndarray, chosen: np.ndarray) -> np.ndarray:
@@ -83,8 +84,9 @@ def _reranked(
 
 
 def _hits(
-    corpus: Corpus, request: Request, evidence: Evidence, scores: np.ndarray, order: np.ndarray
+    arranger: Arranger, layout: Layout, evidence: Evidence, scores: np.ndarray, order: np.ndarray
 ) -> Iterator[Hit]:
+    corpus = arranger.corpus
     rows, holds = evidence.rows.tolist(), (evidence.holds.T >= 1).tolist()
     ranked = [
         (rows[at], float(scores[at]), frozenset(number for number, held in enumerate(holds[at]) if held))
@@ -96,7 +98,6 @@ def _hits(
         for number, match in enumerate(evidence.matches)
         if match.keyword.exact or not match.keyword.word.islower()
     )
-    arranger = Arranger(corpus, request.allowed, request.readable, request.as_of)
     places = arranger.current_first(arranger.distinct(ranked))
     leading = list(islice(places, _LOOK_AHEAD))
     leading_scores = [place.score for place in leading]
@@ -106,5 +107,6 @@ def _hits(
     for group in (leading, places):
         for place in group:
             card, at = corpus.card_at(place.row), position.get(place.row)
-            why = reasons(evidence, at) if at is not None and (place.held or not place.remarks) else []
-            yield make_hit(place, card, why, arranger.author(place), live_note(corpus, request.layout, card))
+            matched = at is not None and (evidence.holds[:, at].any() or not place.remarks)
+            why = reasons(evidence, at) if at is not None and matched else []
+            yield make_hit(place, card, why, arranger.author(place), live_note(corpus, layout, card))

@@ -19,12 +19,13 @@ def summarise(states: np.ndarray) -> np.ndarray:
     if len(states) > KEPT:
         norms = np.linalg.norm(states, axis=1)
         units = states / np.maximum(norms, 1e-9)[:, None]
-        nearest, group = np.full(len(states), -1.0), np.zeros(len(states), np.intp)
-        for number in range(KEPT):
-            cosines = np.einsum("ij,j->i", units, units[((1 - nearest) * norms).argmax()])
-            group[cosines > nearest] = number
-            nearest = np.maximum(nearest, cosines)
-        states = np.stack([states[group == number].sum(axis=0) for number in np.unique(group)])
+        cosines, nearest = [], np.full(len(states), -1, np.float32)
+        for _ in range(KEPT):
+            cosines.append(np.vecdot(units, units[((1 - nearest) * norms).argmax()]))
+            nearest = np.maximum(nearest, cosines[-1])
+        group = np.argmax(cosines, axis=0)
+        members = (group == np.unique(group)[:, None]).astype(np.float32)
+        states = (members[:, None] @ states)[:, 0]  # Row by row, which keeps BLAS from starting threads.
     return np.resize(np.packbits(states > 0, axis=1), detail_bytes(states.shape[1]))
 
 

@@ -18,9 +18,10 @@ from .cards import NoteCard
 from .corpus import Corpus, Section
 from .embedders import Embedder
 from .mirror import Mirror, Progress
+from .outbox import search_outbox
 from .ranking import Meaning, gather
 from .rows import NO_VECTOR, embedded_text
-from .selection import check_filters, readable, select
+from .selection import check_filters, select
 from .semantics import Semantics
 from .tables import drop_others
 from .transformer import Reranker
@@ -41,7 +42,7 @@ _reranker = lru_cache(maxsize=1)(Reranker)
 
 def open_index(vault: Vault) -> "Index":
     """The vault's index, shared by every thread of this process."""
-    key = (vault.state, vault.layout, vault.config.timezone)
+    key = (vault.state, vault.layout, vault.config.timezone, vault.reachable)
     with _opening:
         _open[key] = _open.pop(key, None) or Index(vault)
         if len(_open) > _OPEN_AT_ONCE:
@@ -112,34 +113,42 @@ class Index:
         query = query.encode("utf-8", "replace").decode()
         _check(query, limit, budget)
         check_filters(filters)
-        limit = limit or (MAX_LIMIT if budget else DEFAULT_LIMIT)
+        request = Request(
+            query, limit or (MAX_LIMIT if budget else DEFAULT_LIMIT), budget, figures, agent, filters
+        )
+        with telemetry.span("index search", timed="nightclerk.search.duration") as measured:
+            try:
+                result = self._search(request, rerank)
+            except Unavailable as fault:
+                result = search_outbox(self.vault, request, fault)
+            measured["nightclerk.hits"] = len(result.hits)
+        return result
+
+    def _search(self, request: Request, rerank: bool) -> SearchResult:
+        if self.vault.fault:
+            raise Unavailable(str(self.vault.fault))
         reranker, notices = self._load_reranker() if rerank else (None, [])
-        with telemetry.span("index search", timed="nightclerk.search.duration") as measured, self._lock:
-            corpus = self._current()
 
-            def attempt() -> tuple[list[Hit], Meaning | None, str | None]:
-                allowed = select(corpus, self.vault, filters, agent, figures)
-                visible, today = readable(corpus, self.vault, agent), self.vault.now().date()
-                request = Request(
-                    query, limit, budget, figures, today, filters.as_of, allowed, visible, self.vault.layout
-                )
-                meaning, notice = self._meaning(corpus, query)
-                return answer(corpus, request, meaning, reranker), meaning, notice
+        def attempt() -> tuple[list[Hit], Meaning | None, str | None]:
+            meaning, notice = self._meaning(self._mirror.corpus, request.query)
+            return answer(self._mirror.corpus, self.vault, request, meaning, reranker), meaning, notice
 
+        with self._lock:
+            self._mirror.catch_up()
             hits, meaning, notice = attempt()
             if not self._mirror.confirm(hit.path for hit in hits):  # An edit that nothing reported.
                 self._mirror.catch_up(relist=True)
-                corpus = self._mirror.corpus
                 hits, meaning, notice = attempt()
             notices += [self._damage(), notice]
-            measured["nightclerk.hits"] = len(hits)
         if not hits:
-            narrowed = figures or filters != Filters()
+            narrowed = request.figures or request.filters != Filters()
             notices.insert(
                 0, f"Nothing in the vault answers this{' within these filters' if narrowed else ''}."
             )
-        mode = "hybrid" if meaning else "keyword"
-        return SearchResult(query=query, mode=mode, hits=hits, notice=" ".join(filter(None, notices)) or None)
+        told = " ".join(filter(None, notices)) or None
+        return SearchResult(
+            query=request.query, mode="hybrid" if meaning else "keyword", hits=hits, notice=told
+        )
 
     def notes(self) -> list[NoteCard]:
         with self._lock:

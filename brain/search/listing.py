@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from ...schemas.errors import BadInput
-from ..places import private_folder
 from ..store import Entry
 from ..vault import inbox, log
 from ..vault.vault import Vault
@@ -28,7 +27,6 @@ class Listing:
         self._watcher: Watcher | None = None
         self._scans = 0
         self._scanned_at = -math.inf
-        self._new_folders: set[str] = set()
         self._scan_took = 0.0
         self.log_read = 0
         """In a bucket, the changes up to this one are in `entries`."""
@@ -78,8 +76,8 @@ class Listing:
         elif self._watcher is None or self._watcher.changed() is None:
             self._watcher = None
             if self._scans:  # A command that asks once gains nothing from watching.
-                with suppress(OSError, RuntimeError):
-                    self._watcher = Watcher(root, private_folder(os.path.join(self.vault.state, "watch")))
+                with suppress(OSError):
+                    self._watcher = Watcher(root)
         started = time.monotonic()
         self.entries = {entry.path: entry for entry in self.vault.store.walk()}
         self._scans, self._scanned_at = self._scans + 1, time.monotonic()
@@ -87,15 +85,14 @@ class Listing:
 
     def _watched(self) -> set[str] | None:
         if self._watcher is None or (changed := self._watcher.changed()) is None:
+            self._watcher = None
             return None
-        root = self.vault.store.root or ""
-        folders = {path for path in changed if os.path.isdir(os.path.join(root, path))}
-        self.check(gone := changed - self.entries.keys() - folders)
-        gone -= self.entries.keys()
-        # A new folder is watched a moment after it appears, so it is listed twice.
-        touched, self._new_folders = changed | self._relist(folders | self._new_folders | gone), folders
+        were_files = changed & self.entries.keys()
         self.check(changed)
-        return touched
+        root = self.vault.store.root or ""
+        not_files = changed - self.entries.keys()
+        folders = {path for path in not_files if path not in were_files or os.path.isdir(f"{root}/{path}")}
+        return changed | self._relist(folders)
 
     def _logged(self) -> set[str] | None:
         """In a bucket: the inbox, and what the latest changes wrote. The last one may still be writing."""

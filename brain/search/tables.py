@@ -1,5 +1,6 @@
 """The index on disk: LanceDB tables that are only a cache, so whatever is wrong with one, it is dropped."""
 
+import gc
 import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
@@ -55,7 +56,8 @@ class CacheTable:
             try:
                 rows = self._open().to_arrow()
                 rows.validate(full=True)
-                loaded = build(rows)
+                with _without_collection():
+                    loaded = build(rows)
             except MemoryError:
                 raise
             except Exception:  # Damage shows as any error at all, from Lance, Arrow, JSON or numpy.
@@ -109,7 +111,8 @@ class CacheTable:
 
     def _connect(self) -> "DBConnection":
         os.environ.setdefault("LANCEDB_LOG", "off")
-        import lancedb
+        with _without_collection():
+            import lancedb
 
         # A kept connection would cache the files of a table that another process has since rebuilt.
         return lancedb.connect(self.folder)
@@ -128,6 +131,18 @@ class CacheTable:
                 f"Cannot write the index in {self.folder}: {str(error)[:200]}. "
                 "Check that the disk has room, then run `nightclerk index --rebuild`."
             ) from error
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Making many objects that all stay sets off the garbage collector again and again, for nothing."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def remove(path: str) -> None:

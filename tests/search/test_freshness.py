@@ -1,8 +1,11 @@
 import os
 import shutil
 import subprocess
+import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import pytest
@@ -17,6 +20,7 @@ from nightclerk.brain.vault.intake import make_capture
 from nightclerk.interfaces import Brain
 from nightclerk.schemas.errors import Unavailable
 from tests.support.command import eventually
+from tests.support.servers import free_port
 
 
 def found(index, query):
@@ -51,6 +55,7 @@ def test_search_never_returns_text_that_is_no_longer_in_the_store(vault, folder,
     assert found(index(), "terns") == []
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux reports changes exactly")
 def test_a_warm_search_does_not_list_the_folder_and_misses_no_edit(vault, write, keywords_only, monkeypatch):
     index = Index(vault)
     write("Notes/Log.md", "Start.")
@@ -61,6 +66,29 @@ def test_a_warm_search_does_not_list_the_folder_and_misses_no_edit(vault, write,
         write("Notes/Log.md", f"Entry E{number}00.")
         assert found(index, f"E{number}00") == ["Notes/Log.md"]
     assert len(index_files(vault)) < 50
+
+
+def test_the_listing_equals_the_folder_after_any_moves(tmp_path):
+    root, random = tmp_path / "notes", Random(1)
+    (root / "a").mkdir(parents=True)
+    files = listing.Listing(Vault.open(str(root), adopt=True))
+
+    def somewhere():
+        return root.joinpath(*random.choices(["a", "b", "c.md", ".d"], k=random.randint(1, 3)))
+
+    for step in range(1500):
+        path, action = somewhere(), random.random()
+        with suppress(OSError):
+            if action < 0.5:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text("x" * step)
+            elif action < 0.85:
+                path.rename(somewhere())
+            else:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+        if random.random() < 0.3:
+            files.update()
+            assert files.entries == {entry.path: entry for entry in files.vault.store.walk()}
 
 
 def test_a_drive_that_reports_no_changes_still_serves_no_stale_text(vault, write, keywords_only, monkeypatch):
@@ -235,3 +263,15 @@ def test_a_bucket_shows_commits_captures_and_its_outbox(s3_vault, keywords_only,
     monkeypatch.setattr(type(s3_vault.store), "walk", walk)
     s3_vault.store.discard("Notes/Sea.md")
     assert "Notes/Sea.md" not in found(index, "gannets")
+
+
+def test_the_outbox_is_searched_while_the_bucket_is_down(s3_vault, keywords_only, monkeypatch):
+    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{free_port()}")
+    receipt = Brain(s3_vault.location).capture("Gannets are white.")
+
+    result = Brain(s3_vault.location).search("gannets")
+
+    assert [hit.path for hit in result.hits] == [receipt.path]
+    assert "outbox" in result.notice
+    with pytest.raises(Unavailable):
+        Brain(s3_vault.location).search("puffins")
