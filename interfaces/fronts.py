@@ -5,10 +5,14 @@ from contextlib import AsyncExitStack
 from ..brain.vault import Vault
 from ..workers.up import Addresses, Front
 from . import warm
+from .web import server
 
 
 def fronts(vault: Vault) -> list[Front]:
     async def socket(stack: AsyncExitStack, _: Addresses) -> None:
         await stack.enter_async_context(warm.serving(vault))
 
-    return [socket]
+    async def web(stack: AsyncExitStack, addresses: Addresses) -> None:
+        addresses["web"] = await stack.enter_async_context(server.serving(vault, addresses))
+
+    return [socket, web]

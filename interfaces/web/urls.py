@@ -1,0 +1,32 @@
+"""The addresses of things in the vault."""
+
+from urllib.parse import quote, urlencode
+
+from ...brain.vault.layout import is_markdown
+
+HERE = "here"
+"""The id of the passage that an address points at."""
+
+
+def url(route: str, fragment: str = "", **query: object) -> str:
+    given = urlencode({name: value for name, value in query.items() if value})
+    return (
+        quote(route, errors="replace")
+        + (f"?{given}" if given else "")
+        + (f"#{quote(fragment)}" if fragment else "")
+    )
+
+
+def note_url(path: str, *, at: str | None = None, lines: tuple[int, int] | None = None) -> str:
+    """`at` is a heading or `^block`. Any file that is not a note is served as it is."""
+    if not is_markdown(path):
+        return file_url(path)
+    return url(f"/note/{path}", HERE if at or lines else "", at=at, lines=lines and f"{lines[0]}-{lines[1]}")
+
+
+def file_url(path: str, page: int | None = None) -> str:
+    return url(f"/file/{path}") + (f"#page={page}" if page else "")
+
+
+def obsidian_url(root: str, path: str) -> str:
+    return "obsidian://open?path=" + quote(f"{root}/{path}", safe="", errors="replace")
