@@ -56,6 +56,13 @@ class Routing:
         project(self.vault, night, activity.heartbeat)
 
     @activity.defn
+    def lint_night(self, night: str) -> None:
+        """It changes no note."""
+        from ..brain.routing.morning import lint
+
+        lint(self.vault, night)
+
+    @activity.defn
     def index_night(self) -> None:
         """The index only catches up with the store."""
         from ..brain.routing.morning import refresh_index

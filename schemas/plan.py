@@ -12,6 +12,11 @@ class _Part(BaseModel, frozen=True, extra="forbid"):
     pass
 
 
+class _Change(_Part, frozen=True):
+    do: str
+    """Declared first, so that a model chooses the verb before its arguments."""
+
+
 class Wording(_Part, frozen=True):
     quote: str
     text: str = ""
@@ -21,7 +26,7 @@ class Wording(_Part, frozen=True):
         return self.text.strip() or self.quote
 
 
-class Add(Wording, frozen=True):
+class Add(Wording, _Change, frozen=True):
     """Add a fact to a note, or evidence to a memory."""
 
     do: Literal["add"]
@@ -29,7 +34,7 @@ class Add(Wording, frozen=True):
     embed: bool = False
 
 
-class Correct(Wording, frozen=True):
+class Correct(Wording, _Change, frozen=True):
     """Rewrite a line that was never true."""
 
     do: Literal["correct"]
@@ -37,7 +42,7 @@ class Correct(Wording, frozen=True):
     line: str
 
 
-class Supersede(Wording, frozen=True):
+class Supersede(Wording, _Change, frozen=True):
     """Replace a line that was true until now. On a memory, this revises the belief."""
 
     do: Literal["supersede"]
@@ -67,7 +72,7 @@ class Promote(_Part, frozen=True):
     steps: tuple[Step, ...]
 
 
-class OpenTask(Wording, frozen=True):
+class OpenTask(Wording, _Change, frozen=True):
     """Put open work on the worklist."""
 
     do: Literal["open_task"]
@@ -80,7 +85,7 @@ class CloseTask(_Part, frozen=True):
     line: str
 
 
-class Remember(Wording, frozen=True):
+class Remember(Wording, _Change, frozen=True):
     """Record a dated observation, or an inferred belief."""
 
     do: Literal["remember"]
@@ -88,7 +93,7 @@ class Remember(Wording, frozen=True):
     basis: Literal["observed", "inferred"]
 
 
-class SetState(Wording, frozen=True):
+class SetState(Wording, _Change, frozen=True):
     """Write the line about `subject` on a state page, in place of the one before."""
 
     do: Literal["set_state"]
@@ -96,7 +101,7 @@ class SetState(Wording, frozen=True):
     subject: str
 
 
-class Journal(Wording, frozen=True):
+class Journal(Wording, _Change, frozen=True):
     """What this run's journal line should say."""
 
     do: Literal["journal"]

@@ -39,22 +39,6 @@ class NightSummary(BaseModel):
     failure: str | None = None
 
 
-class NightChange(BaseModel):
-    id: str
-    reason: str
-    captures: list[str]
-
-
-class LatestNight(BaseModel):
-    workflow_id: str
-    run_id: str
-    started: datetime.datetime
-    finished: bool
-    changes: list[NightChange]
-    failure: str | None
-    tokens: int
-
-
 class Filed(BaseModel):
     id: str
     outcome: Outcome

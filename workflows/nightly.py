@@ -35,6 +35,7 @@ class Nightly(ShowsProgress):
                 await self._do(f"Plan {part}", Routing.plan_batch, batch, retries=PAID)
                 await self._do(f"File {part}", Routing.file_batch, batch)
             await self._do("Sweep, and rewrite the maps", Routing.rewrite_projections, night)
+            await self._do("Lint what changed", Routing.lint_night, night, silence=_QUIET_STEP)
             await self._do("Refresh the index", Routing.index_night)
         except ActivityError as error:
             ending.failure = cause_of(error)
@@ -51,14 +52,19 @@ class Nightly(ShowsProgress):
         return summary
 
     async def _do(
-        self, summary: str, method: Callable[..., Any], *arguments: Any, retries: RetryPolicy = PATIENT
+        self,
+        summary: str,
+        method: Callable[..., Any],
+        *arguments: Any,
+        retries: RetryPolicy = PATIENT,
+        silence: timedelta = HEARTBEAT,
     ) -> Any:
         self.step(summary)
         return await workflow.execute_activity_method(
             method,
             args=arguments,
             start_to_close_timeout=_LONGEST_STEP,
-            heartbeat_timeout=HEARTBEAT,
+            heartbeat_timeout=silence,
             retry_policy=retries,
             summary=summary,
         )

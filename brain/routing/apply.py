@@ -167,7 +167,10 @@ class Clerk:
 
     def _open_task(self, capture: Capture, change: plan.OpenTask) -> None:
         fact = self._fact(capture, change, brief=True)._replace(done=False)
-        if same := next((line for line in self._tasks() if _says(line, fact)), None):
+        listed = any(
+            fact.words in (self.desk.text(page) or "") for page in state.task_pages(self.desk.layout)
+        )
+        if listed and (same := next((line for line in self._tasks() if _says(line, fact)), None)):
             return self._cite_again(same, capture)
         state.add_line(self.desk, path := self.desk.layout.state_page("Worklist"), fact)
         self._cited_in.append(path)

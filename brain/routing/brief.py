@@ -24,6 +24,8 @@ _CATALOG_TOKENS = 3000
 _RELATED_TOKENS = 6000
 _NOTE_TOKENS = 700
 _RELATED = 0.25
+_RELATED_OURS = 0.12
+"""Lower, because a line that is not shown cannot be replaced."""
 
 
 class Brief(NamedTuple):
@@ -92,7 +94,9 @@ def _related(day: Day, desk: Desk) -> str:
     }
     passages: dict[str, str] = {}
     for _, near in ranked:
-        if near.similarity >= _RELATED and not (day.sections and day.layout.kind_of(near.path) == "source"):
+        if near.similarity >= (_RELATED_OURS if near.line else _RELATED) and not (
+            day.sections and day.layout.kind_of(near.path) == "source"
+        ):
             wanted.setdefault(near.path, []).extend([near.line.handle] if near.line else [])
             passages.setdefault(near.path, near.text)
     blocks, room = [], _RELATED_TOKENS

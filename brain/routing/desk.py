@@ -8,7 +8,7 @@ from ...schemas.errors import BadInput, NotFound
 from ..ids import is_our_note
 from ..vault.facts import Fact, render_fact
 from ..vault.layout import Layout
-from ..vault.markdown import Note, append, parse_text, set_property
+from ..vault.markdown import Note, append, line_ending, parse_text, set_property
 from .lines import Line, find_line, lines_of, with_lines
 
 
@@ -68,6 +68,9 @@ class Desk:
     def add(self, path: str, fact: Fact, heading: str | None = None, *, start: str = "") -> None:
         """Add a line under `heading`, which is made if need be. `start` is the text of a page that is absent."""
         text, line = self.text(path) or start, render_fact(fact)
+        if _ends_in_list(text, heading):  # The usual case, and one that a long page need not be parsed for.
+            self.written[path] = text + line + line_ending(text[-2:])
+            return
         try:
             self.written[path] = append(text, line, heading)
         except NotFound:
@@ -88,3 +91,8 @@ class Desk:
         except Refusal:
             self.written = before
             raise
+
+
+def _ends_in_list(text: str, heading: str | None) -> bool:
+    under = heading is None or text[text.rfind("\n#") + 1 :].startswith(f"## {heading}\n")
+    return under and text.endswith("\n") and text[text.rfind("\n", 0, -1) + 1 :].startswith("- ")

@@ -101,7 +101,7 @@ def _points(items: list[tuple[Capture, Filing]]) -> list[tuple[Capture, str]]:
 
 def _write(desk: Desk, page: str, day: date, run: str, points: list[str]) -> None:
     text = desk.text(page) or f"# Journal {day:%Y-%m}\n"
-    for number, line in enumerate(bare_lines(text), 1):
+    for number, line in enumerate(bare_lines(text) if f" · {run} · " in text else (), 1):
         if (entry := _ENTRY.match(line)) and entry[2] == run and (run != _NO_RUN or entry[1] == str(day)):
             old = "" if entry[3].startswith(_NOTHING) else entry[3]
             new = [p for p in points if not p.startswith(_NOTHING) and p.rpartition(" ([[")[2] not in old]

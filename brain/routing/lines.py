@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..ids import short_id
@@ -11,6 +12,8 @@ from ..vault.markdown import bare_lines, line_ending, split_lines
 _CODE_OR_MARKUP = re.compile(r"(``.+?``|`[^`]+`)|(<(?=[!/A-Za-z])(?!https?:)|%%|~~|!(?=\[)|\[\[(?=[^\]]*#))")
 _SUBJECT = re.compile(r"\*\*([^*]{1,100})\*\*: ")
 _EMBED = re.compile(r" ?!\[\[[^\[\]]+\]\]$")
+
+_fact_on = lru_cache(maxsize=4096)(parse_fact)
 
 
 class Line(NamedTuple):
@@ -46,7 +49,7 @@ def lines_of(path: str, text: str | None) -> list[Line]:
     found, fenced = [], False
     for number, line in enumerate(bare_lines(text or ""), 1):
         fenced ^= line.lstrip().startswith(("```", "~~~"))
-        if not fenced and "]]" in line and (fact := parse_fact(line)):
+        if not fenced and "]]" in line and (fact := _fact_on(line)):
             found.append(Line(path, number, fact))
     return found
 

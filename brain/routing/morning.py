@@ -3,9 +3,10 @@
 from datetime import timedelta
 from itertools import takewhile
 
-from ...schemas.routing import Ending, LatestNight, NightChange, NightSummary, Routed
+from ...schemas.routing import Ending, NightSummary, Routed
 from ..agents.git import commit_to_git
 from ..context.ranking import store_ranking
+from ..lint import quick_pass
 from ..search import open_index
 from ..vault import Vault, health, log
 from ..vault.draft import Draft
@@ -14,7 +15,7 @@ from . import generated, records, reports
 from .filing import commit_edit
 from .models import Beat
 from .projections import rewrite_projections
-from .records import AUTHOR, NIGHTS, Done, Night, keep_first, night_path
+from .records import NIGHTS, Done, Night, keep_first, night_path
 from .sweep import sweep
 
 _PLANS_KEPT = timedelta(days=7)
@@ -25,6 +26,15 @@ def project(vault: Vault, night: str, beat: Beat) -> None:
     keep_first(vault, night_path(night, "done-2-sweep"), Done(events=sweep(vault, beat)))
     beat()
     rewrite_projections(vault)
+
+
+def lint(vault: Vault, night: str) -> None:
+    """The quick pass, over what the night changed."""
+    own = records.load(vault, night_path(night, "night"), Night)
+    changes = (entry.change for entry in log.newest_first(vault, after=own.log_from)) if own else ()
+    paths = {step.path for change in changes for step in change.steps if step.after}
+    found = quick_pass(vault, sorted(paths))
+    keep_first(vault, night_path(night, "done-3-lint"), Done(lint=found.headline if paths else None))
 
 
 def refresh_index(vault: Vault, beat: Beat) -> None:
@@ -88,27 +98,6 @@ def routed(vault: Vault, summary: NightSummary) -> Routed:
         tokens=summary.tokens,
         failure=summary.failure,
         notice=next((done.notice for done in steps if done.notice), None),
-    )
-
-
-def latest_night(vault: Vault) -> LatestNight | None:
-    if (night := next(records.nights(vault), None)) is None:
-        return None
-    numbers = range(night.log_from + 1, (log.length(vault) if night.log_to is None else night.log_to) + 1)
-    changes = (entry.change for number in numbers if (entry := log.entry(vault, number)))
-    steps = records.steps_done(vault, night.id)
-    return LatestNight(
-        workflow_id=night.workflow_id,
-        run_id=night.run_id,
-        started=night.started,
-        finished=night.log_to is not None,
-        changes=[
-            NightChange(id=c.id, reason=c.reason, captures=list(c.filed))
-            for c in changes
-            if c.author == AUTHOR
-        ],
-        failure=next((done.failure for done in steps if done.failure), None),
-        tokens=sum(done.tokens for done in steps),
     )
 
 

@@ -9,6 +9,7 @@ from ...schemas.errors import BadInput
 from ...schemas.routing import Filed, Planner, RoutingBrief
 from ..ids import short_id
 from ..llm import Claude, OverBudget
+from ..search import open_index
 from ..vault import Vault, ledger
 from . import batches, review, sources
 from .answers import Answer
@@ -44,6 +45,8 @@ def next_brief(vault: Vault, budget: int | None = None) -> RoutingBrief:
     listed = [item for item in listed if item.id not in filed]
     parts = batches.divide(listed, None, budget or batches.MODEL_TOKENS)
     captures = _captures(vault, parts[0]) if parts else []
+    if captures:
+        open_index(vault).refresh()
     day = _day(
         vault,
         captures,

@@ -15,6 +15,7 @@ def job(vault: Vault) -> Job:
         routing.plan_batch,
         routing.file_batch,
         routing.rewrite_projections,
+        routing.lint_night,
         routing.index_night,
         routing.report_night,
     ]

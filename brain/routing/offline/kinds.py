@@ -1,8 +1,10 @@
 """What kind of thing a text says, by rule."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
+from ...claims import sentences
 from ...search.terms import content_words
 from ..grounding import DECISION_CUES
 
@@ -34,7 +36,7 @@ TASK_LABEL = re.compile(
 _TASK = re.compile(
     r"(?i)(?:(?:we|i|someone|somebody) )?(?:still |also )?(?:needs? to|ha(?:ve|s) to|should|ought to)\b"
     r"|(?:remember|don't forget|do not forget|remind \w+) to\b|follow up\b|still to do\b|(?:we |i )?must still\b"
-    r"|[^.]{3,80}\b(?:still needs?|needs? to be|has yet to be|remains? to be)\b"
+    r"|[^.]{3,80}\b(?:still needs?|needs? to be|remains? to be)\b"
 )
 _DONE_LABEL = re.compile(
     r"(?i)\[x\]|(?:done|finished|closed|completed?|resolved|cancell?ed|已完成|完成)\s*[:：.,–—-]"
@@ -43,13 +45,18 @@ _FINISHED = re.compile(
     r"(?i)\b(?:done|finished|completed?|closed|resolved|fixed|merged|shipped|landed|deployed|released|published"
     r"|cancell?ed|dropp(?:ed|ing)|scrapp?(?:ed)?|abandoned|obsolete|pointless|moot|unnecessary|sorted|handled"
     r"|no longer (?:need|necessary|required|relevant)\w*|not (?:needed|necessary)|no need|(?:don't|do not) need"
-    r"|never ?mind|won't (?:do|fix)|(?:is|are) (?:now )?(?:live|in place|up|out)|went (?:out|live))\b|完成|取消"
+    r"|closes|settles|answer(?:ed|s)|found out|never ?mind|won't (?:do|fix)|(?:is"
+    r"|are) (?:now )?(?:live|in place|up|out)|went (?:out|live))\b|完成|取消"
 )
 _UNFINISHED = re.compile(
     r"(?i)\b(?:not|n't|never)(?: \w+){0,2} (?:done|finish|complet|clos|resolv|fix|merg|ship|land|deploy|start)"
     r"|n't \w+ed\b|\b(?:not yet|yet to|still|half(?:way)?|almost|nearly|partly|partially|blocked|tried|trying"
     r"|failed to|could ?n[o']t|unable|started|starting|began|working on|looking|will|going to|once|until|if|when)\b"
     r"|\byet\b|\?"
+)
+_TAKEN_BACK = re.compile(
+    r"(?i)\b(?:still (?:fail|broken|open|not|in progress)|not (?:yet )?(?:done|finished|complete)"
+    r"|reverted|rolled back)"
 )
 _DECISION = re.compile(
     r"(?i)decision\s*:|decided\b|.{0,60}\b(?:decided|chose|agreed (?:to|on|that)|settled on|opted|signed off|approved"
@@ -62,7 +69,7 @@ _RECIPE = re.compile(
 )
 _RULE = re.compile(
     r"(?i)rule\s*:|(?:never|always|do not|don't) (?!mind|know|worry|think|forget|see|have|been|good"
-    r"|a\b)\w+ \w|from now on\b"
+    r"|a\b)\S+ \S|from now on\b"
 )
 _PREFERENCE = re.compile(
     r"(?i)preference\s*:|(?:i|the (?:user|owner)|user|\w+) (?:strongly |really |much )?"
@@ -88,10 +95,12 @@ _PLEASANTRY = re.compile(
     r"|yep|yes|yup|nope|ok(?:ay)?"
     r"|sure|cool|great|nice|awesome|amazing|perfect|congrat\w+|sorry|bye|good (?:morning|night|luck|job|work|to)"
     r"|morning|sounds|glad|got it|will do|no (?:problem|worries)|see you|take care|agreed|absolutely|definitely"
-    r"|totally|exactly|alright|all (?:right|good|quiet)|that's|that is|that sounds)\b|谢谢|好的|你好|哈哈|ありがとう"
+    r"|have a (?:good|great|nice)|totally|exactly|alright|all (?:right|good|quiet)|that's|that is"
+    r"|that sounds)\b|谢谢|好的|你好|哈哈|ありがとう"
 )
 _NARRATION = re.compile(
-    r"(?i)(?:(?:ok(?:ay)?|now|next|first|just|still|right),? )*(?:let me|let's (?:see|look|check|try|start)|i'll|i will"
+    r"(?i)(?:(?:ok(?:ay)?|now|next|first|just|still|right),? )*(?:let me|let's (?:see|look|check"
+    r"|try|start)|i'll|i will"
     r"|i(?:'m| am) (?:going|about|now|\w+ing)|about to|one (?:moment|sec)|hold on|brb|back (?:in|from|at|on)|on it"
     r"|(?:look|check|read|re-?read|runn|re-?runn|start|open|try|wait|work|think|tak|pick|wrapp|sign"
     r"|continu|resum|scroll"
@@ -101,7 +110,20 @@ _NARRATION = re.compile(
     r"|(?:session|run) (?:start|end|finish)|done for|end of (?:day|run|session)"
     r"|(?:all )?tests (?:pass|are (?:passing|green)))"
 )
-_PERSONAL = re.compile(r"\b(?:I|(?i:me|my|mine|you|your|yours|ya))\b")
+_ALL_WELL = re.compile(
+    r"(?i)^just an? |\b(?:looks?|looking|seems?|all|everything(?: is|'s)?) (?:fine|good|ok|okay"
+    r"|green|normal|quiet|healthy)"
+    r"|\bnothing (?:new|unusual|useful|interesting|to \w+)|\bas (?:usual|expected)\W*$|\bso far\W*$"
+)
+_PERSONAL = re.compile(r"\b(?:I|(?i:me|my|mine|you|your|yours|ya|us|our))\b")
+_INSTRUCTING = re.compile(
+    r"(?i)\b(?:(?:if|when|whenever|lets?|allows?) you|you (?:can|may|might|need|want|must))\b"
+)
+_FEELING = re.compile(
+    r"(?i)\b(?:awesome|amazing\w*|great|wonderful|lovely|beautiful|love[ds]?|fun|happy|glad|excit\w+|proud|grateful"
+    r"|thrill\w*|inspir\w+|fe(?:el|lt)\w*|hope\w*|really|super|kinda|gonna|wanna|so much|such an?|special|tough|cool"
+    r"|nice|enjoy\w*|appreciate\w*|interesting|curious|maybe|anyway)\b"
+)
 _VAGUE_START = re.compile(
     r"(?i)(?:it|that|this|they|those|these|he|she|there)(?:'s|'re| is| was| are| were| must| will|'ll)\b"
 )
@@ -109,7 +131,7 @@ _TECHNICAL = re.compile(
     r"`[^`]+`|https?://|--[a-z]|\w[_/]\w|\w\.[a-z]{2,4}\b|\b[a-z]+[A-Z]|[A-Za-z]-?\d|\w\(\)"
 )
 _VERB = re.compile(
-    r"(?i)\b(?:is|are|was|takes|needs|requires|fails|breaks|causes|because|means|must|only|found|shows?)\b"
+    r"(?i)\b(?:is|am|are|was|has|have|takes|needs|requires|fails|breaks|causes|because|means|must|only|found|shows?)\b"
 )
 
 
@@ -137,18 +159,30 @@ def kind_of(text: str, *, titled: bool = False) -> Kind:
     return "chatter" if not explicit and _is_chatter(said, cued=kind != "fact") else kind
 
 
+@lru_cache(maxsize=8)
 def reports_finishing(text: str) -> bool:
     """Whether the text says in so many words that something is over."""
-    return bool(_DONE_LABEL.match(text) or (_FINISHED.search(text) and not sounds_unfinished(text)))
+    return bool(_DONE_LABEL.match(text)) or any(map(_FINISHED.search, settled_clauses(text)))
 
 
-def sounds_unfinished(text: str) -> bool:
-    return bool(_UNFINISHED.search(text))
+@lru_cache(maxsize=8)
+def settled_clauses(text: str) -> list[str]:
+    """The clauses that report something with no hedge. None, if the text takes it back elsewhere."""
+    clauses = [
+        clause for sentence in sentences(text) for clause in re.split(r"; |: |, (?=so |and )", sentence)
+    ]
+    return (
+        [] if _TAKEN_BACK.search(text) else [clause for clause in clauses if not _UNFINISHED.search(clause)]
+    )
 
 
 def has_substance(text: str) -> bool:
     """Whether there is a number, an identifier or a reason in it."""
     return bool(_TECHNICAL.search(text) or re.search(r"(?i)\d|\b(?:because|cause[ds]?|turned out)\b", text))
+
+
+def status_words(text: str) -> str:
+    return text[found.end() :].strip() or text if (found := _STATUS.match(text)) else text
 
 
 def without_label(text: str) -> str:
@@ -161,14 +195,20 @@ def _is_chatter(text: str, *, cued: bool) -> bool:
         :1500
     ]
     words, technical = len(content_words(said)), bool(_TECHNICAL.search(said))
-    if words < 2 or (words < 3 and not (technical or _VERB.search(said) or re.search(r"\d", said))):
+    fewest = 2 if technical or _VERB.search(said) or re.search(r"\d", said) else 3
+    if words < fewest and len(said) < 200:
         return True
     if _NARRATION.match(said) and not cued:
         return not (_VERB.search(said) and has_substance(said)) and words < 20
+    asks_only = said.endswith(("?", "？")) and len(sentences(said)) == 1
+    if not cued and (asks_only or (_ALL_WELL.search(said) and words < 8 and not has_substance(said))):
+        return True
     prose = re.sub(r"`[^`]*`", "", said)
     talk = 2 * min(2, len(_PLEASANTRY.findall(prose)))
     talk += 2 * bool(re.search(r"[!！](?:\s|$)", prose)) + 2 * bool(re.search(r"[?？](?:\s|$)", prose))
-    talk += min(2, len(_PERSONAL.findall(prose))) + bool(_VAGUE_START.match(prose))
+    talk += bool(_PERSONAL.search(prose)) + bool(_VAGUE_START.match(prose))
+    talk += min(2, len(_FEELING.findall(prose)))
     talk += bool(speaker and talk)
     substance = 3 * technical + bool(re.search(r"\d", said)) + 2 * cued
+    substance += bool(_INSTRUCTING.search(prose)) * (1 if speaker else 2)
     return talk - substance >= 2

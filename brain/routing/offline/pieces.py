@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from ....schemas.capture import Capture
 from ...claims import sentences
-from ...search.english import STOP_WORDS
 from ...tokens import clip, estimate_tokens
 from ..apply import MOST_LINE_TOKENS, MOST_STATE_TOKENS, is_hearsay
 from ..grounding import gives_orders
@@ -91,7 +90,7 @@ def _title(body: str, capture: Capture) -> tuple[str | None, str]:
         )
         named_speaker = len(words) == 2 and body[opened.end(1)] == ":"
         is_title = capitals >= 2 and capitals > 2 * len(plain) and not conversational and not named_speaker
-        if is_title and all(word in STOP_WORDS - {"is", "was", "are"} for word in plain):
+        if is_title and not any(word in ("is", "was", "are", "has") or word.endswith("ed") for word in plain):
             if len(words[-1]) > 2 or body[opened.end(1)] != "." or len(words) > 3:  # Not "George W. Bush".
                 return opened[1], body
     name = (capture.source or "").rpartition(".")[0]

@@ -1,6 +1,8 @@
 """Which domain a capture belongs to, and which note in it."""
 
+import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +14,8 @@ from ...tokens import clip, estimate_tokens
 from ...vault.markdown import link_key, safe_name, stem
 from ..day import Day
 from ..notes import CAP_TOKENS, domain_of, note_path
-from .titles import capitalised, phrases_of, title_for
+from .nearest import Nearest
+from .titles import capitalised, phrases_of, subject_of, title_for
 
 GENERAL = "General"
 _UNRELATED = 0.2
@@ -41,6 +44,7 @@ class Shelf:
     type: str
     path: str = ""
     title: str | None = None
+    subject: str = ""
     tokens: int = 0
     texts: list[str] = field(default_factory=list)
 
@@ -74,7 +78,7 @@ def choose_domain(day: Day, capture: Capture) -> Choice:
         return Choice(known.get(_key(GENERAL), GENERAL), 0.9)
     if not any(day.domains.values()) and (best == GENERAL or closest < _OUTWEIGHS_PROJECT):
         return Choice(known.get(_key(GENERAL), GENERAL), 0.9)
-    return Choice(best, chance)
+    return Choice(best, chance * min(1.0, closest / _UNRELATED))
 
 
 class Shelves:
@@ -83,8 +87,7 @@ class Shelves:
         self._existing: dict[str, Shelf] = {}
         self._new: list[Shelf] = []
         self._domains: dict[str, str] = {}
-        self._members: list[Shelf] = []
-        self._vectors: list[np.ndarray] = []
+        self._members = Nearest[Shelf](day)
 
     def at(self, path: str) -> Shelf:
         if path not in self._existing:
@@ -100,31 +103,26 @@ class Shelves:
         def fit(shelf: Shelf, similarity: float) -> float:
             if shelf.domain != domain or shelf.type != kind or shelf.tokens + size > _FULL:
                 return -1
-            named = set(content_words(stem(shelf.path) if shelf.path else title_for(shelf.texts[:1])))
+            named = set(content_words(stem(shelf.path) if shelf.path else shelf.subject))
             return similarity + _NAMED_IN_TITLE * (bool(named) and named <= words)
 
         size = min(estimate_tokens(capture.text), CAP_TOKENS // 4)
         scored = [(fit(shelf, similarity), shelf) for shelf, similarity in self.near(capture)]
         score, best = max(scored, key=lambda pair: pair[0], default=(-1, None))
         if best is None or score < (_JOINS_TITLED if title or best.title else _JOINS[kind]):
-            self._new.append(best := Shelf(domain, kind, title=title))
+            self._new.append(best := Shelf(domain, kind, title=title, subject=subject_of(capture.text)))
         return best
 
     def near(self, capture: Capture) -> list[tuple[Shelf, float]]:
         """Our notes, old and new, that resemble the capture."""
         around, layout = self._day.around[capture.id], self._day.layout
         ours = (near for near in around.neighbours if near.ours and layout.kind_of(near.path) == "note")
-        found = [(self.at(near.path), near.similarity) for near in ours]
-        if self._vectors:
-            alike = self._day.likeness(np.array(self._vectors) @ around.vector)
-            found += [(self._members[at], float(alike[at])) for at in np.argsort(-alike, kind="stable")[:12]]
-        return found
+        return [(self.at(near.path), near.similarity) for near in ours] + self._members.to(capture.id)
 
     def put(self, shelf: Shelf, capture: Capture, words: str) -> None:
         shelf.texts.append(words)
         shelf.tokens += estimate_tokens(words) + _LINE_OVERHEAD
-        self._members.append(shelf)
-        self._vectors.append(self._day.around[capture.id].vector)
+        self._members.add(shelf, self._day.around[capture.id].vector)
 
     def name_new(self) -> list[NewNote]:
         """Give each new note a path. One whose name is taken by a note of ours with room joins that."""
@@ -177,9 +175,9 @@ def _aim(recipe: str) -> str:
 def _open_when(shelf: Shelf, title: str) -> str:
     if shelf.type == "recipe" and title.startswith("How to "):
         return clip(f"You need to {title.removeprefix('How to ')}.", 60)
-    phrases = (
-        phrase for text in shelf.texts[:6] for phrase in phrases_of(text)[: 3 if len(shelf.texts) < 3 else 1]
-    )
+    # Subjects and compound nouns outlast the values, which single words and numbers tend to be.
+    compounds = (phrase for text in shelf.texts[:3] for phrase in phrases_of(text)[:4] if " " in phrase)
+    phrases = [p for p in (*map(subject_of, shelf.texts[:6]), *compounds) if p and not re.search(r"\d", p)]
     topics = list({phrase.casefold(): phrase for phrase in phrases if len(phrase) < 50}.values())[:4] or [
         title
     ]
@@ -192,5 +190,6 @@ def _folder(label: str) -> str:
     return safe_name(label)[:60].strip(". ") or GENERAL
 
 
+@lru_cache(maxsize=4096)
 def _key(name: str) -> str:
     return "".join(filter(str.isalnum, link_key(safe_name(name))))

@@ -2,9 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
-
-import numpy as np
 
 from ....schemas import plan
 from ....schemas.capture import Capture
@@ -17,7 +14,8 @@ from ..grounding import gives_orders, records_decision
 from ..lines import Line, as_text, with_subject
 from ..notes import domain_of
 from . import matching
-from .kinds import has_substance
+from .kinds import has_substance, status_words
+from .nearest import Nearest
 from .pieces import Cut, Piece, cut
 from .placing import Shelf, Shelves, choose_domain
 from .titles import title_for
@@ -39,17 +37,12 @@ class Held:
     captures: list[str]
     project: str | None = None
     subject: str = ""
-    by_capture: bool = False
-    """Its page is named only when it is written, so it cannot be pointed to today."""
+    unnamed: bool = False
+    """Its page or its words are settled only when it is written, so no change of today can name it."""
 
     @property
     def handle(self) -> str:
         return Line(self.shelf.path, 0, Fact(with_subject(self.subject, self.words), ())).handle
-
-
-class Match(NamedTuple):
-    held: Held
-    similarity: float
 
 
 def plan_offline(day: Day, *, places: Mapping[str, str] | None = None, plain: bool = False) -> plan.Plan:
@@ -65,12 +58,15 @@ class _Planner:
         self.known: dict[tuple[str, str], Held] = {}
         self.gone: set[Held] = set()
         self.confidence = 1.0
-        pages = state.task_pages(day.layout)
-        self.tasks = [self._held(line) for page in pages for line in day.state[page] if not line.fact.done]
-        standing = (lines for path, lines in day.state.items() if state.is_standing(day.layout, path))
-        self.recent = [self._held(line) for lines in standing for line in lines if not line.fact.replaced_by]
-        words = [held.words for held in (*self.tasks, *self.recent)]
-        self.vectors = dict(zip((*self.tasks, *self.recent), day.vectors(words), strict=True))
+        self.tasks, self.recent = Nearest[Held](day), Nearest[Held](day)
+        for path, lines in day.state.items():
+            is_tasks = path in state.task_pages(day.layout)
+            if is_tasks or state.is_standing(day.layout, path):
+                held = [
+                    self._held(line) for line in lines if not line.fact.done and not line.fact.replaced_by
+                ]
+                for item, vector in zip(held, day.vectors([item.words for item in held]), strict=True):
+                    (self.tasks if is_tasks else self.recent).add(item, vector)
 
     def make_plan(self) -> plan.Plan:
         drafts = []
@@ -111,7 +107,7 @@ class _Planner:
         today = (held for held in (*self.recent, *self.tasks) if capture.replaces in held.captures)
         changes: list[Later] = []
         for old in dict.fromkeys([*filed, *today]):
-            if old in self.gone or old.by_capture or not self._is_editable(old, capture):
+            if old in self.gone or old.unnamed or not self._is_editable(old, capture):
                 continue
             if old in self.tasks:
                 changes += [self._close(old), *(self._task(capture, piece) if piece.kind == "task" else [])]
@@ -149,7 +145,9 @@ class _Planner:
         if kind in ("status", "blocker"):
             page = "project" if kind == "status" and capture.project else "board"
             subject = capture.project or "Now"
-            return [lambda: plan.SetState(do="set_state", page=page, subject=subject, quote=words)]
+            return [
+                lambda: plan.SetState(do="set_state", page=page, subject=subject, quote=status_words(words))
+            ]
         if made := self._known(capture, piece):
             return made
         if kind in ("belief", "observation"):
@@ -171,12 +169,12 @@ class _Planner:
                 return [lambda path=path: plan.Add(do="add", note=path, quote=words)]
         return None
 
-    def _matches(self, capture: Capture) -> list[Match]:
+    def _matches(self, capture: Capture) -> list[tuple[Held, float]]:
         """Current lines like the capture, the closest first, but none from another project."""
         around = self.day.around[capture.id]
         lines = ((near.line, near.similarity) for near in around.neighbours if near.ours and near.line)
-        found = [Match(self._held(line), alike) for line, alike in lines if not line.fact.replaced_by]
-        found += self._closest(self.recent, capture)
+        found = [(self._held(line), alike) for line, alike in lines if not line.fact.replaced_by]
+        found += self.recent.to(capture.id)
         domain = choose_domain(self.day, capture).domain if capture.project else None
 
         def is_near(held: Held) -> bool:
@@ -184,17 +182,8 @@ class _Planner:
                 return held.project == capture.project
             return domain is None or held.shelf.domain in (None, domain, "General")
 
-        current = (match for match in found if match.held not in self.gone and not match.held.by_capture)
-        return sorted(
-            (match for match in current if is_near(match.held)), key=lambda match: -match.similarity
-        )
-
-    def _closest(self, lines: list[Held], capture: Capture) -> list[Match]:
-        if not lines:
-            return []
-        vectors = np.array([self.vectors[held] for held in lines])
-        alike = self.day.likeness(vectors @ self.day.around[capture.id].vector)
-        return [Match(lines[at], float(alike[at])) for at in np.argsort(-alike, kind="stable")[:12]]
+        current = ((held, alike) for held, alike in found if held not in self.gone and not held.unnamed)
+        return sorted((pair for pair in current if is_near(pair[0])), key=lambda pair: -pair[1])
 
     def _supersede(self, capture: Capture, old: Held, words: str, *, likely: bool) -> Later:
         self.gone.add(old)
@@ -205,12 +194,13 @@ class _Planner:
 
     def _task(self, capture: Capture, piece: Piece) -> list[Later]:
         words = matching.task_words(piece.words)
-        for held, _ in self._closest(self.tasks, capture):
+        for held, _ in self.tasks.to(capture.id):
             if matching.repeats(held.words, as_text(words)):
                 return [lambda held=held: plan.Merge(do="merge", note=held.shelf.path, line=held.handle)]
         worklist = self.shelves.at(self.day.layout.state_page("Worklist"))
-        self.tasks.append(held := Held(worklist, as_text(words), [capture.id], capture.project))
-        self.vectors[held] = self.day.around[capture.id].vector
+        self.tasks.add(
+            Held(worklist, as_text(words), [capture.id], capture.project), self.day.around[capture.id].vector
+        )
         return [lambda: plan.OpenTask(do="open_task", quote=words)]
 
     def _finished_task(self, capture: Capture, words: str) -> Held | None:
@@ -219,7 +209,7 @@ class _Planner:
         text = f"Done: {words}" if capture.type in ("done", "closed", "completed") else words
         scored = [
             (matching.closing_strength(held.words, text, similarity), held)
-            for held, similarity in self._closest(self.tasks, capture)
+            for held, similarity in self.tasks.to(capture.id)
         ]
         strength, task = max(scored, key=lambda pair: pair[0], default=(0, None))
         return task if strength > 0 else None
@@ -234,7 +224,7 @@ class _Planner:
         day = capture.occurred.date()
         path = f"{self.day.layout.memories}/{day.year}/{day} {safe_name(title)}.md"
         taken = self.day.known_as(path) or any(held.shelf.path == path for held in self.recent)
-        self._hold(capture, self.shelves.at(path), piece.words).by_capture = bool(taken)
+        self._hold(capture, self.shelves.at(path), piece.words).unnamed = bool(taken)
         basis = "inferred" if piece.kind == "belief" else "observed"
         return [lambda: plan.Remember(do="remember", title=title, basis=basis, quote=piece.words)]
 
@@ -267,7 +257,7 @@ class _Planner:
         changes: list[Later] = []
         for piece in pieces:
             embed = not parts.whole and piece is pieces[-1]
-            self._hold(capture, shelf, piece.words).by_capture = embed
+            self._hold(capture, shelf, piece.words).unnamed = embed
             changes.append(
                 lambda words=piece.words, embed=embed: plan.Add(
                     do="add", note=shelf.path, quote=words, embed=embed
@@ -292,8 +282,8 @@ class _Planner:
         return [lambda other=other: plan.Link(do="link", note=shelf.path, to=other.path) for other in chosen]
 
     def _hold(self, capture: Capture, shelf: Shelf, words: str, subject: str = "") -> Held:
-        self.recent.append(held := Held(shelf, as_text(words), [capture.id], capture.project, subject))
-        self.vectors[held] = self.day.around[capture.id].vector
+        held = Held(shelf, as_text(words), [capture.id], capture.project, subject)
+        self.recent.add(held, self.day.around[capture.id].vector)
         if shelf.path in self.room:
             self.room[shelf.path] -= estimate_tokens(words) + _CITATION_TOKENS
         elif shelf.domain:

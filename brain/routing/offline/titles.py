@@ -22,7 +22,8 @@ _VERBS = frozenset(
 )
 _VERB_STEMS = frozenset(stem for verb in _VERBS for stem in content_words(verb))
 _FILLER = frozenset(
-    """now still new old today yesterday instead per every one two three first last next currently actually really
+    """now yet already everything something
+    still new old today yesterday instead per every one two three first last next currently actually really
     probably always never usually via using without within across around because since like least longer ago
     second seconds minute minutes hour hours day days week weeks month months""".split()  # noqa: SIM905
 )
@@ -41,7 +42,7 @@ def subject_of(text: str) -> str:
 
 def purpose_of(decision: str) -> str:
     """What a decision is about, which outlasts what was chosen: `queue` in `use Redis for the queue`."""
-    found = re.search(r"\b(?:for|as) (.*)", re.split(r"\b(?:because|since|so that)\b|[;.] ", decision)[0])
+    found = re.search(r"\bfor (.*)", re.split(r"\b(?:because|since|so that)\b|[;.] ", decision)[0])
     return (found and next(iter(phrases_of(found[1])), "")) or subject_of(decision)
 
 
@@ -68,7 +69,11 @@ def title_for(texts: Sequence[str], *, decision: bool = False) -> str:
 
 def capitalised(phrase: str) -> str:
     first = phrase.partition(" ")[0]
-    return phrase[:1].upper() + phrase[1:] if first.replace("-", "").isalpha() and first.islower() else phrase
+    return (
+        phrase[:1].upper() + phrase[1:]
+        if re.fullmatch(r"[^\W\d_]+(?:[-'’][^\W\d_]+)*", first) and first.islower()
+        else phrase
+    )
 
 
 def phrases_of(text: str) -> list[str]:
