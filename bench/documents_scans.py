@@ -1,6 +1,6 @@
 """Find a figure by the words inside it, after its pages have been rasterised at 200 dpi.
 
-python -m bench.documents_scans [--figure-pages]
+python -m bench.documents_scans [--figure-pages] [--papers N]
 
 A query is up to three words, drawn with a fixed seed, that the paper's text layer has only inside the
 figure's labelled box. `--figure-pages` leaves out the pages with no figure, which cannot change the ranking
@@ -42,10 +42,12 @@ def rasterise(document, numbers, path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--figure-pages", action="store_true")
+    parser.add_argument("--papers", type=int, help="Only the first so many papers.")
     options, chance = parser.parse_args(), random.Random(0)
     papers = {
         path: figures for path, figures in labelled_papers().items() if any(f.get("bbox") for f in figures)
     }
+    papers = dict(list(papers.items())[: options.papers])
     pages = {
         path: sorted({figure["page"] for figure in figures})
         if options.figure_pages

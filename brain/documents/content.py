@@ -33,6 +33,14 @@ class Picture(BaseModel):
     read_boxes: list[Sides] = []
     """Where the words of `text` are, as shares of the image's size, so that OCR can skip them."""
 
+    def add_words(self, read: str) -> None:
+        """`read` is either the rest of the image, or a second reading of all of it."""
+        if self.read_boxes:
+            self.text = f"{self.text} {read}".strip()
+        else:
+            seen = set(read.split())
+            self.text = " ".join([*read.split(), *(word for word in self.text.split() if word not in seen)])
+
 
 class Page(BaseModel):
     number: int | None = None

@@ -77,7 +77,8 @@ def _picture(
     figure: Found, lines: list[Line], sheet: Sheet, images: Images, vocabulary: AbstractSet[str]
 ) -> Picture:
     crop = figure.box.grown(PADDING).clipped(sheet.ink.page)
-    words = [word.box for line in lines for word in line.words]
+    # Small labels on a scan read better from the enlarged crop than from the page, so they are read again.
+    words = [] if sheet.scanned else [word.box for line in lines for word in line.words]
     return Picture(
         label=figure.caption.label if figure.caption else "",
         caption=text_of(figure.caption.lines, vocabulary) if figure.caption else "",

@@ -135,7 +135,7 @@ class Reading:
             self.beat()
         for picture in _unread(content) if stage == "complete" else ():
             words = self._need(_Words, _words_file(picture))
-            picture.text = f"{picture.text} {words.text}".strip()
+            picture.add_words(words.text)
             if words.problem:
                 content.warnings.append(
                     f"The words in {picture.label or 'a picture'} are missing: it {words.problem}"
