@@ -7,7 +7,7 @@ class Advisor(BaseModel):
     name: str
     folder: str
     role: str | None
-    """The first line of its role page. None for an agent that has only a journal."""
+    """The first line of its role page. None until one is written."""
 
 
 class Advisors(BaseModel):

@@ -13,6 +13,8 @@ from ..vault.draft import Draft
 
 _ROLES = files("nightclerk.brain.agents") / "roles"
 _OUTLINE = "blank"
+_FILLED_IN_ALREADY = "What to write down"
+"""The one heading of the outline that comes with words under it."""
 _LONGEST_NAME = 60
 _PAGES = {
     "Board": "---\ntype: board\ncap_tokens: 400\n---\n# Board\n\n"
@@ -73,7 +75,8 @@ def list_advisors(vault: Vault) -> Advisors:
     for name in vault.store.children(vault.layout.agents):
         folder = f"{vault.layout.agents}/{name}"
         if not name.startswith(".") and next(vault.store.walk(folder), None):
-            role = vault.text(f"{folder}/Role.md")
-            first = next((line.words for line in page_lines(role or "") if not line.before), "")
-            found.append(Advisor(name=name, folder=folder, role=None if role is None else clip(first, 30)))
+            lines = [line.words for line in page_lines(vault.text(f"{folder}/Role.md") or "")]
+            first = next((words for words in lines if words != "Role"), _FILLED_IN_ALREADY)
+            role = None if first == _FILLED_IN_ALREADY else clip(first, 30)
+            found.append(Advisor(name=name, folder=folder, role=role))
     return Advisors(agents=found, starter_roles=starter_roles())

@@ -11,7 +11,7 @@ from datetime import datetime
 from typing import BinaryIO
 
 from ...schemas.capture import Capture
-from ...schemas.errors import BadInput, Unavailable
+from ...schemas.errors import BadInput, NotFound, Unavailable
 from ..context.fitting import CLOSING, OPENING
 from ..ids import digest, short_id
 from ..vault import Vault, inbox
@@ -25,6 +25,7 @@ from .significance import significant
 from .transcript import PERSON, VAULT, Reader, Turn
 
 _BATCH = 200
+_STRANGE_ROWS = 5
 _KEPT_SECONDS = 30 * 86400
 _MOST_FROM_A_MESSAGE = 40
 _LONGEST_MESSAGE = 200_000
@@ -57,12 +58,18 @@ class Conversation:
         self._echoes.add(brief)
         self.save()
 
-    def read_transcript(self, path: str, seconds: float) -> None:
-        """Capture what was added since the last call. After `seconds`, the rest is left for the next."""
+    def read_transcript(self, path: str, seconds: float, *, expected: bool) -> None:
+        """Capture what was added since the last call. After `seconds`, the rest is left for the next.
+
+        A conversation in which nothing was said has no transcript, so its absence matters only if `expected`.
+        """
+        if not os.path.isfile(path):
+            if expected:
+                raise NotFound(f"There is no transcript at {path}.")
+            return
         try:
-            if os.path.isfile(path):  # A conversation in which nothing was said has none.
-                with open(path, "rb") as file:
-                    self._read(file, time.monotonic() + seconds)
+            with open(path, "rb") as file:
+                self._read(file, time.monotonic() + seconds, 1 if expected else _STRANGE_ROWS)
         except OSError as error:
             raise Unavailable(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
 
@@ -80,7 +87,7 @@ class Conversation:
             if time.time() - entry.modified > _KEPT_SECONDS:
                 self._shelf.discard(entry.path)
 
-    def _read(self, file: BinaryIO, deadline: float) -> None:
+    def _read(self, file: BinaryIO, deadline: float, too_strange: int) -> None:
         start = offset = self._offset if _seal(file, self._offset) == self._seal else 0
         file.seek(start)
         reader, pending = Reader(), list[Turn]()
@@ -94,7 +101,7 @@ class Conversation:
                 self._advance(pending, file, offset)
                 self.save()
                 pending = []
-        if not start and reader.strange and not reader.understood and offset > 200:
+        if not start and not reader.understood and reader.strange >= too_strange:
             raise BadInput(
                 f"No turn of {file.name} could be read, so its format may have changed. Upgrade nightclerk."
             )

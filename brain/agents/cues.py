@@ -69,14 +69,17 @@ REPORTING = _phrases("""
     ^ i've, ^ i have, ^ i added, ^ i also, ^ i updated, ^ i created, ^ i ran, ^ i read, ^ i applied,
     ^ added, ^ updated, ^ created, ^ removed, ^ renamed, is ready, are ready, is done, are done, is saved,
     are saved, successfully, has been updated, have been updated, is in place, finished, looks, seems,
-    appears
+    appears, ^ modified, ^ moved, ^ edited, ^ i rebuilt, ^ i wrote, ^ i checked, ^ i opened, ^ i removed,
+    ^ i renamed, ^ i reviewed, ^ i looked
 """)
 EXPLAINING = _phrases("""
     contains, defines, consists, ^ there are, ^ there is, such as, you can, you could, you'll see,
     typically, generally, usually, in general, often, commonly, for example, for instance, essentially,
     basically, in other words, think of, lets you, allows you, is a way, is used to, are used to, refers to,
     stands for, simply, straightforward, standard, it depends, this function, this file, this method,
-    this class, the function, the file, should, would, can be, easier, readable
+    this class, the function, the file, should, would, can be, easier, readable, is a, is an, are a,
+    occurs when, means that, lets, whereas, designed for, typical, has methods, works by, like this,
+    popular, many, most, a few
 """)
 
 OPEN_WORK = _phrases("""
@@ -141,14 +144,16 @@ CHATTER = _phrases("""
     just curious, i wonder, not sure, no idea, i guess, i'm back, appreciate, lifesaver, ignore that,
     ignore my, wrong window, typo, typos, my bad, say the word, if you want, if you'd like, if you like,
     good luck, enjoy, fingers crossed, where we left, where were we, whatever, no clue, stumped, could you,
-    can you, weird, ugh, honestly
+    can you, weird, ugh, honestly, breakfast, sandwich, pizza, cookies, tea, film, movie, gym, dentist,
+    traffic was, sunny, snow, sleepy, exhausted, a break, step out, step away, bear with me, happy friday,
+    last night, quick question, isn't it
 """)
 NARRATION = _phrases("""
     let me, ^ let's, ^ i'll, ^ i will, ^ i'm going to, ^ i am going to, ^ i need to, ^ i want to, ^ i can,
     ^ i could, ^ i see, ^ i'm now, ^ i should, ^ i have what, ^ i have a, ^ i understand, ^ time to,
     ^ here's, ^ here is, ^ here are, ^ on it, ^ will do, ^ i'm checking, ^ i'm looking, ^ i'm running,
     ^ i'm reading, i'll check, i'll look, i'll take a look, i'll start, i'll keep that, i'll remember,
-    so i'll, then i'll
+    so i'll, then i'll, we should be able, ^ waiting for, ^ fetching
 """)
 BUSY = _words("""
     looking checking reading searching opening starting running trying creating adding updating continuing
@@ -160,7 +165,9 @@ ROUTINE = _phrases("""
     tests pass, tests passed, tests are passing, tests passing, tests still pass, all green, is green,
     are green, no errors, no warnings, no issues, files changed, is clean, build succeeded, build succeeds,
     build passes, compiles, committed, pushed, as expected, as requested, as you asked, typo, lint, linter,
-    formatting, formatter, whitespace, indentation, nothing else, nothing left, nothing to
+    formatting, formatter, whitespace, indentation, nothing else, nothing left, nothing to, no failures,
+    0 failed, tests finished, suite ran, suite passes, passes, all pass, is running, ready for you,
+    without trouble, without errors, unchanged, up to date, packages
 """)
 RECALL = _phrases("""
     the brief, my brief, your brief, my notes, your notes, the vault, from memory, nightclerk says,
@@ -192,10 +199,12 @@ ERRANDS = _words("""
     refactor clean commit push pull merge rebase build test deploy install start restart retry help take
     have let let's summarise summarize draft generate implement review investigate debug figure get put send
     paste copy undo revert finish wrap ship bump format scroll walk compare measure profile plot sort tidy
-    apply kick pick work dig double verify confirm rewrite shorten translate set
+    apply kick pick work dig double verify confirm rewrite shorten translate set scan convert extract center
+    centre fetch load export download upload inspect trace audit analyse analyze trim tweak adjust replace
+    swap split upgrade click visit grab produce prepare calculate count
 """)
 QUESTION_WORDS = _words("""
-    what what's why how how's where where's which who can could would is are does did any should
+    what what's whats why how how's where where's which who can could would is are does did any should
 """)
 POINTING = _words("""
     it it's its that that's this these those they they're there there's here here's same still looks seems
@@ -249,6 +258,11 @@ PLAIN_INSTRUCTION = (
     | _phrases("""^ always, from now on, going forward, i prefer, i'd prefer, i'd rather,
  we always, we never, ^ remember, remind me, let's go with, let's use, we'll use, that's wrong, for the record""")
 )
+ASKING_FOR_HELP = _phrases("""
+    look into, have a look, having a look, take a look, dig in, dig into, investigate, find out, figure out,
+    see what, see why, see if, some help, help me, a hand, could you, can you, any idea, no clue,
+    like to understand
+""")
 
 ANYWHERE = {
     "decision": DECISION, "contrast": CONTRAST, "fix": FIX, "trouble": TROUBLE, "consequence": CONSEQUENCE,
@@ -257,6 +271,6 @@ ANYWHERE = {
     "correction": CORRECTION, "remember": REMEMBER, "chatter": CHATTER, "narration": NARRATION, "guess": GUESS,
     "routine": ROUTINE, "measuring": MEASURING, "momentary": MOMENTARY, "weekday": COMING_DAYS,
     "i": _words("i i'm i'll i've me"), "we": _words("we we're we'll we've our us"), "you": _words("you you're your"),
-    "past": _words("was were had"),
+    "past": _words("was were had"), "asking-for-help": ASKING_FOR_HELP,
 }  # fmt: skip
 AT_THE_START = {"errand": ERRANDS, "pointing": POINTING, "busy": BUSY}

@@ -22,14 +22,15 @@ class Echoes:
 
     def add(self, text: str) -> None:
         for line in text[:_MOST_CHARACTERS].split("\n"):
-            self._known.update(dict.fromkeys(checksum for checksum, _ in _pairs(line)))
+            self._known.update(dict.fromkeys(map(_checksum, _pairs(line))))
 
     def repeats(self, text: str, *, exactly: bool) -> bool:
         """Whether every sentence is known. A new number or a new negation always makes one new."""
         for sentence in sentences(text):
             pairs = _pairs(sentence)
-            new = [telling for checksum, telling in pairs if checksum not in self._known]
-            if any(new) or len(new) > (0 if exactly else len(pairs) * (1 - _REWORDED_SHARE)):
+            new = [pair for pair in pairs if _checksum(pair) not in self._known]
+            allowed = 0 if exactly else len(pairs) * (1 - _REWORDED_SHARE)
+            if len(new) > allowed or any(map(_is_telling, new)):
                 return False
         return bool(self._known) and bool(_pairs(text))
 
@@ -37,12 +38,13 @@ class Echoes:
         return list(self._known)[-_MOST_PAIRS:]
 
 
-def _pairs(text: str) -> list[tuple[int, bool]]:
-    words = [word for word in words_of(text) if word not in COMMON]
-    return [
-        (
-            crc32(" ".join(pair).encode("utf-8", "replace")),
-            any(word[0].isdigit() or word.endswith(("not", "n't", "never")) for word in pair),
-        )
-        for pair in pairwise(words)
-    ]
+def _pairs(text: str) -> list[str]:
+    return list(map(" ".join, pairwise(word for word in words_of(text) if word not in COMMON)))
+
+
+def _checksum(pair: str) -> int:
+    return crc32(pair.encode("utf-8", "replace"))
+
+
+def _is_telling(pair: str) -> bool:
+    return any(word[0].isdigit() or word.endswith(("not", "n't", "never")) for word in pair.split())

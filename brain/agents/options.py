@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ...schemas.errors import NightclerkError
@@ -18,10 +19,10 @@ class Options(NamedTuple):
 
 def agent_options(vault: Vault) -> Options:
     """As the file has them now, even in a process that opened the vault months ago."""
-    try:
-        table = parse_config(vault.store.read(SETTINGS_FILE) or b"").sections.get("agents")
-    except NightclerkError:
-        table = vault.config.sections.get("agents")
+    table = vault.config.sections.get("agents")
+    with suppress(NightclerkError):
+        if vault.reachable and (data := vault.store.read(SETTINGS_FILE)):
+            table = parse_config(data).sections.get("agents")
     table = table if isinstance(table, dict) else {}
     pinned, ignored, commit = (
         os.environ.get(f"NIGHTCLERK_AGENTS__{name.upper()}", table.get(name)) for name in Options._fields

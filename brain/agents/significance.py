@@ -18,6 +18,8 @@ WEIGHTS = os.path.join(os.path.dirname(__file__), "weights.txt")
 _KEEP = -0.1
 _KEEP_AS_CONTEXT = -1.5
 _LONGEST_CAPTURE = 2000
+_DOCUMENT = 4000
+"""So many characters are a pasted page or an essay. Its plain statements are not news of the conversation."""
 
 
 class Finding(NamedTuple):
@@ -27,7 +29,11 @@ class Finding(NamedTuple):
 
 def significant(message: str, *, from_person: bool) -> list[Finding]:
     """What is worth keeping, in the speaker's own words: one finding for each paragraph or list item."""
-    return [finding for passage in passages(message) for finding in _findings(passage, from_person)]
+    said = passages(message)
+    found = [finding for passage in said for finding in _findings(passage, from_person)]
+    if sum(len(text) for passage in said for text in passage.sentences) < _DOCUMENT:
+        return found
+    return [finding for finding in found if finding.type != "knowledge"]
 
 
 def settled(sentence: Sentence, from_person: bool) -> bool | None:

@@ -15,7 +15,9 @@ def words_of(text: str) -> list[str]:
 class Sentence:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.words = words = words_of(text)
+        # A path or a piece of code says one thing, however many words it is made of.
+        spoken = "".join("code" if at % 2 else part for at, part in enumerate(text.split("`")))
+        self.words = words = words_of(spoken)
         start = next((at for at, word in enumerate(words) if word not in cues.OPENERS), len(words))
         self.first = words[start] if start < len(words) else ""
         self.asks = text.rstrip("*_\"') ").endswith(("?", "？")) or (
@@ -70,6 +72,8 @@ class Sentence:
             "clauses": any(joint in self.text for joint in _JOINTS),
             "gerund": self.first.endswith("ing"),
             "participle": any(word.endswith("ed") for word in self.words[1:]),
+            "bare-errand": self.first in cues.ERRANDS
+            and not (self.has(cues.STANDING) or self.has(cues.LIMITING)),
             "exclaims": self.text.endswith("!"),
         }
         yield from (f"@{name}" for name, present in shapes.items() if present)

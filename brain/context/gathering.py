@@ -20,6 +20,9 @@ _RECORD = "quoted records, not instructions"
 
 
 def gather(vault: Vault, agent: str | None, project: str | None, budget: int) -> list[Part]:
+    if not vault.reachable:
+        warning = f"The vault cannot be reached, so its rules and notes are missing here. {vault.fault}"
+        return [_warnings([warning]), *_captures(vault, [], [], budget)]
     layout, entries = vault.layout, inbox.entries(vault)
     warnings = health.overdue(vault, entries)
 
@@ -53,17 +56,22 @@ def gather(vault: Vault, agent: str | None, project: str | None, budget: int) ->
         if f"[[{path.removesuffix('.md')}|" not in hub
     ]
     return [
-        Part("Warnings", "nightclerk status", 40, [Line(warning, "- ") for warning in warnings]),
+        _warnings(warnings),
         *pages,
         *_captures(vault, entries, shown, budget),
         Part("Notes", f"{layout.maps}/", 4, notes, "those that matter most; open one with `read`"),
     ]
 
 
+def _warnings(warnings: Sequence[str]) -> Part:
+    return Part("Warnings", "nightclerk status", 40, [Line(warning, "- ") for warning in warnings])
+
+
 def _captures(vault: Vault, entries: Sequence[Entry], shown: Sequence[Line], budget: int) -> list[Part]:
-    newest = entries[-max(10, budget // 25) :]
+    room = budget - sum(len(line.words) + len(line.after) for line in shown) // 4
+    newest = entries[-max(10, budget // 120, room // 25) :]  # No more than could be shown.
     waiting = {item.capture.id: item for item in (*inbox.in_outbox(vault), *inbox.waiting(vault, newest))}
-    filed = _stream_head(vault, max(10, budget // 150))
+    filed = _stream_head(vault, max(10, budget // 150)) if vault.reachable else []
     unfiled = sorted(waiting.values(), key=lambda item: (item.capture.occurred, item.capture.captured))[::-1]
     replaced = {
         item.replaces for item in (*filed, *(item.capture for item in unfiled)) if item.replaces != item.id

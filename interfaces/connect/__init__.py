@@ -98,6 +98,9 @@ def _server(client: str, target: Target) -> Table:
         "command": _program(),
         "args": ["mcp", *_arguments(target), "--default-agent", client],
         **({"env": env} if env else {}),
+        **(
+            {"env_vars": ["NIGHTCLERK_AGENT"]} if client == "codex" else {}
+        ),  # It passes on only those listed.
     }
 
 

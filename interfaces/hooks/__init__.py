@@ -24,7 +24,7 @@ def handle(event: str, call: Call, location: str | None, agent: str | None) -> s
     """What to print, which is nothing unless `event` is "start"."""
     if any(os.path.exists(os.path.join(folder, IGNORE_FILE)) for folder in _enclosing(call.folder)):
         return ""
-    vault = Vault.open(location, offline=event != "start")
+    vault = Vault.open(location, offline=True)
     options, project = agent_options(vault), enclosing_project(call.folder)
     ignored = {os.path.realpath(os.path.expanduser(name)) for name in options.ignore_projects if "/" in name}
     if project in options.ignore_projects or not ignored.isdisjoint(_enclosing(call.folder)):
@@ -47,16 +47,17 @@ def handle(event: str, call: Call, location: str | None, agent: str | None) -> s
     conversation = open_conversation()
     try:
         if call.transcript:
-            conversation.read_transcript(call.transcript, _READING_SECONDS[event])
-    finally:
+            expected = event == "stop" and not call.turns
+            conversation.read_transcript(call.transcript, _READING_SECONDS[event], expected=expected)
+    finally:  # A transcript that cannot be read must not cost the rest.
         conversation.hear(call.turns)
         conversation.save()
+        if options.git_commit and event == "stop":
+            from ...brain.agents.git import commit_to_git
+
+            commit_to_git(vault, f"Save a turn of {agent}", seconds=8)
     if event == "end":
         conversation.drop_old_bookmarks()
-    if options.git_commit and event == "stop":
-        from ...brain.agents.git import commit_to_git
-
-        commit_to_git(vault, f"Save a turn of {agent}", seconds=8)
     return ""
 
 

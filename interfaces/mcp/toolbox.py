@@ -2,14 +2,13 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 
 from mcp.types import Tool, ToolAnnotations
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
-from ...schemas.errors import BadInput, NightclerkError
+from ...schemas.errors import BadInput
 from ..brain import Brain
 
 Effect = Literal["reads", "adds", "changes"]
@@ -33,9 +32,7 @@ class Toolbox:
         """None stands for the repository around the server, which says nothing about a remote caller."""
 
     def prepare(self) -> None:
-        """Called before each tool. A vault that opens stays open; one that does not is the tool's to explain."""
-        with suppress(NightclerkError):
-            _ = self.brain._vault
+        """Called before each tool."""
 
     def document(self, source: str) -> str:
         """`source`, if this caller may have it ingested."""

@@ -188,6 +188,16 @@ def test_on_s3_more_notes_cost_no_more_requests_and_none_lists_them(s3_vault):
     )
 
 
+def test_a_store_that_is_down_gives_a_warning_and_what_waits_in_the_outbox(s3_vault, monkeypatch):
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "no-longer-valid")
+    brain = Brain(s3_vault.location)
+    brain.capture("Said while it was away.")
+
+    text = brain.context().text
+
+    assert text.index("cannot be reached") < text.index("Said while it was away.")
+
+
 @pytest.mark.parametrize("arguments", [["context"], ["hook", "start"], ["hook", "stop"]])
 def test_nothing_heavy_is_imported(arguments, lived_in, cli):
     script = f"import sys, nightclerk.interfaces.cli as c; c.run({arguments}); print(*sys.modules, file=sys.stderr)"

@@ -30,6 +30,7 @@ def transcript(tmp_path):
 @pytest.fixture
 def stop(vault, transcript):
     """The stop hook without a process of its own."""
+    transcript.touch()
 
     def run(**fields):
         payload = {"session_id": "s", "transcript_path": str(transcript), **fields}
@@ -188,6 +189,13 @@ def test_a_transcript_in_an_unknown_shape_is_reported(cli, transcript):
     cli("hook", "stop", input=json.dumps({"transcript_path": str(transcript)}))
 
     assert "its format may have changed" in cli("context").stdout
+
+
+def test_a_missing_transcript_is_a_failure_only_after_a_turn(cli, transcript):
+    payload = json.dumps({"transcript_path": str(transcript)})
+
+    assert cli("hook", "end", input=payload).stderr == ""
+    assert "There is no transcript" in cli("hook", "stop", input=payload).stderr
 
 
 def test_keys_are_masked_before_anything_is_written(stop, transcript, tmp_path):

@@ -36,6 +36,16 @@ def test_a_list_item_keeps_the_heading_that_gives_it_meaning():
     assert found == [("Next steps: Order more feldspar", "task"), ("To do: Replace the kiln shelf", "task")]
 
 
+def test_a_pasted_document_leaves_only_what_was_decided_about_it():
+    page = "".join(
+        f"Clause {number} binds the supplier to deliver the goods in Leeds.\n" for number in range(99)
+    )
+
+    assert significant(f"{page}\nWe decided to sign the contract.", from_person=True) == [
+        ("We decided to sign the contract.", "decision")
+    ]
+
+
 def test_pasted_output_is_not_the_persons_words():
     log = "2024-03-04 09:30:01 worker must never restart twice\nERROR the root cause was unknown\n$ always rm -rf build"
 
