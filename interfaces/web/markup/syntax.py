@@ -14,7 +14,7 @@ from ....brain.vault.markdown.inline import WIKILINK
 from ....brain.vault.markdown.structure import BLOCK_ID
 from ..urls import file_url
 
-_COMMENT = re.compile(r"<!--(.{0,8000}?)-->|%%(.{1,8000}?)%%", re.DOTALL)
+_COMMENT = re.compile(r"<!--((?:(?!<!--).){0,8000}?)-->|%%(.{1,8000}?)%%", re.DOTALL)
 _BOOKKEEPING = re.compile(r'\{".*\}|\[".*\]|figure(?: (?:page|bbox|label)=.*)?|/figure')
 _HIGHLIGHT = re.compile(r"==(?=\S)([^=\n\[]{1,1000})(?<=\S)==")
 _MATHS = re.compile(r"\$\$[^$]{1,5000}\$\$|(?<!\w)\$(?![\s\d])[^$\n]{1,200}(?<!\s)\$(?!\w)")
