@@ -18,6 +18,11 @@ def workflow_id(vault: Vault, kind: str) -> str:
     return f"{kind}-{vault.id}-{vault.now():%Y-%m-%d-%H%M%S}-{random_id()[:4]}"
 
 
+def details(vault: Vault) -> str:
+    """Tells one vault from another on a shared cluster, where its id alone would not."""
+    return f"Vault `{vault.location.rpartition('/')[2]}` ({vault.id})"
+
+
 async def search_attributes(
     client: Client, vault_id: str, kind: str, agent: str | None = None
 ) -> TypedSearchAttributes:

@@ -25,7 +25,7 @@ from ..workflows.policy import cause_of, queue_name
 from . import presence
 from .children import free_port
 from .connection import connect
-from .labels import search_attributes, workflow_id
+from .labels import details, search_attributes, workflow_id
 from .programs import ensure_program
 from .server import LocalTemporal
 
@@ -95,6 +95,7 @@ async def start(
         task_queue=queue_name("vault", vault.id),
         execution_timeout=timeout,
         static_summary=summary,
+        static_details=details(vault),
         search_attributes=await search_attributes(client, vault.id, _kind(run), agent),
     )
 

@@ -20,7 +20,7 @@ from temporalio.service import RPCError, RPCStatusCode
 from ..brain.vault import Vault
 from ..workflows.policy import queue_name
 from .jobs.job import Timetable
-from .labels import search_attributes
+from .labels import details, search_attributes
 
 _CATCH_UP = timedelta(days=365)
 _ON_TIME = timedelta(minutes=10)
@@ -41,6 +41,7 @@ async def ensure_schedule(client: Client, vault: Vault, timetable: Timetable) ->
             task_queue=queue_name("vault", vault.id),
             execution_timeout=timetable.timeout,
             static_summary=timetable.summary,
+            static_details=details(vault),
             typed_search_attributes=labels,
         ),
         spec=ScheduleSpec(calendars=[_calendar(timetable)], time_zone_name=vault.config.timezone),
