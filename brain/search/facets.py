@@ -19,4 +19,5 @@ def tag_facets(tag: str) -> list[str]:
 
 
 FIGURE = facet("is", "figure")
+RECORD = facet("is", "record")  # says what once happened or was, so it ranks a little below the rest
 UNLISTED = facet("is", "unlisted")  # a result only where its kind or folder is asked for

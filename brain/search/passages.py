@@ -20,7 +20,7 @@ from ..vault.markdown import Note, parse_note, stem, too_large
 from ..vault.markdown.note import scalars
 from .cards import NoteCard, make_card
 from .cutting import cut_note, cut_plain
-from .facets import FIGURE, UNLISTED, facet, tag_facets
+from .facets import FIGURE, RECORD, UNLISTED, facet, tag_facets
 from .periods import day_in
 from .terms import content_words
 
@@ -87,10 +87,23 @@ def read_file(layout: Layout, zone: tzinfo, entry: Entry, data: bytes | None) ->
     blank = kind in _OUR_FORMS and all(map(_is_bare_heading, passages))
     listed = is_listed(layout, entry.path) and not note.skipped and not blank
     shared += [] if listed else [UNLISTED]
+    shared += [RECORD] if _is_record(layout, card) else []
     passages = passages or [Passage(1, 1, "", context=card.title, day=card.day)]
     if kind not in ("inbox", "stream"):
         passages[0] = _named(passages[0], card)
     return Indexed(card, [item._replace(facets=(*item.facets, *shared)) for item in passages], listed)
+
+
+def _is_record(layout: Layout, card: NoteCard) -> bool:
+    """Journals and retired lines. A sleeping note's original is not one: it alone holds the details."""
+    if card.kind == "archive":
+        return live_path(layout, card.path) is None
+    return card.kind == "agent" and ("/Journal/" in card.path or card.path.endswith("/History.md"))
+
+
+def _is_ours(card: NoteCard) -> bool:
+    """Our pages' comments and properties are bookkeeping, where a person's may say something."""
+    return card.kind in (*_OUR_FORMS, "source") or is_our_note(card.value("id"))
 
 
 def _is_bare_heading(passage: Passage) -> bool:
@@ -113,6 +126,7 @@ def _named(first: Passage, card: NoteCard) -> Passage:
     """A note's other names and its tags lead to its first passage."""
     names = list(dict.fromkeys([card.title, stem(card.path), *card.aliases[:50]]))
     extra = [*names[1:], *card.values("tags")[:50], *card.values("tag")[:50], *card.values("open_when")[:1]]
+    extra += [*card.values("authors")[:20], *card.values("source")[:1]] if _is_ours(card) else []
     context = " · ".join([first.context, *extra])[:1000]
     return first._replace(
         context=context, facets=(*first.facets, *(facet("name", " ".join(content_words(n))) for n in names))
@@ -153,7 +167,7 @@ def _note_passages(note: Note, lines: Sequence[str], card: NoteCard, home: str) 
     """Captures, figures and facts each stand alone. The lines that are left are cut as prose."""
     source = outline(home, note.text)  # An archived note's figures stay where the note was.
     taken = {line for line, _ in source.page_starts}
-    if card.kind in _OUR_FORMS or is_our_note(card.value("id")):
+    if _is_ours(card):
         taken.update(_hints(note, lines))
     alone: list[Passage] = []
     if card.kind == "stream":
@@ -169,7 +183,7 @@ def _note_passages(note: Note, lines: Sequence[str], card: NoteCard, home: str) 
         words = f"{cut.table_header}\n{plain}" if cut.table_header else plain
         passages.append(Passage(cut.first, cut.last, cut.text, words=None if words == cut.text else words))
     passages = sorted([*passages, *alone], key=lambda item: item.first_line)
-    if card.kind == "source" or not (card.kind in _OUR_FORMS or is_our_note(card.value("id"))):
+    if not _is_ours(card):
         passages += _properties(note, lines, bool(passages))
     return list(_placed(passages, note, card, source))
 

@@ -10,7 +10,7 @@ import numpy as np
 from .corpus import Corpus
 from .details import agreement
 from .embedders import QueryMeaning
-from .facets import facet
+from .facets import RECORD, facet
 from .matching import Match, look_up, rarity, saturated
 from .periods import Period, periods_in
 from .rows import words_of
@@ -20,6 +20,7 @@ from .vectors import ABSENT, VectorCache, largest
 CANDIDATES = 100
 DETAILED = 30  # how many of the best have their details compared
 PHRASED = 10  # and how many are read for phrases
+RECORDS = 0.8  # what the score of a journal line or a retired line is multiplied by
 NEIGHBOURS = 0.3  # what a word counts for in the section before or after
 
 
@@ -146,7 +147,8 @@ def refine(
             content_words(words_of(corpus.passage(int(evidence.rows[at])))[:4000])
         )
         scores[at] += weights.phrase * sum(pairs[pair] for pair in found) / sum(pairs.values())
-    return scores
+    is_record = corpus.derived("records", lambda: corpus.mask_of([RECORD]))[evidence.rows]
+    return np.where(is_record & (scores > 0), RECORDS * scores, scores)
 
 
 def _relative(lengths: np.ndarray, counted: np.ndarray) -> np.ndarray:

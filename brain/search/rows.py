@@ -10,7 +10,7 @@ import pyarrow as pa
 from .passages import Indexed, Passage
 from .terms import count_terms
 
-FORMAT = 3
+FORMAT = 4
 """Raise this whenever cutting, terms or columns change: an index of another format is built afresh."""
 
 ONCE = 4

@@ -222,6 +222,15 @@ def test_the_empty_pages_of_a_new_vault_are_not_hits(brain):
     assert [brain.search(query).hits for query in ("goals", "rules", "???")] == [[], [], []]
 
 
+def test_journals_rank_below_live_notes_and_bookkeeping_is_not_searched(brain, write, keywords_only):
+    write("Agents/scout/Journal/2026-03.md", "Gannets dive.")
+    write("Sources/Sea/Sea.md", "---\nbody_hash: xyzzy\nauthors: [Puffin]\n---\nGannets dive deep.")
+
+    assert paths(brain.search("gannets dive")) == ["Sources/Sea/Sea.md", "Agents/scout/Journal/2026-03.md"]
+    assert [hit.text for hit in brain.search("puffin").hits] == ["Gannets dive deep."]
+    assert brain.search("xyzzy").hits == []
+
+
 def test_related_notes(vault, write):
     write("Notes/Starter.md", "Feed the sourdough starter with flour and water twice a day.")
     write("Notes/Loaf.md", "Mix the sourdough starter into the flour, and let the dough rise overnight.")
