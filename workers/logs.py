@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import traceback
 from datetime import UTC, datetime
 from typing import TextIO
@@ -23,10 +24,10 @@ class _JsonLines(logging.Formatter):
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
             "logger": record.name,
-            # A library's arguments, and what follows its first line or colon, may hold a path or a payload.
+            # A library's arguments, and what follows its first line, colon or bracket, may hold a path or a payload.
             "message": record.getMessage()
             if ours
-            else str(record.msg).partition("\n")[0].partition(":")[0][:200],
+            else re.split(r"\n|:(?!:)(?<!::)| \(", str(record.msg))[0][:200],
         }
         if telemetry.in_trace() and (trace := telemetry.current_trace()):
             _, line["trace_id"], line["span_id"], _ = trace.split("-")

@@ -1,0 +1,31 @@
+"""A copy of the source with one guard cut out, to show that the checker notices. The product has no such switch."""
+
+import shutil
+
+from tests.support.data import ROOT
+
+_PACKAGES = ("schemas", "brain", "activities", "workflows", "workers", "interfaces")
+GUARDS = {
+    "stream-once": [("brain/vault/stream.py", "if capture.id not in present:", "if True:")],
+    "outbox": [("brain/vault/inbox.py", 'box.create(f"{item.id}.md", render_capture(item))', "True")],
+    "compare-first": [
+        ("brain/vault/commit.py", "if _hash(current[step.path]) != step.before:", "if False:"),
+        (
+            "brain/vault/commit.py",
+            "store.replace(step.path, data, expected=step.before)",
+            "store.put(step.path, data)",
+        ),
+    ],
+}
+
+
+def source_without(guard, folder):
+    """The folder to put on PYTHONPATH."""
+    for package in _PACKAGES:
+        shutil.copytree(ROOT / package, folder / "nightclerk" / package)
+    for name, old, new in GUARDS[guard]:
+        source = (path := folder / "nightclerk" / name).read_text(encoding="utf-8")
+        if old not in source:
+            raise SystemExit(f"{name} no longer has `{old}`. Bring bench/chaos/guards.py up to date.")
+        path.write_text(source.replace(old, new), encoding="utf-8")
+    return str(folder)
