@@ -131,7 +131,7 @@ def main():
     month, outcomes, overruns, brief_tokens = read_month(options.month), {}, set(), 0
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        if options.planner == "offline":
+        if options.planner == "offline":  # Another needs your settings and your key.
             isolate(scratch / "home")
         stack.callback((server := Temporal(scratch)).stop)
         os.environ.update(TEMPORAL_ADDRESS=server.address, NIGHTCLERK_STATE=str(scratch / "state"))

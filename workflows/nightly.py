@@ -49,6 +49,8 @@ class Nightly(ShowsProgress):
                 retry_policy=PATIENT,
                 summary="Write the morning report",
             )
+        counts = ", ".join(f"{count} {outcome}" for outcome, count in summary.outcomes.items())
+        self.step(f"Done: {counts or 'the inbox was empty'}")
         return summary
 
     async def _do(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from ...schemas import plan
 from ...schemas.capture import Capture
+from ...schemas.errors import BadInput, Conflict
 from ..search.terms import content_words
 from ..tokens import estimate_tokens
 from ..vault.facts import Fact, block_citations
@@ -46,7 +47,10 @@ class Clerk:
         self._marks, self._cited_in = ("provisional",) if provisional else (), []
         with self.desk.all_or_nothing():
             for change in sorted(changes, key=lambda change: isinstance(change, plan.Link)):
-                self._make(capture, change)
+                try:
+                    self._make(capture, change)
+                except (BadInput, Conflict) as error:  # Such as a path through a link that leaves the vault.
+                    raise Refusal(str(error)) from error
             pages = list(dict.fromkeys(self._cited_in))
             for path in pages:
                 notes.record_update(self.desk, path, capture)

@@ -11,7 +11,7 @@ from ..vault.questions import Choice, Question, quoted
 from .day import Day
 from .lines import as_text
 from .notes import domain_of
-from .offline.placing import GENERAL, choose_domain
+from .offline.placing import GENERAL, choose_domain, project_domain
 
 KIND = "filing"
 FILE, APPLY, STREAM = "file", "apply", "stream"
@@ -28,7 +28,8 @@ def filing_question(
     places = [path for change in changes if isinstance(change, plan.Ask) for path in change.options[:4]]
     domains = [domain_of(day.layout, getattr(change, "note", "")) for change in proposed]
     domains += [domain_of(day.layout, path) for path in places]
-    domains += [choose_domain(day, capture).domain, *(name for name, _ in day.around[capture.id].domains[:4])]
+    domains += [choose_domain(day, capture).domain, project_domain(capture)]
+    domains += [name for name, _ in day.around[capture.id].domains[:4]]
     ranked = list(dict.fromkeys(filter(None, domains)))[:4] or [GENERAL]
 
     choices = []

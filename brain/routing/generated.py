@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from ..context.pages import page_lines
 from ..ids import digest, short_id
 from ..vault import Vault, images, inbox
 from ..vault.draft import Draft
@@ -57,6 +58,8 @@ def rescue(vault: Vault, path: str, data: bytes, replacement: str) -> None:
     if (stamp and stamp[1] == f"g{short_id(_STAMP.sub('', text, 1))}") or images.has(
         vault.store, digest(data)
     ):
+        return
+    if not page_lines(text):
         return
     last = load_table(vault, _WRITTEN).get(path)
     written = images.load(vault.store, last) if isinstance(last, str) else None

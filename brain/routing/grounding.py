@@ -17,7 +17,7 @@ _IDENTIFIER = re.compile(
     re.ASCII,
 )
 _NAME = re.compile(r"(?<=[\w,] )[A-Z][A-Za-z]+")
-_CALENDAR = re.compile(
+CALENDAR = re.compile(
     r"(?i)\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|january|february|april|june|july|august"
     r"|(?:septem|octo|novem|decem)ber)"
 )
@@ -89,14 +89,14 @@ def require_no_invention(
         )
     lowered = _plain(known).casefold()
     invented = sorted(numbers(text) - numbers(known))
-    checked = [*_IDENTIFIER.findall(text), *_CALENDAR.findall(text)]
+    checked = [*_IDENTIFIER.findall(text), *CALENDAR.findall(text)]
     invented += [word for word in checked if _plain(word).casefold() not in lowered]
     if names:
         stems = set(content_words(known))
         named = (word for word in _NAME.findall(text) if word.casefold() not in STOP_WORDS)
         invented += [w for w in named if w.casefold() not in lowered and not stems & set(content_words(w))]
     if invented:
-        raise Refusal(f"The capture never mentions {', '.join(list(dict.fromkeys(invented))[:5])}.")
+        raise Refusal(f"The capture never mentions {', '.join(dict.fromkeys(invented))[:100]}.")
 
 
 def records_decision(capture: Capture) -> bool:

@@ -71,10 +71,10 @@ def with_lines(text: str, number: int, new: Sequence[str]) -> str:
 
 def as_text(words: str) -> str:
     """Someone's words on one line, where they cannot hide the rest of it or pass for a citation."""
-    flat = re.sub(r"^\[[ xX]\] ", "", " ".join(words.split()))
+    flat = re.sub(r"^(?:\[[ xX]\](?: |$))+", "", " ".join(words.split())) or "…"
     return _CODE_OR_MARKUP.sub(lambda found: found[1] or "".join(f"\\{mark}" for mark in found[2]), flat)
 
 
 def with_subject(subject: str, words: str) -> str:
-    name = as_text(subject.replace("*", ""))[:100]
-    return f"**{name}**: {words}" if name else words
+    name = subject.replace("*", "").strip()
+    return f"**{as_text(name)[:100]}**: {words}" if name else words

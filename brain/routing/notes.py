@@ -16,6 +16,8 @@ from .lines import as_text
 
 CAP_TOKENS = 4000
 MOST_LINKS = 8
+RELATED = 0.45
+"""The similarity from which two notes are linked."""
 REPLACED = "Replaced"
 _HEADINGS = {"decision": "Decision", "recipe": "Steps"}
 _FIRST_CONFIDENCE = 0.6

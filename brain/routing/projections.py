@@ -35,15 +35,15 @@ def render_home(vault: Vault, cards: Sequence[NoteCard], map_pages: Sequence[str
     layout, present = vault.layout, {card.path for card in cards}
     report = latest_report(vault)
     tasks = sum((vault.text(page) or "").count("- [ ] ") for page in state.task_pages(layout))
-    lines = [f"Last night: {wikilink(report, stem(report))}"] if report else []
+    lines = [f"Last night: {wikilink(report, stem(report))}", ""] if report else []
     lines += [
-        f"Waiting: {len(inbox.entries(vault))} in the inbox, {len(open_questions(vault))} in Review, {tasks} open tasks"
+        f"Inbox: {len(inbox.entries(vault))} · Review: {len(open_questions(vault))} · Open tasks: {tasks}"
     ]
     states = (name for name in STATE_PAGES if layout.state_page(name) in present)
     lines += ["", "## State", "", " · ".join(wikilink(layout.state_page(name), name) for name in states)]
     firsts = (path for path in map_pages if layout.kind_of(path) == "map" and not path.endswith(").md"))
     general = [
-        wikilink(path, stem(path)) for path in firsts if not path.startswith(maps.domain_map(layout, ""))
+        wikilink(path, _map_name(path)) for path in firsts if not path.startswith(maps.domain_map(layout, ""))
     ]
     lines += ["", "## Maps", "", _within(general, 200)]
     domains = sorted(maps.by_domain(layout, (c for c in cards if c.kind in ("note", "memory"))).items())
@@ -62,11 +62,18 @@ def render_home(vault: Vault, cards: Sequence[NoteCard], map_pages: Sequence[str
     if runs := journal.latest(vault, agents, _RECENT_RUNS):
         lines += ["", "## Recent runs", ""]
         for run in runs:
-            words = as_text(clip(journal.plain(run), _RUN_TOKENS).replace("`", "").replace("[[", ""))
+            uncut = "".join(journal.plain(run).partition("…")[:2])
+            words = as_text(clip(uncut, _RUN_TOKENS).replace("`", "").replace("[[", ""))
             lines.append(f"- {run.date} {wikilink(run.path, run.agent)}: {words}")
     while estimate_tokens(text := generated.page("Home", lines, type="home", cap=HOME_CAP)) > HOME_CAP:
         lines.pop()
     return text
+
+
+def _map_name(path: str) -> str:
+    if path.split("/")[-2] == "Types":
+        return f"Type: {stem(path).lower()}"
+    return "Decisions by project" if stem(path) == "Decisions" else stem(path)
 
 
 def _within(links: Sequence[str], tokens: int) -> str:

@@ -13,7 +13,7 @@ from .asking import filing_question
 from .day import Day
 from .desk import Desk, Outdated, Refusal
 from .grounding import require_no_invention
-from .notes import domain_of
+from .notes import RELATED, domain_of
 from .offline import plan_offline
 from .records import Filing, Settled
 
@@ -112,7 +112,8 @@ class _Judge:
             if entry is None:
                 raise Refusal(LEFT_OUT)
             self._check_new_notes(capture, entry, entries)
-            filing = self._file(capture, entry.changes, provisional=self.policy.provisional)
+            changes = (*entry.changes, *self._links(capture, entry))
+            filing = self._file(capture, changes, provisional=self.policy.provisional)
         except Refusal as refusal:
             return self._refused(capture, refusal)
         if _certainty(entry) >= self.policy.threshold:
@@ -123,6 +124,21 @@ class _Judge:
         if capture.id in self.to_ask:
             return self._ask(capture, entry, reason)
         return self._provisional(capture, entry, reason)
+
+    def _links(self, capture: Capture, entry: plan.Entry) -> list[plan.Link]:
+        """A new note is linked to its closest neighbours, whether or not a model thought of it."""
+        new = (
+            [] if self.policy.offline else [path for path in notes_named(entry.changes) if path in self.notes]
+        )
+        near = dict.fromkeys(
+            n.path for n in self.day.around[capture.id].neighbours if n.similarity >= RELATED
+        )
+        return [
+            plan.Link(do="link", note=path, to=other)
+            for path in new[:1]
+            for other in list(near)[:2]
+            if other.endswith(".md")
+        ]
 
     def _refused(self, capture: Capture, refusal: Refusal) -> Filing:
         reason = str(refusal)

@@ -27,6 +27,8 @@ from tests.routing.nights import current, filed_lines, outcomes, run_night
         ("The importer probably leaks file handles.", "belief"),
         ("Blocked on the security review.", "blocker"),
         ("Ana: Wow, that sounds great! How was your trip?", "chatter"),
+        ("Gathering some context on the parser.", "chatter"),
+        ("Running migrations twice corrupts the index.", "fact"),
         ("Let me open the file and see.", "chatter"),
         ("Does anyone know why the build is slow?", "chatter"),
     ],

@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import Literal
 
 from ...claims import sentences
-from ...search.terms import content_words
 from ..grounding import DECISION_CUES
+from .chatter import is_chatter
 
 Kind = Literal[
     "chatter", "fact", "decision", "recipe", "task", "done", "rule", "preference", "goal", "belief",
@@ -50,7 +50,7 @@ _FINISHED = re.compile(
 )
 _UNFINISHED = re.compile(
     r"(?i)\b(?:not|n't|never)(?: \w+){0,2} (?:done|finish|complet|clos|resolv|fix|merg|ship|land|deploy|start)"
-    r"|n't \w+ed\b|\b(?:not yet|yet to|still|half(?:way)?|almost|nearly|partly|partially|blocked|tried|trying"
+    r"|n't (?!need)\w+ed\b|\b(?:not yet|yet to|still|half(?:way)?|almost|nearly|partly|partially|blocked|tried|trying"
     r"|failed to|could ?n[o']t|unable|started|starting|began|working on|looking|will|going to|once|until|if|when)\b"
     r"|\byet\b|\?"
 )
@@ -85,53 +85,9 @@ _BLOCKER = re.compile(
     r"(?i)(?:un)?block(?:ed|er)\b|(?:i(?:'m| am) |still )(?:blocked|waiting (?:on|for))|waiting (?:on|for)\b.{20}"
 )
 
-_SPEAKER = re.compile(r"\[?[A-Z][\w.'-]{1,20}(?: [A-Z][\w.'-]{1,20})?\]? ?: ")
 _LABELS = re.compile(
     r"(?i)(?:note|fyi|til|nb|fact|update|warning|gotcha|fix|correction|reminder|confirmed|lesson|finding|important"
     r"|heads[- ]up|learned|measured|result|root cause|again|as noted|for the record)\s*[:,]\s*"
-)
-_PLEASANTRY = re.compile(
-    r"(?i)(?:^|[.!?,] +)(?:hi|hey|hello|thanks?|thank you|thx|cheers|wow|oh|ah|hmm+|haha|lol|yeah"
-    r"|yep|yes|yup|nope|ok(?:ay)?"
-    r"|sure|cool|great|nice|awesome|amazing|perfect|congrat\w+|sorry|bye|good (?:morning|night|luck|job|work|to)"
-    r"|morning|sounds|glad|got it|will do|no (?:problem|worries)|see you|take care|agreed|absolutely|definitely"
-    r"|have a (?:good|great|nice)|totally|exactly|alright|all (?:right|good|quiet)|that's|that is"
-    r"|that sounds)\b|谢谢|好的|你好|哈哈|ありがとう"
-)
-_NARRATION = re.compile(
-    r"(?i)(?:(?:ok(?:ay)?|now|next|first|just|still|right),? )*(?:let me|let's (?:see|look|check"
-    r"|try|start)|i'll|i will"
-    r"|i(?:'m| am) (?:going|about|now|\w+ing)|about to|one (?:moment|sec)|hold on|brb|back (?:in|from|at|on)|on it"
-    r"|(?:look|check|read|re-?read|runn|re-?runn|start|open|try|wait|work|think|tak|pick|wrapp|sign"
-    r"|continu|resum|scroll"
-    r"|skimm|search|digg|investigat|review|pull|grabb|head|go|kick|finish|gett|poke?|retry|rebas|catch)ing\b"
-    r"|(?:looked|read|skimmed|opened|checked|re-?ran|ran|pulled)\b|nothing (?:new|to|much|else)"
-    r"|no (?:news|changes?|updates?)"
-    r"|(?:session|run) (?:start|end|finish)|done for|end of (?:day|run|session)"
-    r"|(?:all )?tests (?:pass|are (?:passing|green)))"
-)
-_ALL_WELL = re.compile(
-    r"(?i)^just an? |\b(?:looks?|looking|seems?|all|everything(?: is|'s)?) (?:fine|good|ok|okay"
-    r"|green|normal|quiet|healthy)"
-    r"|\bnothing (?:new|unusual|useful|interesting|to \w+)|\bas (?:usual|expected)\W*$|\bso far\W*$"
-)
-_PERSONAL = re.compile(r"\b(?:I|(?i:me|my|mine|you|your|yours|ya|us|our))\b")
-_INSTRUCTING = re.compile(
-    r"(?i)\b(?:(?:if|when|whenever|lets?|allows?) you|you (?:can|may|might|need|want|must))\b"
-)
-_FEELING = re.compile(
-    r"(?i)\b(?:awesome|amazing\w*|great|wonderful|lovely|beautiful|love[ds]?|fun|happy|glad|excit\w+|proud|grateful"
-    r"|thrill\w*|inspir\w+|fe(?:el|lt)\w*|hope\w*|really|super|kinda|gonna|wanna|so much|such an?|special|tough|cool"
-    r"|nice|enjoy\w*|appreciate\w*|interesting|curious|maybe|anyway)\b"
-)
-_VAGUE_START = re.compile(
-    r"(?i)(?:it|that|this|they|those|these|he|she|there)(?:'s|'re| is| was| are| were| must| will|'ll)\b"
-)
-_TECHNICAL = re.compile(
-    r"`[^`]+`|https?://|--[a-z]|\w[_/]\w|\w\.[a-z]{2,4}\b|\b[a-z]+[A-Z]|[A-Za-z]-?\d|\w\(\)"
-)
-_VERB = re.compile(
-    r"(?i)\b(?:is|am|are|was|has|have|takes|needs|requires|fails|breaks|causes|because|means|must|only|found|shows?)\b"
 )
 
 
@@ -156,7 +112,7 @@ def kind_of(text: str, *, titled: bool = False) -> Kind:
     explicit = labelled or (
         kind != "fact" and re.match(r"(?i)(?:\w+ )?(?:status|progress|goal|rule|decision|preference):", said)
     )
-    return "chatter" if not explicit and _is_chatter(said, cued=kind != "fact") else kind
+    return "chatter" if not explicit and is_chatter(said, cued=kind != "fact") else kind
 
 
 @lru_cache(maxsize=8)
@@ -176,39 +132,9 @@ def settled_clauses(text: str) -> list[str]:
     )
 
 
-def has_substance(text: str) -> bool:
-    """Whether there is a number, an identifier or a reason in it."""
-    return bool(_TECHNICAL.search(text) or re.search(r"(?i)\d|\b(?:because|cause[ds]?|turned out)\b", text))
-
-
 def status_words(text: str) -> str:
     return text[found.end() :].strip() or text if (found := _STATUS.match(text)) else text
 
 
 def without_label(text: str) -> str:
     return text[found.end() :] if (found := _LABELS.match(text)) else text
-
-
-def _is_chatter(text: str, *, cued: bool) -> bool:
-    speaker = _SPEAKER.match(text)
-    said = re.sub(r"\[(?:image|shares)[^\]]*\]", "", text[speaker.end() :] if speaker else text).strip()[
-        :1500
-    ]
-    words, technical = len(content_words(said)), bool(_TECHNICAL.search(said))
-    fewest = 2 if technical or _VERB.search(said) or re.search(r"\d", said) else 3
-    if words < fewest and len(said) < 200:
-        return True
-    if _NARRATION.match(said) and not cued:
-        return not (_VERB.search(said) and has_substance(said)) and words < 20
-    asks_only = said.endswith(("?", "？")) and len(sentences(said)) == 1
-    if not cued and (asks_only or (_ALL_WELL.search(said) and words < 8 and not has_substance(said))):
-        return True
-    prose = re.sub(r"`[^`]*`", "", said)
-    talk = 2 * min(2, len(_PLEASANTRY.findall(prose)))
-    talk += 2 * bool(re.search(r"[!！](?:\s|$)", prose)) + 2 * bool(re.search(r"[?？](?:\s|$)", prose))
-    talk += bool(_PERSONAL.search(prose)) + bool(_VAGUE_START.match(prose))
-    talk += min(2, len(_FEELING.findall(prose)))
-    talk += bool(speaker and talk)
-    substance = 3 * technical + bool(re.search(r"\d", said)) + 2 * cued
-    substance += bool(_INSTRUCTING.search(prose)) * (1 if speaker else 2)
-    return talk - substance >= 2

@@ -3,11 +3,11 @@
 import re
 from functools import lru_cache
 
-from ...claims import changes_value
+from ...claims import changes_value, sentences
 from ...search.english import STOP_WORDS
 from ...search.rivals import overlap
 from ...search.terms import content_words, fold
-from ..grounding import DECISION_CUES, is_negated, numbers
+from ..grounding import CALENDAR, DECISION_CUES, is_negated, numbers
 from .kinds import TASK_LABEL, reports_finishing, settled_clauses, without_label
 from .titles import purpose_of, subject_of
 
@@ -35,6 +35,8 @@ def repeats(old: str, new: str) -> bool:
 def likely_replaces(old: str, new: str, similarity: float) -> bool:
     if similarity < 0.3 or max(len(old), len(new)) > _LONGEST_STATEMENT:
         return False
+    if similarity < 0.7 and min(len(sentences(old)), len(sentences(new))) > 1:
+        return False  # Two passages can disagree in passing, about different things.
     old, new = without_label(old), without_label(new) if not new.lower().startswith("correction") else new
     if changes_value(old, without_label(new)) or _differs_in_one_number(old, new):
         return True
@@ -87,6 +89,8 @@ def _differs_in_one_number(old: str, new: str) -> bool:
     changed = [at for at, pair in enumerate(zip(before, after, strict=False)) if pair[0] != pair[1]]
     if len(before) != len(after) or len(changed) != 1 or (at := changed[0]) < 2 or before[0] in ("i", "we"):
         return False
+    if CALENDAR.match(before[at]) and CALENDAR.match(after[at]):
+        return True
     led = before[at - 1] in _BEFORE_VALUES or before[at - 1].endswith("s")
     return led and before[at].lstrip("$€£")[:1].isdigit() and after[at].lstrip("$€£")[:1].isdigit()
 

@@ -99,15 +99,15 @@ def _title(body: str, capture: Capture) -> tuple[str | None, str]:
     return None, body
 
 
-def _spans(prose: str) -> list[str]:
+def _spans(text: str) -> list[str]:
     """Paragraphs and list items. A short text without a list stays in one piece."""
-    prose = re.sub(r"(?m)^(?:#{1,6} .*|[-=*_]{3,}\s*)$", "", prose) if "\n" in prose else prose
+    prose = re.sub(r"(?m)^(?:#{1,6} .*|[-=*_]{3,}\s*)$", "\n", text) if "\n" in text else text
     blocks = [block.strip() for block in re.split(r"\n\s*\n", _ITEM.sub("\n\n", prose)) if block.strip()]
     joined = " ".join(blocks)
     if (
         len(blocks) == 2
         and len(blocks[0]) < 120
-        and joined.split() == prose.split()
+        and joined.split() == text.split()
         and blocks[0][-1] not in ".。"
     ):
         return [joined]

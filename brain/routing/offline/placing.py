@@ -20,6 +20,7 @@ from .titles import capitalised, phrases_of, subject_of, title_for
 GENERAL = "General"
 _UNRELATED = 0.2
 _OUTWEIGHS_PROJECT = 0.35
+_PERSUASIVE = 0.8
 _LIKE_CASE = 0.5
 _JOINS: dict[str, float] = {"knowledge": 0.38, "decision": 0.5, "recipe": 0.7}
 _JOINS_TITLED = 0.8
@@ -65,13 +66,13 @@ def choose_domain(day: Day, capture: Capture) -> Choice:
     closest = max((similarity for domain, similarity in placed if domain), default=0.0)
     best, chance = around.domains[0] if around.domains else (None, 0.0)
     if capture.project:
-        own = known.get(_key(capture.project))
         # A project is often only the repository that an agent stood in, so a person's own filing can outweigh it.
-        persuasive = (
-            best and day.domains[best] and closest >= (_UNRELATED if chance >= 0.9 else _OUTWEIGHS_PROJECT)
-        )
-        if not persuasive or (own and day.domains[own]):
-            return Choice(own or _folder(capture.project), 0.95)
+        own, theirs = known.get(_key(capture.project)), bool(best and day.domains[best])
+        outweighed = theirs and closest >= (_UNRELATED if chance >= _PERSUASIVE else _OUTWEIGHS_PROJECT)
+        if own and (day.domains[own] or not outweighed or chance < _PERSUASIVE):
+            return Choice(own, 0.95)
+        if not outweighed:
+            return Choice(project_domain(capture), 0.6 if theirs and closest >= _UNRELATED else 0.95)
     elif labels and (closest < _OUTWEIGHS_PROJECT or best == GENERAL):
         return Choice(_folder(labels[0]), 0.9)
     if best is None or closest < _UNRELATED / (2 if any(day.domains.values()) else 1):
@@ -79,6 +80,10 @@ def choose_domain(day: Day, capture: Capture) -> Choice:
     if not any(day.domains.values()) and (best == GENERAL or closest < _OUTWEIGHS_PROJECT):
         return Choice(known.get(_key(GENERAL), GENERAL), 0.9)
     return Choice(best, chance * min(1.0, closest / _UNRELATED))
+
+
+def project_domain(capture: Capture) -> str | None:
+    return _folder(capture.project) if capture.project else None
 
 
 class Shelves:

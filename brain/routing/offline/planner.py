@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ....schemas import plan
 from ....schemas.capture import Capture
+from ...search.terms import content_words
 from ...tokens import estimate_tokens
 from ...vault.facts import Fact
 from ...vault.markdown import safe_name, stem
@@ -12,9 +13,10 @@ from .. import state
 from ..day import Day
 from ..grounding import gives_orders, records_decision
 from ..lines import Line, as_text, with_subject
-from ..notes import domain_of
+from ..notes import RELATED, domain_of
 from . import matching
-from .kinds import has_substance, status_words
+from .chatter import has_substance
+from .kinds import status_words
 from .nearest import Nearest
 from .pieces import Cut, Piece, cut
 from .placing import Shelf, Shelves, choose_domain
@@ -24,7 +26,6 @@ Later = Callable[[], plan.Action]
 """A change whose note has yet to be named."""
 
 _STANDING: dict[str, plan.StatePage] = {"rule": "rules", "preference": "profile", "goal": "goals"}
-_RELATED = 0.45
 _CITATION_TOKENS = 20
 
 
@@ -270,13 +271,13 @@ class _Planner:
         near = [
             (self.shelves.at(item.path), item.similarity)
             for item in neighbours
-            if item.similarity >= _RELATED
+            if item.similarity >= RELATED and item.path.endswith(".md")
         ]
         near += [
             pair for pair in self.shelves.near(capture) if not pair[0].path and pair[0].domain == shelf.domain
         ][:2]
         others = dict.fromkeys(
-            other for other, similarity in near if similarity >= _RELATED and other is not shelf
+            other for other, similarity in near if similarity >= RELATED and other is not shelf
         )
         chosen = list(others)[: 1 if shelf.texts or shelf.path else 3]
         return [lambda other=other: plan.Link(do="link", note=shelf.path, to=other.path) for other in chosen]
@@ -298,4 +299,7 @@ class _Planner:
 
 def _teaches(task: Held, words: str) -> bool:
     """Whether the end of a task says more than that it is over."""
-    return has_substance(" ".join(word for word in words.split() if word.strip(".,;") not in task.words))
+    more = set(content_words(words)) - set(content_words(task.words))
+    return len(more) > 3 or has_substance(
+        " ".join(word for word in words.split() if word.strip(".,;") not in task.words)
+    )

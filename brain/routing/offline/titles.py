@@ -14,7 +14,7 @@ _LEAD = re.compile(
 )
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
 _VERBS = frozenset(
-    """allow accept become break bring call cause change come contain cost cover crash decide default depend die
+    """allow accept carry become break bring call cause change come contain cost cover crash decide default depend die
     drop end exceed expect expire fail fall find fix get give go handle hang happen hold ignore include keep last
     leave listen live load look make mean move need open own pass pay play prefer put raise reach read reject
     remain require reset return rise rotate run say see seem send serve set ship show sit speak start stay stop
@@ -37,7 +37,11 @@ def subject_of(text: str) -> str:
         return ""
     if len(phrases) > 1 and re.search(rf"{re.escape(phrases[0])} of (?:the )?{re.escape(phrases[1])}", text):
         return f"{phrases[0]} of {phrases[1]}"
-    return next((phrase for phrase in phrases[:2] if " " in phrase), phrases[0])
+    if re.match(rf"(?i)(?:the|our) {re.escape(phrases[0])}", text):
+        return phrases[0]
+    return next(
+        (phrase for phrase in phrases[:2] if " " in phrase and not re.search(r"\d", phrase)), phrases[0]
+    )
 
 
 def purpose_of(decision: str) -> str:
@@ -110,13 +114,16 @@ def _breaks(word: str, before: str, after: str) -> bool:
         "of",
     ):
         return False
-    is_verb = any(stem in _VERB_STEMS for stem in content_words(lower))
     inflected = lower.endswith("s") and after in ("the", "a", "an", "every", "its", "all")
     return (
-        is_verb
+        is_verb(lower)
         or inflected
         or (len(lower) > 4 and lower.endswith(("ed", "ly")) and not lower.endswith("eed"))
     )
+
+
+def is_verb(word: str) -> bool:
+    return any(stem in _VERB_STEMS for stem in content_words(word))
 
 
 def _parts(phrase: str) -> list[str]:
