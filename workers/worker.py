@@ -47,6 +47,8 @@ async def working(
     if "vault" in queues:
         require_home(vault)
     telemetry.start_counters(vault.id)
+    if after_each_request := getattr(vault.store, "after_each_request", None):
+        after_each_request(_beat)
     jobs = all_jobs(vault)
     async with AsyncExitStack() as stack:
         for queue in queues:
@@ -71,6 +73,12 @@ async def working(
             )
             await stack.enter_async_context(worker)
         yield
+
+
+def _beat() -> None:
+    """One commit to a distant bucket can take thousands of requests, and each answer is progress."""
+    if activity.in_activity():
+        activity.heartbeat()
 
 
 def _slots(queue: Queue) -> int:

@@ -1,6 +1,6 @@
 """A store under a prefix of a versioned S3 bucket."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
@@ -42,6 +42,9 @@ class S3Store:
         from .bucket import minio_client
 
         return minio_client(self.client.meta.endpoint_url)
+
+    def after_each_request(self, callback: Callable[[], None]) -> None:
+        self.client.meta.events.register("after-call.s3", lambda **_: callback(), unique_id=callback.__name__)
 
     def prepare(self, folders: Iterable[str] = ()) -> None:
         from .bucket import ensure_versioned_bucket

@@ -151,11 +151,17 @@ def _load(vault: Vault, store: Store, chosen: Iterable[Entry]) -> Iterator[Waiti
 def _deliver(vault: Vault, captures: Sequence[Capture]) -> list[Receipt]:
     filed = ledger.look_up(vault.store, (item.id for item in captures))
     return [
-        Receipt(item.id, filed[item.id], True)
-        if item.id in filed
-        else Receipt(item.id, path := _path(vault, item), not vault.store.create(path, render_capture(item)))
+        Receipt(item.id, filed[item.id], True) if item.id in filed else _create(vault, item)
         for item in captures
     ]
+
+
+def _create(vault: Vault, item: Capture) -> Receipt:
+    """The very same bytes are this capture itself, delivered from the outbox by another process."""
+    path, data = _path(vault, item), render_capture(item)
+    return Receipt(
+        item.id, path, duplicate=not vault.store.create(path, data) and vault.store.read(path) != data
+    )
 
 
 def _path(vault: Vault, item: Capture) -> str:
