@@ -199,7 +199,8 @@ def test_a_store_that_is_down_gives_a_warning_and_what_waits_in_the_outbox(s3_va
 
 
 @pytest.mark.parametrize("arguments", [["context"], ["hook", "start"], ["hook", "stop"]])
-def test_nothing_heavy_is_imported(arguments, lived_in, cli):
+def test_nothing_heavy_is_imported(arguments, lived_in, cli, monkeypatch):
+    monkeypatch.delenv("NIGHTCLERK_STATE")
     script = f"import sys, nightclerk.interfaces.cli as c; c.run({arguments}); print(*sys.modules, file=sys.stderr)"
     done = subprocess.run(
         [sys.executable, "-c", script], input="{}", capture_output=True, text=True, env=cli.environment()
