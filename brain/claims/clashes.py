@@ -15,6 +15,7 @@ _LONGEST_VALUE = 8
 _MANY_VALUED = frozenset(map(stem, english.MANY_VALUED))
 _CHANGES = frozenset(map(stem, english.CHANGES))
 _LIGHT = frozenset(map(stem, english.LIGHT_WORDS))
+_NO_VALUE = _CHANGES | _LIGHT
 _SORTS = {stem(word): sort for sort, line in enumerate(english.SORTS.splitlines()) for word in line.split()}
 _GROUPS = [frozenset(group.split("/")) for group in english.EXCLUSIVE.split()]
 _MEASURES = ("number", "year", "month", "weekday", "ordinal")
@@ -48,16 +49,20 @@ def find_clashes(texts: Sequence[str]) -> list[tuple[int, int, Clash]]:
     """
     statements = [(at, statement) for at, text in enumerate(texts) for statement in _statements(text)]
     statements = [(at, statement) for at, statement in statements if _stands_alone(statement)]
-    uses = Counter((_topic(statement), key) for _, statement in statements for key in statement.keys)
+    matters = [_matter(statement) for _, statement in statements]
+    shared_by = Counter(matters)
+    # Most subjects are spoken of once, and need no shelf.
+    wanted = [number for number, matter in enumerate(matters) if shared_by[matter] > 1]
+    uses = Counter((matters[number], key) for number in wanted for key in statements[number][1].keys)
     shelves: defaultdict[tuple[object, ...], list[int]] = defaultdict(list)
     found: dict[tuple[int, int], Clash] = {}
-    for number, (at, statement) in enumerate(statements):
-        topic = _topic(statement)
-        shared = sorted((uses[topic, key], key) for key in statement.keys if uses[topic, key] > 1)
+    for number in wanted:
+        (at, statement), matter = statements[number], matters[number]
+        shared = sorted((uses[matter, key], key) for key in statement.keys if uses[matter, key] > 1)
         frame = tuple(word.key for word in (*statement.subject, *statement.said) if word.kind == "word")
         subject = tuple(word.key for word in statement.subject)
         near: set[int] = set()
-        for label in ((subject,), (subject, frame), *((topic, key) for _, key in shared[:3])):
+        for label in ((subject,), (subject, frame), *((matter, key) for _, key in shared[:3])):
             near.update(shelves[label][-_NEIGHBOURS:])
             shelves[label].append(number)
         for earlier_at, earlier in (statements[other] for other in sorted(near)):
@@ -74,6 +79,12 @@ def _statements(text: str) -> list[Statement]:
 def _stands_alone(statement: Statement) -> bool:
     """ "It costs 5" and "Price: 5" are about whatever their own note is about."""
     return not _refers_back(statement) and statement.said[0].text not in (":", "=")
+
+
+def _matter(statement: Statement) -> tuple[str, ...]:
+    """What two statements must share to have one subject. A name may be given in part, so its last word will do."""
+    keys = tuple(word.key for word in statement.subject)
+    return keys[-1:] if statement.subject[-1].kind == "name" and keys[-1].isalpha() else keys
 
 
 def _topic(statement: Statement) -> str:
@@ -95,6 +106,8 @@ def _compare(one: Statement, other: Statement) -> Clash | None:
 
 def _same_subject(one: Statement, other: Statement) -> bool:
     """The same words, or one name with and without its first or middle parts."""
+    if one.subject == other.subject:
+        return _topic(one) not in english.PRONOUNS
     if _refers_back(one) != _refers_back(other):
         named, unnamed = (other, one) if _refers_back(one) else (one, other)
         return named.subject[-1].kind == "name" and _speaks_of(unnamed, named)
@@ -171,9 +184,12 @@ def _ends_differently(one: Statement, other: Statement) -> bool:
     shared = 0
     while shared < min(len(one.said), len(other.said)) and one.said[shared].key == other.said[shared].key:
         shared += 1
+    last = one.said[shared - 1].text
+    if not shared or not (one.has_value or last == "of" or last in english.COPULAS):
+        return False
     frame, values = one.said[:shared], (one.said[shared:], other.said[shared:])
     ours, theirs = ({word.key for word in _content(value)} for value in values)
-    if not frame or not ours or not theirs or ours <= theirs or theirs <= ours:
+    if not ours or not theirs or ours <= theirs or theirs <= ours:
         return False
     if not all(map(_is_bare_value, values)) or _takes_many(frame):
         return False
@@ -227,6 +243,8 @@ def _is_noun_phrase(words: Sequence[Word]) -> bool:
 def _fills_slot_differently(claim: Statement, other: Statement) -> bool:
     """The other says all that the claim does but for one value, and has a rival in that value's place."""
     changed = claim.announces_change or other.announces_change
+    if not claim.has_value and len(claim.keys - other.keys - _NO_VALUE) > 1 + changed:
+        return False  # Only a single plain word can have an opposite.
     verb = next((word for word in claim.said[:2] if word.kind == "word"), None) if changed else None
     missing = [
         at
@@ -234,7 +252,7 @@ def _fills_slot_differently(claim: Statement, other: Statement) -> bool:
         if word.kind != "stop"
         and word.key not in other.keys
         and word is not verb
-        and word.key not in _CHANGES | _LIGHT
+        and word.key not in _NO_VALUE
     ]
     if missing and _other_nationality(claim, missing, other):
         return True

@@ -21,6 +21,7 @@ _FORMER_VALUE = re.compile(r"\bfrom (?:\S+ ){1,3}(?=to )|,? \b(?:instead of|rath
 _LIFE = re.compile(r"([^();]*\d{4}) ?(?:--|[-–—−]) ?([^();]*[A-Za-z][^();]*\d{4}\))")
 _TOKEN = re.compile(r"`[^`]+`|\w+(?:(?:[.:/@_-]|,(?=\d{3}))\w+)*[+#]*|[(),;:=]")
 _NUMBER = re.compile(r"v?(\d[\d.,:/-]*)(?:st|nd|rd|th)?([a-z]{0,3})")
+_BEFORE_A_NOUN = english.ARTICLES | english.PREPOSITIONS
 _IGNORED = english.FILLERS | english.RESTRICTIONS
 _SMALL_WORDS = STOP_WORDS | _IGNORED | english.HEDGES | english.ORDINALS | set(english.NUMBERS)
 _PAST = frozenset(form for form in BASE_FORMS if form not in ("children", "men", "women", "people", "feet"))
@@ -46,6 +47,8 @@ class Statement(NamedTuple):
     negated: int | None
     """Where in `said` a negation stands."""
     announces_change: bool
+    has_value: bool
+    """Whether a name, a number or a date is said of the subject."""
 
 
 @lru_cache(maxsize=20_000)
@@ -76,7 +79,10 @@ def read_statement(sentence: str) -> Statement | None:
     negated = next((at for at, word in enumerate(said) if word.text in english.NEGATIONS), None)
     keys = frozenset(word.key for word in words if word.kind != "stop")
     asserted = len(said) - len(glosses) * all(word.kind == "name" for word in subject)
-    return Statement(sentence, subject, said, keys, asserted, negated, bool(lowered & english.CHANGES))
+    has_value = any(word.kind not in ("stop", "word") for word in said)
+    return Statement(
+        sentence, subject, said, keys, asserted, negated, bool(lowered & english.CHANGES), has_value
+    )
 
 
 def _is_in_a_title(token: str, before: str) -> bool:
@@ -160,7 +166,7 @@ def _find_verb(words: list[Word]) -> int | None:
                 return at
         elif word.text in english.NEGATIONS:
             return at
-        elif word.kind == "word" and before.text not in english.ARTICLES | english.PREPOSITIONS:
+        elif word.kind == "word" and before.text not in _BEFORE_A_NOUN:
             if after and (after.text in english.AUXILIARIES or after.text == "of"):
                 continue
             inflected = word.text.endswith("s") and not word.text.endswith(("ss", "us", "is"))

@@ -52,20 +52,32 @@ def check_runs(shelf: Shelf) -> Iterator[Found]:
     vault = shelf.vault
     if not vault.initialised:
         return
+    front = vault.layout.home if vault.layout.home in shelf.files else SETTINGS_FILE
     for problem in health.overdue(vault, unfiled=[]):
-        yield found("failed-run", SETTINGS_FILE, 1, problem)
+        yield found("failed-run", _named_in(shelf, problem) or front, 1, problem)
     advice = "Keep `nightclerk up` running."
     if (night := health.last_good_night(vault)) and vault.now() - night > _MISSED_AFTER:
         yield found(
             "missed-run",
-            SETTINGS_FILE,
+            front,
             1,
             f"No night has ended well since {night:%Y-%m-%d}. {advice}",
             "night",
         )
     if vault.settings.sleep.enabled and weekly.is_owed(vault, "sleep"):
         since = f"{weekly.last_run(vault, 'sleep'):%Y-%m-%d}"
-        yield found("missed-run", SETTINGS_FILE, 1, f"Sleep has not run since {since}. {advice}", "sleep")
+        yield found("missed-run", front, 1, f"Sleep has not run since {since}. {advice}", "sleep")
+
+
+def _named_in(shelf: Shelf, problem: str) -> str | None:
+    """The file that a failure is about: by its path, or for a document that was refused, by its name."""
+    named = (
+        path
+        for path in shelf.files
+        if path in problem
+        or (shelf.kind(path) in ("source", "drop") and f" {path.rpartition('/')[2]}" in f" {problem}")
+    )
+    return max(named, key=lambda path: (path in problem, len(path)), default=None)
 
 
 def check_gaps(shelf: Shelf) -> Iterator[Found]:

@@ -310,3 +310,9 @@ def test_failed_and_missed_runs(vault, brain, monkeypatch):
 
     found = [(finding.rule, finding.target) for finding in brain.lint().findings]
     assert found == [("failed-run", None), ("missed-run", "night"), ("missed-run", "sleep")]
+
+
+def test_a_failure_is_reported_at_the_file_that_it_names(vault, brain, folder):
+    plant(folder, {"Sources/Unread/locked.pdf": "x", "Sources/Unread/unlocked.pdf": "x"})
+    health.report(vault, "document", "locked.pdf needs a password. Remove it, and drop the file again.")
+    assert places(brain, "failed-run") == ["Sources/Unread/locked.pdf:1"]
