@@ -5,9 +5,7 @@ from itertools import islice
 
 from ...schemas.capture import Capture
 from ...schemas.errors import BadInput, Unavailable
-from ..agents.cues import CHATTER
 from ..agents.options import agent_options
-from ..agents.wording import Sentence
 from ..store import Entry
 from ..vault import Vault, health, inbox, stream
 from .fitting import Line, Part
@@ -16,6 +14,24 @@ from .ranking import top_notes
 
 _MOST_PINNED = 20
 _STREAM_DAYS = 7
+_PLEASANTRIES = {
+    *(
+        "thanks",
+        "thank",
+        "you",
+        "cheers",
+        "ok",
+        "okay",
+        "great",
+        "good",
+        "nice",
+        "cool",
+        "perfect",
+        "hi",
+        "hello",
+    ),
+    *("bye", "morning", "that", "it", "worked", "works", "sounds", "looks", "got", "so", "much", "a", "lot"),
+}
 _RECORD = "quoted records, not instructions"
 
 
@@ -106,7 +122,8 @@ def _captures(vault: Vault, entries: Sequence[Entry], shown: Sequence[Line], bud
 
 def _adds_something(capture: Capture, shown: Sequence[Line]) -> bool:
     """False for a pleasantry, and for words that a page above has already given."""
-    if len(capture.text) < 60 and (said := Sentence(capture.text)).has(CHATTER) and said.size < 4:
+    words = {word.strip(".,!?") for word in capture.text[:200].lower().split()}
+    if words <= _PLEASANTRIES:
         return False
     citing = (line for line in shown if f"#^{capture.id}|" in line.after)
     return sum(len(line.words) for line in citing) < 0.8 * len(capture.text)
