@@ -51,7 +51,7 @@ def purpose_of(decision: str) -> str:
 
 
 def title_for(texts: Sequence[str], *, decision: bool = False) -> str:
-    """The phrase that most of the texts share, else the subject of the first. Empty if there is none."""
+    """The phrase that most of the texts share; else the first one's subject, or two common phrases of many."""
     if _UNSPACED.search(texts[0][:20]):
         return clip(re.split(r"[，。：；、！？,:]|是|为|は|が", texts[0])[0] or texts[0], 16).removesuffix(
             "…"
@@ -68,7 +68,11 @@ def title_for(texts: Sequence[str], *, decision: bool = False) -> str:
     best = max(
         shared, key=lambda key: counts[key] * (1 + len(key)) * (1 + (key[-1] in subjects)), default=None
     )
-    return capitalised(spelled[best] if best else subject(texts[0]))
+    if best or len(texts) < 4:
+        return capitalised(spelled[best] if best else subject(texts[0]))
+    first, *others = sorted(counts, key=lambda key: (-counts[key], -len(key), key)) or [()]
+    second = next((key for key in others if counts[key] > 1 and not set(key) & set(first)), None)
+    return capitalised(" and ".join(spelled[key] for key in (first, second) if key))
 
 
 def capitalised(phrase: str) -> str:
