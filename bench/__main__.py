@@ -12,6 +12,7 @@ names = [
     for path in sources
     if '__name__ == "__main__"' in path.read_text() and path.stem not in _NOT_BENCHMARKS
 ]
+names += [path.parent.name for path in Path(__file__).parent.glob("*/__main__.py")]
 failed = []
 for name in names:
     print(f"\n== {name}", flush=True)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _VERBS = ("search", "read")
 """These change nothing, so asking again here after a broken connection is safe."""
+_GREETING_SECONDS = 3
 _ANSWER_SECONDS = 900
 
 
@@ -63,10 +64,13 @@ async def serving(vault: "Vault") -> AsyncIterator[None]:
 
     async def on_connection(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
+            writer.write(b"\n")  # A sign of life: a suspended process still has its socket.
             writer.write(
                 json.dumps(await asyncio.to_thread(answer, await reader.readline())).encode() + b"\n"
             )
             await writer.drain()
+        except (ConnectionError, ValueError):  # The command gave up waiting.
+            pass
         finally:
             writer.close()
 
@@ -84,8 +88,10 @@ async def serving(vault: "Vault") -> AsyncIterator[None]:
 def _ask(vault: "Vault", request: dict[str, Any]) -> dict[str, Any]:
     line = json.dumps(request).encode() + b"\n"
     with socket.socket(socket.AF_UNIX) as connection:
-        connection.settimeout(_ANSWER_SECONDS)
+        connection.settimeout(_GREETING_SECONDS)
         connection.connect(presence.socket_path(vault))
+        connection.recv(1)
+        connection.settimeout(_ANSWER_SECONDS)
         connection.sendall(line)
         with connection.makefile("rb") as answer:
             return json.loads(answer.readline())

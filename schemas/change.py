@@ -25,6 +25,8 @@ class Change(BaseModel, frozen=True):
     filed: dict[str, str] = {}
     """The captures that this change takes out of the inbox: id to stream page."""
     undoes: str | None = None
+    era: str | None = None
+    """The vault's era when the change was drafted. It is stale in any other."""
     final: bool = False
     """Set by `forget`: no images were kept, so it cannot be undone."""
 

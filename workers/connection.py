@@ -40,8 +40,15 @@ async def connect(address: str | None = None, namespace: str = "default") -> Cli
             f"Temporal refused us: {error.message}. Check TEMPORAL_NAMESPACE and the key."
         ) from error
     except (RuntimeError, ValueError, TimeoutError) as error:
+        server = options["target_host"]  # The SDK tells these apart only in its message.
+        if "Unauthenticated" in str(error) or "PermissionDenied" in str(error):
+            raise Unavailable(f"Temporal at {server} refused the key. Check TEMPORAL_API_KEY.") from error
+        if "Certificate" in str(error):
+            raise Unavailable(
+                f"The certificate of {server} was not accepted. Check TEMPORAL_TLS_*."
+            ) from error
         raise Unavailable(
-            f"Cannot reach Temporal at {options['target_host'] or 'the configured address'}. "
+            f"Cannot reach Temporal at {server or 'the configured address'}. "
             "Start it with `nightclerk up`, or check TEMPORAL_ADDRESS."
         ) from error
     return client

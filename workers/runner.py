@@ -118,18 +118,19 @@ async def temporal_for(vault: Vault) -> AsyncIterator[Client]:
 
     try:
         async with AsyncExitStack() as stack:
-            if running := presence.addresses(vault):
-                yield await connect(None if presence.cluster_configured() else running["temporal"])
-                return
+            running = presence.addresses(vault)
             if presence.cluster_configured():
                 client = await connect()
+            elif running:
+                client = await connect(running["temporal"], running["namespace"] or "default")
             else:
                 require_home(vault)
                 client = await stack.enter_async_context(_private_server(vault))
-            if is_home(vault):
-                await stack.enter_async_context(working(client, vault))
-            else:
+            reached = (client.service_client.config.target_host, client.namespace)
+            if not is_home(vault):
                 await _require_home_worker(client, vault)
+            elif not running or (running["temporal"], running["namespace"]) != reached:
+                await stack.enter_async_context(working(client, vault))
             yield client
     except RPCError as error:
         raise Unavailable(

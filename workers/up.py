@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, suppress
 from datetime import timedelta
@@ -15,6 +16,7 @@ from temporalio.client import Client
 from temporalio.service import RPCError
 
 from ..brain.locks import Busy, file_lock
+from ..brain.places import state_root
 from ..brain.vault import Vault
 from ..brain.vault.home import require_home
 from ..schemas.errors import Conflict, NightclerkError, Unavailable
@@ -26,12 +28,13 @@ from .lifetime import first_of
 from .programs import ensure_program
 from .runner import has_home_worker
 from .server import LocalTemporal
-from .upkeep import ensure_schedules, keep_up, while_home
+from .upkeep import Trouble, ensure_schedules, keep_up, while_home
 
 Addresses = dict[str, str | None]
 Front = Callable[[AsyncExitStack, Addresses], Awaitable[None]]
 """Starts something that people or commands connect to, for the life of the stack, and adds its address."""
 
+_STEADY_SECONDS = 20
 _HISTORY = timedelta(days=30)
 
 log = logging.getLogger("nightclerk.up")
@@ -48,8 +51,13 @@ async def up(vault: Vault, fronts: Sequence[Front], ready: Callable[[Addresses],
                 "`up` is already running for this vault. `nightclerk status` shows its addresses."
             ) from error
         presence.announce(vault, None)
-        server = None if presence.cluster_configured() else await asyncio.to_thread(_local_server, vault)
-        children = [await stack.enter_async_context(_Kept("Temporal", server.start))] if server else []
+        server, children = None, list[_Kept]()
+        if not presence.cluster_configured():
+            program = await asyncio.to_thread(ensure_program, "temporal", vault.settings.temporal.program)
+            # Until its server listens, another vault's `up` would find the same ports free.
+            with file_lock(os.path.join(state_root(), "ports.lock"), "starting Temporal", wait=120):
+                server = _local_server(vault, program)
+                children.append(await stack.enter_async_context(_Kept("Temporal", server.start)))
         client = await connect(server.address if server else None)
         if server:
             await _keep_history(client)
@@ -68,8 +76,8 @@ async def up(vault: Vault, fronts: Sequence[Front], ready: Callable[[Addresses],
             await _keep_history(client)
             await ensure_schedules(client, vault)
 
-        restarts = [kept.restart_for_ever(restore) for kept in children]
-        await first_of(keep_up(client, vault), while_home(vault), worker.restart_for_ever(), *restarts)
+        restarts = [kept.restart_for_ever(vault, restore) for kept in children]
+        await first_of(keep_up(client, vault), while_home(vault), worker.restart_for_ever(vault), *restarts)
 
 
 class _Kept:
@@ -85,25 +93,32 @@ class _Kept:
     async def __aexit__(self, *_: object) -> None:
         self.child.stop()
 
-    async def restart_for_ever(self, afterwards: Callable[[], Awaitable[None]] | None = None) -> None:
-        loop, pause = asyncio.get_running_loop(), 0.25
+    async def restart_for_ever(
+        self, vault: Vault, afterwards: Callable[[], Awaitable[None]] | None = None
+    ) -> None:
+        trouble = Trouble(vault, self._name)
         while True:
-            started = loop.time()
-            await self.child.ended()
+            recovery = asyncio.create_task(trouble.over(after=_STEADY_SECONDS))
+            try:
+                await self.child.ended()
+            finally:
+                recovery.cancel()
             self.child.stop(grace=0)
-            pause = 0.25 if loop.time() - started > 20 else min(pause * 2, 15)
             log.warning("%s stopped, and is being started again", self._name)
-            await asyncio.sleep(pause)
-            with suppress(NightclerkError, RPCError):
+            await trouble.again(f"see {self.child.log}")
+            await asyncio.sleep(min(2**trouble.failures / 8, 15))
+            with suppress(
+                NightclerkError, RPCError
+            ):  # If it did not start, the loop comes straight back here.
                 self.child = await self._start()
                 if afterwards:
                     await afterwards()
 
 
-def _local_server(vault: Vault) -> LocalTemporal:
+def _local_server(vault: Vault, program: str) -> LocalTemporal:
     settings = vault.settings.temporal
     return LocalTemporal(
-        program=ensure_program("temporal", settings.program),
+        program=program,
         log=Path(vault.state, "temporal.log"),
         port=free_port(settings.port),
         http_port=free_port(settings.http_port),

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Awaitable
 from contextlib import suppress
 from functools import partial
@@ -21,6 +20,7 @@ from .schedules import ensure_schedule
 RECONCILE_SECONDS = 180
 _HOME_CHECK_SECONDS = 5
 _GAUGE_SECONDS = 30
+_STEADY_SECONDS = 60
 
 log = logging.getLogger("nightclerk.upkeep")
 
@@ -43,31 +43,49 @@ async def keep_up(client: Client, vault: Vault) -> None:
     await asyncio.gather(*parts)
 
 
-async def keep_running(vault: Vault, work: "partial[Awaitable[None]]", *, pause: float = 5) -> None:
-    """Call `work` again each time it ends. While it keeps failing, `status` and the brief say so."""
-    name, failures = f"{work.func.__module__.rpartition('.')[2]}.{work.func.__name__}", 0
-    await asyncio.to_thread(health.clear, vault, f"upkeep:{name}")
+async def keep_running(vault: Vault, work: "partial[Awaitable[None]]", *, pause: float | None = None) -> None:
+    """Call `work` again each time it ends. While it keeps failing, `status` and the brief say so.
+
+    A round is repeated after `pause`. Without one it is a service, which has recovered once it stays up.
+    """
+    name = f"{work.func.__module__.rpartition('.')[2]}.{work.func.__name__}"
+    trouble = Trouble(vault, f"Background work ({name})")
+    await trouble.over()
     while True:
-        started = time.monotonic()
+        recovery = None if pause else asyncio.create_task(trouble.over(after=_STEADY_SECONDS))
         try:
             await work()
         except Exception as error:
             log.warning("%s failed", name, exc_info=True)
-            failures = 1 if time.monotonic() - started > RECONCILE_SECONDS else failures + 1
-            if failures == 3:
-                known = isinstance(error, NightclerkError | RPCError)
-                message = (
-                    f"Background work ({name}) keeps failing: {error if known else type(error).__name__}"
-                )
-                await asyncio.to_thread(
-                    health.report, vault, f"upkeep:{name}", f"{message} Run `nightclerk doctor`."
-                )
-            await asyncio.sleep(min(2**failures, RECONCILE_SECONDS))
+            cause = str(error) if isinstance(error, NightclerkError | RPCError) else type(error).__name__
         else:
-            if failures:
-                await asyncio.to_thread(health.clear, vault, f"upkeep:{name}")
-            failures = 0
-            await asyncio.sleep(pause)
+            cause = None
+        finally:
+            if recovery:
+                recovery.cancel()
+        if cause is not None:
+            await trouble.again(cause)
+        elif trouble.failures:
+            await trouble.over()
+        await asyncio.sleep(min(2**trouble.failures, RECONCILE_SECONDS) if cause is not None else pause or 5)
+
+
+class Trouble:
+    """Failures of one part of `up`. One is ordinary; three in a row are worth a person's attention."""
+
+    def __init__(self, vault: Vault, subject: str) -> None:
+        self._vault, self._subject, self.failures = vault, subject, 0
+
+    async def again(self, cause: str) -> None:
+        self.failures += 1
+        if self.failures == 3:
+            message = f"{self._subject} keeps failing: {cause.rstrip('.')}. Run `nightclerk doctor`."
+            await asyncio.to_thread(health.report, self._vault, f"upkeep:{self._subject}", message)
+
+    async def over(self, *, after: float = 0) -> None:
+        await asyncio.sleep(after)
+        self.failures = 0
+        await asyncio.to_thread(health.clear, self._vault, f"upkeep:{self._subject}")
 
 
 async def while_home(vault: Vault) -> None:

@@ -97,8 +97,8 @@ def _gather(vault: Vault, reading: Reading, hits: Sequence[Hit], agent: str | No
         )
     chosen, room = dict[tuple[str, tuple[int, int]], Hit](), _READING_TOKENS
     for hit in passages:
-        if (hit.path, hit.lines) not in chosen and (room := room - estimate_tokens(hit.text)) >= 0:
-            chosen[hit.path, hit.lines] = hit
+        if (hit.path, hit.lines) not in chosen and (size := estimate_tokens(hit.text)) <= room:
+            chosen[hit.path, hit.lines], room = hit, room - size
     return list(chosen.values())
 
 

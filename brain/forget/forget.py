@@ -23,7 +23,7 @@ from .traces import Traces, odd_tokens
 
 _PENDING = internal("forgetting")
 _NOT_DISPOSABLE = tuple(
-    internal(name) for name in ("log/", "outcomes/", "images/", "ledger/", "forgetting/", "home")
+    internal(name) for name in ("log/", "outcomes/", "images/", "ledger/", "forgetting/", "home", "era")
 )
 _Edits = dict[str, tuple[bytes, bytes | None]]
 
@@ -39,12 +39,8 @@ def forget(vault: Vault, key: str, *, apply: bool, author: str) -> Forgotten:
             raise NotFound(f"There is no capture {key}. `nightclerk search` shows a hit's id.")
         others = [item for item in captures if item.id != identity]
         entries = list(log.newest_first(vault))
-        scrubber = Scrubber(
-            vault,
-            identity,
-            Traces(target.text, (item.text for item in others)),
-            _started(vault, entries, identity),
-        )
+        filing = [step for entry in entries if identity in entry.change.filed for step in entry.change.steps]
+        scrubber = Scrubber(vault, target, Traces(target.text, (item.text for item in others)), filing)
         edits, untouched = _present(vault, scrubber)
         if apply:  # From here on a crash leaves this record, from which a second run can finish.
             vault.store.put(f"{_PENDING}/{identity}.md", render_capture(target))
@@ -53,6 +49,7 @@ def forget(vault: Vault, key: str, *, apply: bool, author: str) -> Forgotten:
         past = rewrite_past(vault, entries, scrubber, apply=apply)
         records = len(past.images) + len(past.entries) + _clear_records(vault, scrubber, apply=apply)
         if apply:
+            log.begin_era(vault)
             vault.store.discard(f"{_PENDING}/{identity}.md")
     if apply:
         _refresh_what_is_derived(vault, identity)
@@ -74,15 +71,6 @@ def _all_captures(vault: Vault) -> list[Capture]:
 def _pending(vault: Vault, identity: str) -> Capture | None:
     data = vault.store.read(path := f"{_PENDING}/{identity}.md")
     return parse_capture(path, data, vault.now()) if data else None
-
-
-def _started(vault: Vault, entries: Sequence[LogEntry], identity: str) -> set[str]:
-    steps = (step for entry in entries if identity in entry.change.filed for step in entry.change.steps)
-    return {
-        s.path
-        for s in steps
-        if s.before is None and vault.layout.kind_of(s.path) in ("note", "memory", "review")
-    }
 
 
 def _present(vault: Vault, scrubber: Scrubber) -> tuple[_Edits, list[str]]:

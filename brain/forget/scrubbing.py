@@ -5,6 +5,8 @@ import re
 from collections.abc import Collection
 from contextlib import suppress
 
+from ...schemas.capture import Capture
+from ...schemas.change import Step
 from ...schemas.errors import BadInput
 from ..ids import is_our_note, short_id
 from ..vault import stream
@@ -21,12 +23,17 @@ from .traces import Traces
 class Scrubber:
     """Lines that a person may have typed are never changed: only cited lines, and what we generate."""
 
-    def __init__(self, vault: Vault, identity: str, traces: Traces, started: Collection[str]) -> None:
-        """`started` are the pages that were created when the capture was filed, and so may be named after it."""
+    def __init__(self, vault: Vault, capture: Capture, traces: Traces, filing: Collection[Step]) -> None:
+        """`filing` are the steps that filed the capture. The pages that they created may be named after it."""
+        identity, self._text = capture.id, capture.text
         self._layout, self._now, self._id, self._traces = vault.layout, vault.now(), identity, traces
-        self._started = set(started)
+        self._filed_into = {step.path for step in filing}
+        created = (step.path for step in filing if step.before is None)
+        self._started = {
+            path for path in created if vault.layout.kind_of(path) in ("note", "memory", "review")
+        }
         self._link = re.compile(rf" ?!?\[\[[^\[\]#\n]*#\^{re.escape(identity)}(?:\\?\|[^\[\]\n]*)?\]\]")
-        self.renamed = {path: new for path in started if (new := self._renamed(path)) != path}
+        self.renamed = {path: new for path in self._started if (new := self._renamed(path)) != path}
         self.emptied: set[str] = set()
         """Notes that held nothing else, by their new paths. Links to them go too."""
 
@@ -47,7 +54,10 @@ class Scrubber:
         kind = self._layout.kind_of(path)
         if kind == "inbox":
             found = parse_capture(path, data, self._now)
-            return None if found and found.id == self._id else data
+            by_hand = (
+                found and found.text == self._text and stem(path) != found.id
+            )  # Its id depends on its day.
+            return None if found and (found.id == self._id or by_hand) else data
         if not is_markdown(path):
             return data
         decoded = decode(data)
@@ -63,11 +73,12 @@ class Scrubber:
     def _page(self, path: str, kind: str, text: str) -> str:
         if kind == "stream":
             return self._without_entry(path, text)
+        ours = is_our_note(next(iter(re.findall(r"(?m)^id: *[\"']?([\w-]+)", text[:2000])), None))
         if f"#^{self._id}" in text:
-            text = "".join(map(self._line, split_lines(text)))
+            managed = ours or kind not in ("note", "template") or path in self._filed_into
+            text = "".join(self._line(line, managed) for line in split_lines(text))
         if self._layout.is_generated(path) or (kind == "review" and parse_question(text)):
             return "".join(map(self._listing, split_lines(text)))
-        ours = is_our_note(next(iter(re.findall(r"(?m)^id: *[\"']?([\w-]+)", text[:2000])), None))
         if ours or kind in ("state", "agent"):
             text = self._relinked(text)
         if ours:
@@ -96,9 +107,9 @@ class Scrubber:
                 del lines[first - 2 if first > 1 and not lines[first - 2].strip() else first - 1 : last]
         return "".join(lines)
 
-    def _line(self, line: str) -> str:
-        """A line that rests on this capture alone goes. One that others support loses the citation."""
-        if not self._link.search(line):
+    def _line(self, line: str, managed: bool) -> str:
+        """A filed line that rests on this capture alone goes. One that others support loses the citation."""
+        if not (managed and line.lstrip().startswith(("- ", "* ", "+ ", "[[")) and self._link.search(line)):
             return line
         without = re.sub(r" \((likely )?replaced by\)", "", self._link.sub("", line))
         fact = parse_fact(line)

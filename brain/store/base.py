@@ -3,10 +3,14 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Protocol
 
-from ...schemas.errors import BadInput
+from ...schemas.errors import BadInput, Unavailable
 
 INTERNAL = ".nightclerk"
 MAX_NAME_BYTES = 255
+
+
+class Denied(Unavailable):
+    """This path cannot be written until a person mends its permissions. Others may be fine."""
 
 
 class Entry(NamedTuple):

@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from ...schemas.errors import BadInput, NightclerkError, Unavailable
 from ..ids import digest, random_id
 from . import posix
-from .base import INTERNAL, Entry, check_path
+from .base import INTERNAL, Denied, Entry, check_path
 
 _SCRATCH = f"{INTERNAL}/tmp"
 _ASIDE = f"{INTERNAL}/aside"
@@ -102,6 +102,9 @@ class FolderStore:
             target = self._locate(path)
             if not _has_hash(target, expected):
                 return False
+            if os.path.islink(self._inside + path):  # The file that it leads to is somebody's note.
+                os.unlink(self._inside + path)
+                return True
             aside = self._aside(path, expected, expected)
             try:
                 os.rename(target, aside)
@@ -232,8 +235,8 @@ class FolderStore:
 def _explain(error: OSError, what: str) -> NightclerkError:
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
         return Unavailable(f"{what}: the disk is full. Free some space and try again.")
-    if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
-        return Unavailable(f"{what}: permission is denied, or the vault is read-only. Check its permissions.")
+    if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS, errno.EXDEV):
+        return Denied(f"{what}: permission is denied, or the vault is read-only. Check its permissions.")
     if error.errno in (errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG, errno.ELOOP):
         return BadInput(f"{what}: {error.strerror}. Choose another path.")
     return Unavailable(f"{what}: {error.strerror or error}. Check the drive and try again.")

@@ -59,7 +59,10 @@ def parse_capture(path: str, data: bytes, modified: datetime) -> Capture | None:
         return from_details(capture_id(str(fields["id"])), text, fields, modified)
     name = path.rpartition("/")[2]
     return from_details(
-        short_id(name, digest(data)), mask_secrets(text), fields or {"source": name}, modified
+        short_id(name, digest(data), modified.date().isoformat()),
+        mask_secrets(text),
+        fields or {"source": name},
+        modified,
     )
 
 

@@ -8,8 +8,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from ...schemas.change import Change, LogEntry, Outcome, Step
-from ...schemas.errors import BadInput, Conflict, NotFound, NotHome
+from ...schemas.errors import BadInput, NotFound, NotHome
 from ..ids import digest
+from ..store.base import Denied
 from . import images, ledger, log
 from .home import require_home, vault_lock
 from .layout import is_markdown
@@ -23,6 +24,8 @@ def commit(vault: Vault, change: Change, contents: Mapping[str, bytes] | None = 
             return recorded
         if not change.steps:
             return Outcome(id=change.id, status="done")
+        if change.era != log.era(vault):
+            return Outcome(id=change.id, status="stale", conflict=change.steps[0].path)
         current = {step.path: vault.store.read(step.path) for step in change.steps}
         for step in change.steps:
             if _hash(current[step.path]) != step.before:
@@ -125,7 +128,7 @@ def _apply(vault: Vault, step: Step, contents: Mapping[str, bytes]) -> bool:
         else:
             written = store.replace(step.path, data, expected=step.before)
         return written or _hash(store.read(step.path)) == step.after
-    except (BadInput, Conflict):  # A path that cannot be written must not block every later change.
+    except (BadInput, Denied):  # A path that cannot be written must not block every later change.
         return False
 
 

@@ -3,9 +3,9 @@
 from ...schemas.change import Change, Outcome, Step
 from ..ids import digest, random_id
 from ..store import check_path
-from . import stream
+from . import log, stream
 from .commit import commit
-from .encoding import Decoded, decode
+from .encoding import Decoded, decode, printable
 from .inbox import Waiting
 from .vault import Vault
 
@@ -18,6 +18,7 @@ class Draft:
 
     def __init__(self, vault: Vault) -> None:
         self.vault = vault
+        self._era = log.era(vault)
         self._before: dict[str, str | None] = {}
         self._now: dict[str, bytes | None] = {}
         self._filed: dict[str, str] = {}
@@ -64,11 +65,12 @@ class Draft:
         """Give an `id` that follows from the input wherever the work may be repeated."""
         return Change(
             id=id or random_id(),
-            author=author,
-            reason=reason,
+            author=printable(author),
+            reason=printable(reason),
             steps=self.steps,
             filed=self._filed,
             undoes=undoes,
+            era=self._era,
         )
 
     @property

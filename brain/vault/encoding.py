@@ -59,6 +59,11 @@ def plain_text(data: bytes) -> str:
     return unix_lines(decode(data).text)
 
 
+def printable(text: str) -> str:
+    """Without what no file or JSON can hold: NUL, and halves of surrogate pairs."""
+    return text.replace("\0", "").encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def unix_lines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 

@@ -51,7 +51,7 @@ def record_good_night(vault: Vault) -> None:
     """Even a good night leaves in the inbox whatever is not a capture, so that is reported here."""
     if left := inbox.strays(vault):
         others = f" and {len(left) - 1} more" if len(left) > 1 else ""
-        advice = "A capture is readable text of up to 1 MB; documents go in"
+        advice = "A capture is readable text of up to 1 MB, with a UTF-8 name; documents go in"
         report(vault, "strays", f"{left[0]}{others} cannot be filed. {advice} {vault.layout.drop}/.")
     else:
         clear(vault, "strays")

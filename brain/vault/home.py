@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ...schemas.errors import NotHome
-from ..ids import random_id
+from ..ids import digest, random_id
 from ..locks import file_lock
 from ..store import FolderStore
 from .layout import internal
@@ -32,9 +32,16 @@ def require_home(vault: Vault) -> None:
     """Claim the vault if it has no home; refuse if it has another."""
     if not vault.initialised:
         raise not_a_vault(vault.location)
-    mine = machine_id(vault)
-    if (named := vault.text(_MARKER)) is None:
-        named = mine if vault.store.create(_MARKER, f"{mine}\n".encode()) else vault.text(_MARKER)
+    mine, _ = (
+        machine_id(vault),
+        vault.state,
+    )  # Having a state folder marks the vault as one that is used here.
+    if not (named := vault.text(_MARKER)):
+        claim = f"{mine}\n".encode()
+        claimed = vault.store.create(_MARKER, claim) or vault.store.replace(
+            _MARKER, claim, expected=digest(b"")
+        )
+        named = mine if claimed else vault.text(_MARKER)
     if (named or "").strip() != mine:
         raise NotHome(
             "This vault's home is another machine or state folder, and only the home changes notes. "

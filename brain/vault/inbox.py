@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
+from itertools import count
 from typing import Any, NamedTuple
 
 from ...schemas.capture import Batch, Capture, Receipt, Rejected
@@ -10,6 +11,7 @@ from ..ids import digest
 from ..store import Entry, Store
 from . import ledger
 from .capture_file import parse_capture, render_capture
+from .encoding import printable
 from .intake import MAX_CAPTURE_BYTES, make_capture
 from .layout import is_markdown
 from .vault import Vault, local_store
@@ -121,9 +123,8 @@ def _is_unreadable(vault: Vault, entry: Entry) -> bool:
 
 def is_capture_file(entry: Entry) -> bool:
     """Anything else in the inbox is left alone. An empty note is one that somebody has yet to type."""
-    return (
-        is_markdown(entry.path) or entry.path.lower().endswith(".txt")
-    ) and 0 < entry.size <= _MAX_FILE_BYTES
+    is_text = is_markdown(entry.path) or entry.path.lower().endswith(".txt")
+    return is_text and 0 < entry.size <= _MAX_FILE_BYTES and printable(entry.path) == entry.path
 
 
 def waiting(vault: Vault, chosen: Iterable[Entry] | None = None) -> list[Waiting]:
@@ -157,11 +158,16 @@ def _deliver(vault: Vault, captures: Sequence[Capture]) -> list[Receipt]:
 
 
 def _create(vault: Vault, item: Capture) -> Receipt:
-    """The very same bytes are this capture itself, delivered from the outbox by another process."""
-    path, data = _path(vault, item), render_capture(item)
-    return Receipt(
-        item.id, path, duplicate=not vault.store.create(path, data) and vault.store.read(path) != data
-    )
+    """A person's own file may have the name that a key asks for."""
+    data = render_capture(item)
+    for attempt in count():
+        path = _path(vault, item) if attempt == 0 else f"{vault.layout.inbox}/{item.id} ({attempt}).md"
+        # The very same bytes are this capture itself, delivered from the outbox by another process.
+        if vault.store.create(path, data) or (there := vault.store.read(path)) == data:
+            return Receipt(item.id, path, duplicate=False)
+        if there and (found := parse_capture(path, there, item.captured)) and found.id == item.id:
+            return Receipt(item.id, path, duplicate=True)
+    raise AssertionError("count() does not end")
 
 
 def _path(vault: Vault, item: Capture) -> str:

@@ -11,7 +11,7 @@ from ...schemas.errors import BadInput
 from ..ids import capture_id, short_id
 from ..telemetry import valid_trace
 from .dates import parse_moment
-from .encoding import unix_lines
+from .encoding import printable, unix_lines
 from .secrets import mask_secrets
 
 MAX_CAPTURE_BYTES = 1024 * 1024
@@ -74,7 +74,7 @@ def enclosing_project(folder: str) -> str | None:
 def _words(value: Any) -> str:
     if value is not None and not isinstance(value, str):
         raise BadInput("A capture's text must be a string. Put it in quotes.")
-    text = _printable(unix_lines(value or ""))
+    text = printable(unix_lines(value or ""))
     if len(text.encode()) > MAX_CAPTURE_BYTES:
         raise BadInput("This capture is over 1 MB. Save it as a file, and run `nightclerk ingest FILE`.")
     if not text.strip("\ufeff\u200b").strip():
@@ -83,17 +83,13 @@ def _words(value: Any) -> str:
     return mask_secrets(text.strip("\n").rstrip() if "\n" in text.strip() else text.strip())
 
 
-def _printable(text: str) -> str:
-    return text.replace("\0", "").encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
 def _label(fields: Mapping[str, Any], name: str, *, mask: bool = True) -> str | None:
     value = fields.get(name)
     if value is None:
         return None
     if not isinstance(value, str | int) or len(str(value)) > MAX_FIELD_CHARACTERS:
         raise BadInput(f"`{name}` must be text of at most {MAX_FIELD_CHARACTERS} characters. Shorten it.")
-    label = " ".join(_printable(str(value)).split())
+    label = " ".join(printable(str(value)).split())
     return (mask_secrets(label) if mask else label) or None
 
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ValidationError
 
 from ...schemas.change import LogEntry, Outcome
 from ...schemas.errors import Conflict
-from ..ids import short_id
+from ..ids import random_id, short_id
 from .layout import internal
 from .vault import Vault
 
@@ -60,6 +60,15 @@ def rewrite(vault: Vault, new: LogEntry, ending: Outcome) -> None:
     """Only `forget` changes the past."""
     vault.store.put(_outcome_path(ending.id), _render(ending))
     vault.store.put(entry_path(new.number), _render(new))
+
+
+def era(vault: Vault) -> str | None:
+    """Changes with each `forget`. A change drafted in an earlier era may carry the forgotten words."""
+    return vault.text(internal("era"))
+
+
+def begin_era(vault: Vault) -> None:
+    vault.store.put(internal("era"), random_id().encode())
 
 
 def entry_path(number: int) -> str:

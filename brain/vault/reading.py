@@ -42,7 +42,7 @@ def locate(vault: Vault, reference: str, agent: str | None) -> Found:
 
 
 def check_access(vault: Vault, path: str, agent: str | None) -> None:
-    for spelling in {path, _behind_links(vault, path)}:
+    for spelling in {path, behind_links(vault, path)}:
         if vault.layout.kind_of(spelling) == "internal":
             raise BadInput(f"{path} is a settings or bookkeeping file, not a note. Open it in an editor.")
         if not vault.layout.readable_by(agent, spelling):
@@ -114,7 +114,7 @@ def _by_name(vault: Vault, name: str, part: str | None, agent: str | None) -> Fo
     raise NotFound(f"There is no note {name}. {advice}")
 
 
-def _behind_links(vault: Vault, path: str) -> str:
+def behind_links(vault: Vault, path: str) -> str:
     if vault.store.root is None:
         return path
     real = posixpath.relpath(posixpath.realpath(posixpath.join(vault.store.root, path)), vault.store.root)

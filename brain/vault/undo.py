@@ -8,7 +8,6 @@ from ...schemas.change import Change, Outcome, Step, Undone
 from ...schemas.errors import BadInput, Conflict, NotFound, NotHome
 from ..ids import digest, short_id
 from . import images, log, stream
-from .capture_file import parse_capture
 from .commit import recover
 from .draft import Draft
 from .encoding import decode
@@ -47,13 +46,12 @@ def _plan(vault: Vault, change_id: str, agent: str | None) -> Undone | tuple[Cha
     applied = set(summarise(vault, find_change(vault, change_id)).paths)
     if private := [path for path in applied if not vault.layout.readable_by(agent, path)]:
         raise BadInput(f"That change touched {private[0]}, another agent's own page. A person can undo it.")
-    draft, taken_back = Draft(vault), list[Step]()
+    draft = Draft(vault)
     for step in (step for step in original.steps if step.path in applied):
-        if vault.layout.kind_of(step.path) == "inbox":
-            taken_back += [step] if step.after is None else []
-        else:
+        if vault.layout.kind_of(step.path) != "inbox":
             _reverse_step(draft, step, change_id)
-    if question := _question(vault, original, undo_id, taken_back):
+    _require_nothing_rests_on(draft, original)
+    if applied and (question := _question(vault, original, undo_id)):
         draft.write(question_path(vault.layout, question), render_question(question))
     reason = f"Undo: {original.reason}"
     return draft.change(id=undo_id, author=agent or PERSON, reason=reason, undoes=change_id), draft.contents
@@ -112,10 +110,31 @@ def _image(vault: Vault, name: str, path: str) -> bytes:
     return data
 
 
-def _question(vault: Vault, original: Change, undo_id: str, removed: list[Step]) -> Question | None:
+def _require_nothing_rests_on(draft: Draft, original: Change) -> None:
+    """Words leave the stream only while they are somewhere else: in the inbox, or in Review after an undo."""
+    vault, leaving = draft.vault, set[str]()
+    for step in (step for step in draft.steps if vault.layout.kind_of(step.path) == "stream"):
+        now, then = (
+            stream.parse_page(step.path, text or "")
+            for text in (vault.text(step.path), draft.text(step.path))
+        )
+        leaving |= {entry.capture.id for entry in now} - {entry.capture.id for entry in then}
+    for entry in log.newest_first(vault) if leaving else ():
+        if entry.change.id == original.id:
+            break
+        if not leaving.isdisjoint(entry.change.filed) and not is_undone(vault, entry.change.id):
+            raise Conflict(
+                f"Cannot undo {original.id}: the stream holds the only copy of captures that {entry.change.id} filed. "
+                "Undo that change first, or use `nightclerk forget` to remove a capture."
+            )
+
+
+def _question(vault: Vault, original: Change, undo_id: str) -> Question | None:
     """Filed captures go to Review, not back to the inbox, so that tonight does not repeat the mistake."""
-    files = ((step.path, _image(vault, step.before, step.path)) for step in removed if step.before)
-    captures = [found for path, data in files if (found := parse_capture(path, data, vault.now()))]
+    entries = (
+        entry for page in sorted(set(original.filed.values())) for entry in stream.read_page(vault, page)
+    )
+    captures = [entry.capture for entry in entries if entry.capture.id in original.filed]
     if not captures:
         return None
     words = (f"{quoted(item.text)}\n\n{stream.citation(vault.layout, item)}" for item in captures)

@@ -54,6 +54,9 @@ class Vault:
             return cls(store, config, fault=error)
         if data is not None:
             vault = cls(store, parse_config(data))
+            if not (location or os.environ.get("NIGHTCLERK_VAULT") or os.path.isdir(vault._state_path)):
+                # Its settings can name programs and addresses, and a cloned folder is anyone's.
+                raise NotFound(f"The vault at {store.location} is new to this machine. Name it with --vault.")
             if (
                 store.root is None
                 and (seen := local_store(store.location, "seen")).read(SETTINGS_FILE) != data
@@ -88,6 +91,10 @@ class Vault:
     def state(self) -> str:
         """This machine's folder for the index, Temporal's database and the like. A copy gets its own."""
         return private_folder(os.path.join(self.identity, short_id(self.location)))
+
+    @property
+    def _state_path(self) -> str:
+        return os.path.join(state_root(), self.id, short_id(self.location))
 
     @property
     def identity(self) -> str:

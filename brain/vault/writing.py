@@ -12,7 +12,7 @@ from . import markdown
 from .draft import Draft
 from .encoding import unix_lines
 from .layout import is_markdown
-from .reading import check_access, relative_path
+from .reading import behind_links, check_access, relative_path
 from .vault import Vault
 
 _NOT_BY_HAND = {
@@ -83,12 +83,15 @@ def as_capture(path: str, edit: Edit) -> str:
 
 
 def _writable_path(vault: Vault, given: str, agent: str | None) -> str:
+    if re.search(r"[\x00-\x1f\ud800-\udfff]", given):
+        raise BadInput(f"{given!r} has a control character, or is not UTF-8. Choose another name.")
     path = relative_path(vault, given)
     check_access(vault, path, agent)
     if not is_markdown(path):
         if vault.store.stat(path) is not None:
             raise BadInput(f"{path} is not a Markdown note. Edit it with its own program.")
         path = relative_path(vault, f"{path}.md")
+    path = behind_links(vault, path)
     if vault.layout.is_generated(path):
         raise BadInput(f"{path} is generated, and the night would rewrite it. Edit the notes that it lists.")
     if refusal := _NOT_BY_HAND.get(vault.layout.kind_of(path)):
@@ -104,8 +107,6 @@ def _writable_path(vault: Vault, given: str, agent: str | None) -> str:
 
 def _check_creation(vault: Vault, path: str, edit: Edit) -> None:
     folder, name = posixpath.split(path)
-    if re.search(r"[\x00-\x1f]", path):
-        raise BadInput(f"{path!r} has a control character in it. Choose another name.")
     for other in () if edit.allow_similar else vault.store.children(folder):
         if is_markdown(other) and _skeleton(other) == _skeleton(name):
             raise Conflict(

@@ -83,6 +83,12 @@ def marking_text(arguments: list[str]) -> list[str]:
     return [_TEXT + word if re.match(r"---|-[^=]*\s", word) else word for word in arguments]
 
 
+def _unmarked(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_unmarked, value))
+    return value.removeprefix(_TEXT) if type(value) is str else value
+
+
 def command(app: typer.Typer, name: str | None = None, *, example: str) -> Callable[[Command], Command]:
     """Register a function whose first parameter is a `Session`. It gains --vault, --agent and --json.
 
@@ -94,11 +100,9 @@ def command(app: typer.Typer, name: str | None = None, *, example: str) -> Calla
         def with_session(
             shared_vault: str | None, shared_agent: str | None, shared_json: bool, **own: Any
         ) -> None:
-            unmarked = {
-                key: value.removeprefix(_TEXT) if type(value) is str else value for key, value in own.items()
-            }
             with _traced(name or function.__name__):
-                function(Session(shared_vault, shared_agent, shared_json), **unmarked)
+                session = Session(_unmarked(shared_vault), _unmarked(shared_agent), shared_json)
+                function(session, **{key: _unmarked(value) for key, value in own.items()})
 
         parameters = [*list(inspect.signature(function).parameters.values())[1:], *_SHARED]
         with_session.__signature__ = inspect.Signature(parameters)  # pyright: ignore[reportAttributeAccessIssue]

@@ -82,12 +82,12 @@ class NoteVerbs(Verbs):
             path, draft = draft_edit(self._vault, edit, self.agent)
             if not draft.steps:
                 return Written(path=path, outcome="unchanged", hash=draft.hash_before(path))
-            [step] = draft.steps
+            [step], original = draft.steps, self._vault.store.read(path)
             change = draft.change(
                 author=self._author, reason=reason or f"{'Edit' if step.before else 'Create'} {path}"
             )
             try:
-                if commit_anywhere(self._vault, change, draft.contents).status == "done":
+                if (outcome := commit_anywhere(self._vault, change, draft.contents)).status == "done":
                     return Written(
                         path=path,
                         outcome="edited" if step.before else "created",
@@ -95,8 +95,14 @@ class NoteVerbs(Verbs):
                         change=change.id,
                     )
             except NotHome:
-                receipt = inbox.capture(self._vault, {"text": as_capture(path, edit), "agent": self.agent})
+                receipt = inbox.capture(
+                    self._vault, {"text": as_capture(path, edit), "agent": self.agent, "key": change.id}
+                )
                 return Written(path=path, outcome="captured", hash=step.before, capture=receipt.id)
+            if outcome.status == "stopped" and self._vault.store.read(path) == original:
+                raise BadInput(
+                    f"{path} could not be written. Check its folder, and that you may write there."
+                )
         raise Conflict(f"{path} keeps changing, so nothing was written. Try again in a moment.")
 
     def history(self, path: str | None = None, *, limit: int | None = None, diff: bool = False) -> "History":

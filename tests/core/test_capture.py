@@ -156,3 +156,14 @@ def test_the_commands_of_every_turn_load_nothing_heavy(folder, arguments):
     loaded = set(done.stdout.split())
     assert "nightclerk.brain.vault.inbox" in loaded
     assert not loaded & {"pydantic", "typer", "yaml", "temporalio", "boto3", "numpy", "asyncio"}
+
+
+def test_a_key_may_be_the_name_of_a_persons_file(brain, vault, folder):
+    (folder / "Inbox/todo.md").write_text("Mine.\n")
+    assert [brain.capture("The agent's.", key="todo").duplicate for _ in range(2)] == [False, True]
+    assert sorted(item.text for item in captured(vault)) == ["Mine.", "The agent's."]
+
+
+def test_a_persons_note_on_another_day_is_another_capture():
+    days = (NOW, NOW + timedelta(days=1))
+    assert len({parse_capture("Inbox/Untitled.md", b"Watered the ferns.", day).id for day in days}) == 2

@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 
 from nightclerk.brain.locks import file_lock
-from nightclerk.brain.vault import Vault, images, log
+from nightclerk.brain.vault import Vault, images, inbox, log
 from nightclerk.brain.vault.commit import commit
 from nightclerk.brain.vault.draft import Draft
 from nightclerk.interfaces import Brain
-from nightclerk.schemas.errors import NotHome, Unavailable
+from nightclerk.schemas.errors import BadInput, NotHome, Unavailable
 
 
 def sweep(mode):
@@ -119,3 +119,26 @@ def test_history_grows_with_what_was_written_and_not_with_the_page(vault, folder
 
     assert stored() - before < 10_000
     assert images.load(vault.store, draft.steps[0].after) == (folder / "big.md").read_bytes()
+
+
+def test_a_folder_that_may_not_be_written_stops_one_change_and_no_other(brain, folder, monkeypatch):
+    real_link = os.link
+
+    def link(source, target):
+        if "/Locked/" in target:
+            raise OSError(errno.EACCES, "Permission denied")
+        real_link(source, target)
+
+    monkeypatch.setattr(os, "link", link)
+    with pytest.raises(BadInput, match="could not be written"):
+        brain.write("Locked/a.md", "Words.")
+    assert brain.write("Notes/b.md", "Words.").outcome == "created" and len(brain.history().changes) == 2
+
+
+def test_filing_a_link_in_the_inbox_leaves_the_note_that_it_leads_to(vault, folder):
+    (folder / "Notes/Real.md").write_text("Mine.\n")
+    (folder / "Inbox/link.md").symlink_to("../Notes/Real.md")
+    draft = Draft(vault)
+    draft.file(*inbox.waiting(vault))
+    assert draft.commit(author="night", reason="File").status == "done"
+    assert (folder / "Notes/Real.md").read_text() == "Mine.\n" and not any((folder / "Inbox").iterdir())

@@ -5,8 +5,9 @@ import lancedb
 import pytest
 
 from nightclerk.brain.vault import Vault, images, stream
+from nightclerk.brain.vault.draft import Draft
 from nightclerk.interfaces import Brain
-from nightclerk.schemas.errors import BadInput, NotFound, Unavailable
+from nightclerk.schemas.errors import BadInput, Conflict, NotFound, Unavailable
 
 pytestmark = pytest.mark.usefixtures("temporal", "keywords_only")
 
@@ -95,3 +96,23 @@ def test_an_interrupted_forget_is_finished_by_running_it_again(brain, vault, fol
     Brain(Vault.open(str(folder))).forget(secret.id, apply=True)
 
     assert places_holding(vault, "31-Otter-77") == []
+
+
+def test_a_change_drafted_before_a_forget_cannot_bring_the_words_back(brain, vault, folder):
+    secret = brain.capture("The safe opens with 12-Stoat-34.")
+    mine = f"I planned it myself, as [[Stream/2026/2026-03-04#^{secret.id}]] shows.\n"
+    (folder / "Notes/Mine.md").write_text(mine)
+    night = Draft(vault)
+    night.write("Stream/2026/2026-03-04.md", "The safe opens with 12-Stoat-34.")
+
+    brain.forget(secret.id, apply=True)
+
+    assert night.commit(author="night", reason="Copy").status == "stale"
+    assert (folder / "Notes/Mine.md").read_text() == mine
+
+
+def test_undo_does_not_erase_the_only_copy_of_a_filed_capture(brain):
+    brain.capture("The safe is behind the painting.")
+    brain.route()
+    with pytest.raises(Conflict, match="only copy"):
+        brain.undo(brain.history("Stream").changes[0].id)

@@ -3,6 +3,7 @@
 import json
 import plistlib
 import shlex
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import pytest
 
 from nightclerk.brain.vault import Vault
 from nightclerk.interfaces import Brain
-from nightclerk.schemas.errors import BadInput, Conflict
+from nightclerk.schemas.errors import BadInput, Conflict, NotFound
 from tests.support.data import files_in
 
 
@@ -116,3 +117,11 @@ def test_the_service_files_start_a_command_that_exists(cli, folder):
     assert plistlib.loads(Path(agent).read_bytes())["ProgramArguments"] == command
     assert cli.json("service", "remove", "--manager", "systemd")["files"] == files
     assert not any(Path(name).exists() for name in files)
+
+
+def test_the_vault_around_the_current_folder_is_used_only_if_it_is_known_here(folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(folder / "Notes")
+    assert Brain().status().vault == str(folder)
+    monkeypatch.chdir(shutil.copytree(folder, tmp_path / "cloned"))
+    with pytest.raises(NotFound, match="new to this machine"):
+        Brain().status()
