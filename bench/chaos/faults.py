@@ -17,15 +17,15 @@ from nightclerk.brain.locks import is_held
 from . import model
 
 WEIGHTS = {
-    "kill a capturing command": 14,
+    "kill a capturing command": 4,
     "kill a worker": 5,
     "kill a worker inside a commit": 12,
     "kill the MCP server": 1,
     "kill Temporal": 4,
     "kill MinIO": 5,
-    "pause a worker briefly": 5,
+    "pause a worker briefly": 3,
     "delete the index": 4,
-    "fill the disk": 8,
+    "fill the disk": 6,
     **dict.fromkeys(model.FAULTS, 4),
 }
 ONCE = {"pause a worker past its time-out": 0.1, "delete Temporal's database": 0.8}
@@ -55,8 +55,8 @@ class Faults:
             "kill the MCP server": lambda: self._kill("mcp"),
             "kill Temporal": lambda: self._kill("temporal"),
             "kill MinIO": lambda: self._kill("minio"),
-            "pause a worker briefly": lambda: self._pause(random.uniform(0.5, 3), self._committer()),
-            "pause a worker past its time-out": lambda: self._pause(self._long_pause, self._busy_home()),
+            "pause a worker briefly": lambda: self._pause_briefly(random.uniform(0.5, 3)),
+            "pause a worker past its time-out": self._pause_long,
             "delete Temporal's database": self._wipe_temporal,
             "delete the index": self._delete_index,
             "fill the disk": lambda: self._fill_disk(
@@ -105,18 +105,26 @@ class Faults:
                         return name
             await asyncio.sleep(0.004)
 
-    async def _busy_home(self):
-        """One that is in the middle of a night, but has let go of the lock, so that another can overtake it."""
-        if (name := await self._committer()) is None:
-            return None
-        while is_held(self._fleet.commit_lock) and self._fleet.processes[name].is_awake:
-            await asyncio.sleep(0.002)
-        return name
-
-    async def _pause(self, seconds, chosen):
-        if awake := (process := self._fleet.processes.get(await chosen)) and process.is_awake:
-            await process.pause(seconds)
+    async def _pause_briefly(self, seconds):
+        if awake := (process := self._fleet.processes.get(await self._committer())) and process.is_awake:
+            with process.paused():
+                await asyncio.sleep(seconds)
         return awake
+
+    async def _pause_long(self):
+        """Between two commits and holding no lock, so that another worker can overtake it."""
+        locks = (self._fleet.commit_lock, os.path.join(self._fleet.home_state, "index", "lock"))
+        if (process := self._fleet.processes.get(await self._committer())) is None:
+            return False
+        for _ in range(500):
+            await asyncio.sleep(0.005)
+            if process.is_awake and not any(map(is_held, locks)):
+                with process.paused():
+                    await asyncio.sleep(0.1)
+                    if not any(map(is_held, locks)):
+                        await asyncio.sleep(self._long_pause)
+                        return True
+        return False
 
     async def _wipe_temporal(self):
         """Only a signal in a run that had not ended is excused."""

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import signal
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import psutil
 
@@ -39,11 +39,12 @@ class Process:
         self.killed = True
         self.child.stop(grace=0)
 
-    async def pause(self, seconds):
+    @contextmanager
+    def paused(self):
         process = psutil.Process(self.child.pid)
         process.send_signal(signal.SIGSTOP)
         try:
-            await asyncio.sleep(seconds)
+            yield
         finally:
             with suppress(psutil.Error):
                 process.send_signal(signal.SIGCONT)

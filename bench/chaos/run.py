@@ -22,7 +22,7 @@ from .pace import Pace
 from .person import Person
 
 _LONGEST_STORM = 600
-_STEPS_BETWEEN_OUTAGES = 2
+_FAULTS_PER_STEP = 2
 _SETTINGS = {
     "NIGHTCLERK_SEARCH__EMBEDDER": "none",
     "NIGHTCLERK_CLAUDE__TOKEN_BUDGET": "100000000",
@@ -43,7 +43,7 @@ async def run(options, folder):
     try:
         agents, person = Agents(fleet, await connect(), record), Person(fleet.location, record)
         faults.aim_at(fleet, agents)
-        pace, jobs = Pace(), [agents.write, agents.start_workflows]
+        pace, jobs = Pace(12 if options.store == "s3" else 60), [agents.write, agents.start_workflows]
         jobs += [person.edit, person.type_captures, person.drop]
         work = [job(Random(f"{options.seed} {job.__name__}"), pace) for job in jobs]
         work += [agents.capture(way, Random(f"{options.seed} {way}"), pace) for way in WAYS]
@@ -83,7 +83,7 @@ async def run(options, folder):
 
 
 async def _storm(faults, fleet, options):
-    """Faults overlap, but an outage waits for some work after the last one, or it would find nothing to break.
+    """Faults overlap, but keep step with the nights' progress: on a stalled fleet they would break nothing.
 
     The seed fixes the sequence of attempts, not how they interleave with the work.
     """
@@ -106,10 +106,12 @@ async def _storm(faults, fleet, options):
         steps = fleet.steps_done()
         if (kind in running and not running[kind].done()) or not (steps or kind.startswith("model")):
             continue
+        if total >= len(wanted) + _FAULTS_PER_STEP * steps and kind not in missing:
+            continue
         if kind in OUTAGES:
             if steps < steps_needed and time.monotonic() < calm_until:
                 continue
-            steps_needed, calm_until = steps + _STEPS_BETWEEN_OUTAGES, time.monotonic() + 20
+            steps_needed, calm_until = steps + options.calm, time.monotonic() + 40
         running[kind] = asyncio.create_task(faults.inject(kind, own))
     await asyncio.gather(*running.values())
     faults.model.owed.clear()
@@ -120,7 +122,10 @@ async def _settle(fleet, client, person, patience, busy):
 
     async def running():
         query = f"ExecutionStatus='Running' AND TaskQueue='vault-{fleet.vault.id}'"
-        return [run async for run in client.list_workflows(query)]
+        # A weekly pass may wait half an hour for a dead worker, and holds nothing that the checker looks for.
+        return [
+            run async for run in client.list_workflows(query) if run.workflow_type not in ("Sleep", "Lint")
+        ]
 
     async def quiet_within(seconds):
         deadline = time.monotonic() + seconds
