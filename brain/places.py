@@ -1,4 +1,4 @@
-"""Folders on this machine, outside any vault."""
+"""This machine: its folders outside any vault, and its cores."""
 
 import os
 import sys
@@ -36,3 +36,7 @@ def private_folder(path: str) -> str:
             "Point NIGHTCLERK_STATE and NIGHTCLERK_CACHE at folders that you can write to."
         ) from error
     return path
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -7,6 +7,7 @@ from ..schemas.vault import Check
 from .ids import digest
 from .vault import Vault, images, ledger, log, stream
 from .vault.layout import internal, is_markdown
+from .wording import some
 
 
 def verify(vault: Vault) -> list[Check]:
@@ -82,5 +83,4 @@ def _index(vault: Vault) -> Check:
 def _check(name: str, faults: Sequence[str], fine: str, advice: str) -> Check:
     if not faults:
         return Check(name=name, status="ok", detail=fine)
-    more = f", and {len(faults) - 3} more" if len(faults) > 3 else ""
-    return Check(name=name, status="problem", detail=f"{', '.join(faults[:3])}{more}. {advice}")
+    return Check(name=name, status="problem", detail=f"{some(faults, 3)}. {advice}")

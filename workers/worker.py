@@ -1,7 +1,6 @@
 """Workers for a vault's task queues."""
 
 import logging
-import os
 from collections.abc import AsyncIterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -15,6 +14,7 @@ from temporalio.worker import ActivityInboundInterceptor, ExecuteActivityInput, 
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
 from ..brain import telemetry
+from ..brain.places import usable_cores
 from ..brain.vault import Vault
 from ..brain.vault.home import require_home
 from ..schemas.errors import NightclerkError, NotHome, Unavailable
@@ -82,9 +82,8 @@ def _beat() -> None:
 
 
 def _slots(queue: Queue) -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     # A document activity fills a core and may take 1.5 GB; the others mostly wait.
-    return {"vault": 16, "documents": min(cores, 4), "models": 4}[queue]
+    return {"vault": 16, "documents": min(usable_cores(), 4), "models": 4}[queue]
 
 
 class _PlainFailures(Interceptor):

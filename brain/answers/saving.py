@@ -8,7 +8,6 @@ from ..ids import note_id
 from ..routing.lines import as_text
 from ..routing.reports import log_line
 from ..tokens import clip
-from ..vault import Vault
 from ..vault.draft import Draft
 from ..vault.facts import Fact, render_fact
 from ..vault.markdown import render_note, safe_name
@@ -17,14 +16,14 @@ from ..vault.secrets import mask_secrets
 _LINE_TOKENS = 120
 
 
-def draft_record(vault: Vault, answer: Answer, *, author: str, save: bool) -> tuple[Draft, str | None]:
-    """The draft, and the path of the note in it, if any."""
-    draft, question = Draft(vault), " ".join(mask_secrets(answer.question).split())
+def add_record(draft: Draft, answer: Answer, *, author: str, save: bool) -> str | None:
+    """Returns the note's path, if there is one."""
+    vault, question = draft.vault, " ".join(mask_secrets(answer.question).split())
     log_line(
         draft, "question", f"{as_text(clip(question, 60))} ({'answered' if answer.known else 'not known'})"
     )
     if not (save and answer.known):
-        return draft, None
+        return None
     base, today = f"{vault.layout.notes}/answers/{safe_name(question)}", vault.now().date().isoformat()
     body = "\n".join([f"# {as_text(question)}", "", "## Facts", "", *map(render_fact, _facts(answer))])
     for path in (f"{base}.md", f"{base} {today}.md"):
@@ -39,7 +38,7 @@ def draft_record(vault: Vault, answer: Answer, *, author: str, save: bool) -> tu
             properties |= {"open_when": f"Asking: {clip(question, 40)}", "created": today, "updated": today}
             draft.write(path, render_note(properties, body))
         if existing is None or body in existing:
-            return draft, path
+            return path
     raise Conflict(
         f"{base}.md already holds another answer. Edit that note, or word the question differently."
     )

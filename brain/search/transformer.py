@@ -9,14 +9,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ...schemas.errors import Unavailable
+from ..places import usable_cores
 from .model_files import model_files
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def on_all_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

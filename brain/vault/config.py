@@ -56,7 +56,9 @@ def _layout(names: Any) -> Layout:
         raise _wrong("[folders] must give each name in quotes", 'Write, for example, inbox = "Inbox"')
     if unknown := sorted(names.keys() - set(Layout._fields)):
         raise _wrong(f"[folders] has no setting {unknown[0]}", f"Choose from {', '.join(Layout._fields)}")
-    layout = Layout(**{field: check_path(name.rstrip("/")) for field, name in names.items()})
+    if empty := [field for field, name in names.items() if not name.strip()]:
+        raise _wrong(f"the name of {empty[0]} under [folders] is empty", "Give it one, or delete the line")
+    layout = Layout(**{field: check_path(name.strip().rstrip("/")) for field, name in names.items()})
     folded = sorted(name.casefold() + "/" for name in layout)
     for name, following in zip(folded, folded[1:], strict=False):  # noqa: RUF007
         if following.startswith(name):

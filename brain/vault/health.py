@@ -8,6 +8,7 @@ from itertools import islice
 from ...schemas.errors import NightclerkError
 from ..ids import short_id
 from ..store import Entry, Store
+from ..wording import some
 from . import inbox
 from .layout import internal
 from .secrets import mask_secrets
@@ -50,9 +51,8 @@ def dismiss_all(vault: Vault) -> None:
 def record_good_night(vault: Vault) -> None:
     """Even a good night leaves in the inbox whatever is not a capture, so that is reported here."""
     if left := inbox.strays(vault):
-        others = f" and {len(left) - 1} more" if len(left) > 1 else ""
         advice = "A capture is readable text of up to 1 MB, with a UTF-8 name; documents go in"
-        report(vault, "strays", f"{left[0]}{others} cannot be filed. {advice} {vault.layout.drop}/.")
+        report(vault, "strays", f"{some(left, 1)} cannot be filed. {advice} {vault.layout.drop}/.")
     else:
         clear(vault, "strays")
     vault.store.put(_GOOD_NIGHT, f"{vault.now().isoformat()}\n".encode())

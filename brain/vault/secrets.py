@@ -3,6 +3,11 @@
 import re
 
 MASK = "[masked]"
+# What follows a label may only describe the secret: "required!", "8-characters", "refreshed-every-24-hours".
+_WORDS = (
+    r"[a-z]+[!.,]|\d{1,3}-[a-z]+|[a-z]+-(?:every|after|within|for)(?:-(?:[a-z]+|\d{1,3}))+"
+    r"|sk-(?!ant-|proj-)[a-z]+(?:-(?:[a-z]{2,12}|[A-Z]{2,4}))+"
+)
 
 # Each pattern is compiled only when one of its cues is in the text, which keeps a plain capture fast.
 # The group `secret` is what gets masked.
@@ -59,5 +64,7 @@ def mask_secrets(text: str) -> str:
 
 
 def _masked(match: re.Match[str]) -> str:
+    if re.fullmatch(_WORDS, match["secret"]):
+        return match[0]
     start, end = match.span("secret")
     return match.string[match.start() : start] + MASK + match.string[end : match.end()]

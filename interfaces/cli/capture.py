@@ -5,6 +5,7 @@ import json
 import sys
 
 from ...brain.vault.intake import MAX_CAPTURE_BYTES
+from ...brain.vault.secrets import MASK, mask_secrets
 from ...schemas.capture import Batch, Receipt
 from ...schemas.errors import BadInput
 from ..verbs.capture import CaptureVerbs
@@ -48,7 +49,10 @@ def run(arguments: list[str]) -> int:
     fields = {name: getattr(options, name) for name in _FIELDS} | {"tags": options.tag}
     if options.jsonl is None:
         # Room for UTF-16, so that the limit itself is applied in one place.
-        batch = Batch([brain.capture(text_argument(options.text, 4 * MAX_CAPTURE_BYTES), **fields)], [])
+        text = text_argument(options.text, 4 * MAX_CAPTURE_BYTES)
+        batch = Batch([brain.capture(text, **fields)], [])
+        if mask_secrets(text) != text:
+            print(f"nightclerk: what looked like a key or a password was stored as {MASK}.", file=sys.stderr)
     elif not any(batch := brain.capture_jsonl(read_file(options.jsonl), **fields)):
         raise BadInput(f'{options.jsonl} has no lines. Write one object a line, such as {{"text": "…"}}.')
     for line, error in batch.rejected:

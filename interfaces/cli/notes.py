@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from ...brain.wording import some
 from ...schemas.errors import BadInput
 from .quick import text_argument
 from .session import Session, command
@@ -115,7 +116,7 @@ def _about(page: dict[str, Any]) -> str:
     lines = [f"\n{page['path']} · {page['tokens']} tokens · hash {page['hash'][:12]}", *page["warnings"]]
     for title, links in (("Links to", page["links"]), ("Linked from", page["backlinks"])):
         if paths := list(dict.fromkeys(link["path"] or f"{link['target']} (missing)" for link in links)):
-            lines.append(f"{title}: {_some(paths, 20)}")
+            lines.append(f"{title}: {some(paths, 20)}")
     return "\n".join(lines)
 
 
@@ -140,7 +141,7 @@ def _history(result: "History") -> str:
     for change in result.changes:
         ending = "" if change.status == "done" else f" ({change.status})"
         lines += [f"{change.id}  {change.at:%Y-%m-%d %H:%M}  {change.author}: {change.reason}{ending}"]
-        lines += [f"{change.diff}\n" if change.diff else f"    {_some(change.paths, 3)}"]
+        lines += [f"{change.diff}\n" if change.diff else f"    {some(change.paths, 3)}"]
     return "\n".join(lines) or "There are no changes yet."
 
 
@@ -150,8 +151,4 @@ def _undone(result: "Undone") -> str:
     if not result.paths:
         return f"Nothing is left of {result.undid} to undo."
     review = f"\nIts captures wait in {result.review}" if result.review else ""
-    return f"Undid {result.undid}: {_some(result.paths, 5)}{review}"
-
-
-def _some(paths: list[str], most: int) -> str:
-    return ", ".join(paths[:most]) + (f" and {len(paths) - most} more" if len(paths) > most else "")
+    return f"Undid {result.undid}: {some(result.paths, 5)}{review}"

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from ...brain.agents.conversation import run_name
 from ...brain.ids import short_id
+from ...brain.wording import some
 from ...schemas.context import DEFAULT_BUDGET
 from ...schemas.errors import BadInput, NightclerkError
 from .. import warm
@@ -248,6 +249,4 @@ class Tools(Toolbox):
 
 def _listed(paths: list[str], most: int = 15) -> str:
     unique = list(dict.fromkeys(paths))
-    return (
-        ", ".join(unique[:most]) + (f" and {len(unique) - most} more" if len(unique) > most else "") or "none"
-    )
+    return some(unique, most) or "none"

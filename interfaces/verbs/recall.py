@@ -6,6 +6,7 @@ from ...schemas.errors import Conflict, NightclerkError
 from .base import Verbs
 
 if TYPE_CHECKING:
+    from ...brain.vault.draft import Draft
     from ...schemas.answers import Answer
     from ...schemas.forget import Forgotten
 
@@ -16,17 +17,22 @@ class RecallVerbs(Verbs):
 
         `save` files the answer as a note.
         """
-        from ...brain.answers import ask, draft_record
+        from ...brain.answers import add_record, ask
+        from ...brain.vault.redrafting import commit_afresh
         from ...workers.relay import commit_anywhere
 
         vault = self._vault if save else self._readable_vault
         answer = ask(vault, question, self.agent)
+        saved: list[str | None] = []
+
+        def record(draft: "Draft") -> None:
+            saved.append(add_record(draft, answer, author=self._author, save=save))
+
         try:
-            draft, path = draft_record(vault, answer, author=self._author, save=save)
-            change = draft.change(author=self._author, reason="Save an answer" if path else "Log a question")
-            if commit_anywhere(vault, change, draft.contents).status != "done":
-                raise Conflict("The vault changed meanwhile. Ask again.")
-            answer.saved = path
+            reason = "Save an answer" if save and answer.known else "Log a question"
+            if not commit_afresh(vault, record, author=self._author, reason=reason, through=commit_anywhere):
+                raise Conflict("The vault kept changing. Ask again.")
+            answer.saved = saved[-1]
         except NightclerkError as error:  # A vault that we may only read still gives its answer.
             if save:
                 answer.notice = f"The answer was not saved: {error}"

@@ -167,3 +167,12 @@ def test_a_key_may_be_the_name_of_a_persons_file(brain, vault, folder):
 def test_a_persons_note_on_another_day_is_another_capture():
     days = (NOW, NOW + timedelta(days=1))
     assert len({parse_capture("Inbox/Untitled.md", b"Watered the ferns.", day).id for day in days}) == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["The token is refreshed-every-24-hours.", "The password is 8-characters minimum.", "password: required!",
+     "Use the sk-learn-compatible-API-wrapper."],
+)  # fmt: skip
+def test_words_about_a_secret_are_not_masked(text):
+    assert make_capture({"text": text}, NOW).text == text

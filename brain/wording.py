@@ -1,0 +1,10 @@
+"""Phrases that many messages share."""
+
+from collections.abc import Sequence
+
+
+def some(items: Sequence[object], most: int) -> str:
+    """ "a, b and 3 more"."""
+    return ", ".join(map(str, items[:most])) + (
+        f" and {len(items) - most:,} more" if len(items) > most else ""
+    )
