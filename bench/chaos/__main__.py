@@ -17,6 +17,8 @@ parser.add_argument("--store", choices=("folder", "s3"), default="s3", help="Whe
 parser.add_argument("--faults", type=int, default=130, help="Stop once this many have taken effect.")
 parser.add_argument("--gap", type=float, default=0.4, help="Mean seconds between attempts at a fault.")
 parser.add_argument("--calm", type=int, default=4, help="Steps of a night between two outages.")
+parser.add_argument("--per-step", type=int, default=2, help="Most faults for each step of a night.")
+parser.add_argument("--seconds", type=float, default=600, help="Stop the faults after this long.")
 parser.add_argument("--only", default="", metavar="WORD", help="Only the faults with this in their name.")
 parser.add_argument("--homes", type=int, default=2, help="Workers on the home's queue.")
 parser.add_argument("--pause", type=float, default=100, help="Seconds of the long pause.")

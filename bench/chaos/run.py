@@ -21,8 +21,6 @@ from .guards import source_without
 from .pace import Pace
 from .person import Person
 
-_LONGEST_STORM = 600
-_FAULTS_PER_STEP = 2
 _SETTINGS = {
     "NIGHTCLERK_SEARCH__EMBEDDER": "none",
     "NIGHTCLERK_CLAUDE__TOKEN_BUDGET": "100000000",
@@ -87,7 +85,7 @@ async def _storm(faults, fleet, options):
 
     The seed fixes the sequence of attempts, not how they interleave with the work.
     """
-    random, deadline = Random(options.seed), time.monotonic() + _LONGEST_STORM
+    random, deadline = Random(options.seed), time.monotonic() + options.seconds
     wanted = [kind for kind in (*WEIGHTS, *ONCE) if options.only in kind]
     wanted = [kind for kind in wanted if options.store == "s3" or "MinIO" not in kind]
     often, running = [kind for kind in wanted if kind in WEIGHTS], {}
@@ -106,7 +104,7 @@ async def _storm(faults, fleet, options):
         steps = fleet.steps_done()
         if (kind in running and not running[kind].done()) or not (steps or kind.startswith("model")):
             continue
-        if total >= len(wanted) + _FAULTS_PER_STEP * steps and kind not in missing:
+        if total >= len(wanted) + options.per_step * steps and kind not in missing:
             continue
         if kind in OUTAGES:
             if steps < steps_needed and time.monotonic() < calm_until:

@@ -11,14 +11,13 @@ import numpy as np
 from ...schemas.errors import Unavailable
 from ..ids import short_id
 from ..locks import file_lock, is_held
-from ..places import private_folder
+from ..places import private_folder, usable_cores
 from ..vault.vault import Vault
 from .corpus import Corpus
 from .embedders import note_failure, require_embedder
 from .mirror import Progress
 from .rows import FORMAT, NO_VECTOR, content_key, embedded_text
 from .tables import CacheTable, drop_others
-from .transformer import usable_cores
 from .vectors import ABSENT, VectorCache, keep_only
 
 SEARCH_WAITS_FOR_WORDS = 40_000
