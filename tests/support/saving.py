@@ -35,7 +35,7 @@ def use_every_workflow(folder):
         )
         worker.terminate()
     brain.sleep("Notes/Long.md", apply=True)
-    run_workflow(brain._vault, Lint.run)
+    run_workflow(brain._vault, Lint.run, summary="Lint")
     brain.write("Notes/Plan.md", "- one")
     brain.write("Notes/Plan.md", "- two", append=True, reason="The last edit")
 
