@@ -15,8 +15,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from nightclerk.brain.routing.lines import lines_of
 from nightclerk.brain.tokens import estimate_tokens
+from nightclerk.brain.vault.cited import lines_of
 from nightclerk.brain.vault.markdown import parse_text
 from nightclerk.interfaces import Brain
 from tests.support.servers import Temporal, isolate

@@ -1,20 +1,28 @@
-"""A weekly pass's line in the month's log."""
+"""The month's log: one dated line for each pass and question."""
 
-from .ids import short_id
-from .routing.reports import log_line
+from .tokens import clip
 from .vault import Vault
 from .vault.draft import Draft
+from .vault.markdown import line_ending
+from .vault.redrafting import commit_afresh
 
-_ATTEMPTS = 5
+
+def log_line(draft: Draft, kind: str, text: str) -> None:
+    """Add one dated line, such as `- 2026-03-04 03:00 night: 12 filed`, to the month's log."""
+    now = draft.vault.now()
+    path = f"{draft.vault.layout.reports}/Log/{now:%Y-%m}.md"
+    page = draft.text(path) or f"# Log {now:%Y-%m}\n\n"
+    ending = line_ending(page)
+    page += "" if page.endswith(("\n", "\r")) else ending
+    draft.write(path, f"{page}- {now:%Y-%m-%d %H:%M} {kind}: {clip(' '.join(text.split()), 150)}{ending}")
 
 
 def log_pass(vault: Vault, kind: str, text: str, run: str) -> None:
     """Once for each `run`, however often it is called."""
-    for _ in range(_ATTEMPTS):  # The night may be adding its own line.
-        draft = Draft(vault)
-        log_line(draft, kind, text)
-        if (
-            draft.commit(author=kind, reason=f"Log the {kind} run", id=f"log-{short_id(kind, run)}").status
-            != "stale"
-        ):
-            return
+    commit_afresh(
+        vault,
+        lambda draft: log_line(draft, kind, text),
+        author=kind,
+        reason=f"Log the {kind} run",
+        key=("log", kind, run),
+    )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ...schemas.answers import Quotation, Statement
 from ...schemas.search import Hit
-from ..routing.grounding import numbers
+from ..claims.numbers import numbers
 from ..vault.markdown import stem, wikilink
 
 _SHORTEST_QUOTE = 8

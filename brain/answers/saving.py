@@ -5,9 +5,9 @@ import re
 from ...schemas.answers import Answer
 from ...schemas.errors import Conflict
 from ..ids import note_id
-from ..routing.lines import as_text
-from ..routing.reports import log_line
+from ..logbook import log_line
 from ..tokens import clip
+from ..vault.cited import as_text
 from ..vault.draft import Draft
 from ..vault.facts import Fact, render_fact
 from ..vault.markdown import render_note, safe_name

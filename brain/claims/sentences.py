@@ -3,7 +3,9 @@
 import re
 
 _END = re.compile(r"""(?<=[.!?])["'”’)*_]*\s+(?=[^\sa-z])|(?<=[。！？])\s*|\n+""")
-_ABBREVIATION = re.compile(r"(?:\b[A-Z]|\b(?:e\.g|i\.e|vs|al|cf|Mr|Mrs|Ms|Dr|St|Jr|No|Fig|Eq|approx))\s?\.$")
+_ABBREVIATION = re.compile(
+    r"(?:\b[A-Z]|\b(?:e\.g|i\.e|vs|al|cf|Mr|Mrs|Ms|Dr|St|Jr|No|[Ff]igs?|Eq|approx))\s?\.$"
+)
 _INLINE = re.compile(r"\[\[[^\[\]\n]*\]\]|\[[^\[\]\n]*\]\([^()\n]*\)|`[^`\n]+`")
 
 

@@ -6,13 +6,14 @@ from typing import Literal, NamedTuple
 
 from ..search.english import BASE_FORMS, STOP_WORDS
 from ..search.terms import fold, stem
+from ..vault.comments import without_comments
 from . import english
 
 MAX_WORDS = 80
 
 Kind = Literal["stop", "word", "name", "number", "year", "month", "weekday", "ordinal"]
 
-_CITATION = re.compile(r"\(?\[\[[^\[\]]*#\^[^\[\]]*\]\]\)?|\s\^[\w-]+$|<!--.*?-->|~~.*?~~")
+_CITATION = re.compile(r"\(?\[\[[^\[\]]*#\^[^\[\]]*\]\]\)?|\s\^[\w-]+$|~~.*?~~")
 _LINK = re.compile(r"\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]|\[([^\[\]]*)\]\([^()]*\)")
 _MARKER = re.compile(r"^[\s>]*(?:[-*+]|\d+[.)])\s+")
 _CONTRACTION = re.compile(r"\b(?:(can)(?:no|')t|(won)'t|(\w+?) ?n't)\b", re.IGNORECASE)
@@ -92,7 +93,7 @@ def _is_in_a_title(token: str, before: str) -> bool:
 
 
 def _plain(sentence: str) -> str:
-    text = _CITATION.sub("", _MARKER.sub("", fold(sentence)))
+    text = _CITATION.sub("", _MARKER.sub("", fold(without_comments(sentence))))
     text = _LINK.sub(lambda link: link[1] or link[2] or "", text)
     text = _CONTRACTION.sub(lambda short: f"{short[1] or short[3] or 'will'} not", text)
     text = text.replace("[", "(").replace("]", ")")

@@ -3,6 +3,7 @@
 import re
 
 from ...schemas.capture import Capture
+from ..vault.comments import without_comments
 from .fitting import CLOSING, Line
 
 
@@ -11,7 +12,7 @@ def page_lines(text: str) -> list[Line]:
     lines: list[Line] = []
     headings: list[tuple[int, str]] = []  # Those that nothing has yet been written under.
     fenced = False
-    for line in _without_comments(_without_properties(text)).replace(CLOSING, "").split("\n"):
+    for line in without_comments(_without_properties(text)).replace(CLOSING, "").split("\n"):
         line = line.rstrip()
         bare = line.lstrip()
         fenced ^= bare.startswith(("```", "~~~"))
@@ -54,14 +55,4 @@ def _without_properties(text: str) -> str:
     if text.startswith("---\n") and (end := (text + "\n").find("\n---\n", 3)) > 0:
         if end == 3 or re.match(r"[^\n]*:|#", text[4:end].lstrip()):
             return text[end + 5 :]
-    return text
-
-
-def _without_comments(text: str) -> str:
-    for opening, closing in (("<!--", "-->"), ("%%", "%%")):
-        kept, position = [], 0
-        while (start := text.find(opening, position)) >= 0 and (end := text.find(closing, start + 2)) >= 0:
-            kept.append(text[position:start])
-            position = end + len(closing)
-        text = "".join(kept) + text[position:]
     return text

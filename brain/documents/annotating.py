@@ -1,7 +1,6 @@
 """What is added to a finished source note: Claude's descriptions of its figures, and links to related notes."""
 
 import posixpath
-import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -13,14 +12,15 @@ from ...schemas.errors import BadInput
 from ..ids import digest
 from ..llm import Claude, Malformed, ModelError, Refused, TooLarge, image_block
 from ..vault import Vault
+from ..vault.comments import without_comments
 from ..vault.draft import Draft
 from ..vault.layout import internal
 from ..vault.markdown import set_property, split_lines, wikilink
+from ..vault.records import load_record
 from .escaping import escape
 from .markers import FigureBlock, description_lines, outline
 from .publishing import commit_once
 from .sources import body_hash, find_note, head_of, split_note
-from .workspace import load
 
 MOST_LINKS = 5
 _SECTIONS_AT_ONCE = 32
@@ -48,7 +48,7 @@ def describe_figures(
     claude = Claude.for_vault(vault) if vault.settings.documents.describe_figures else None
     ready, waiting = 0, None
     for figure, image, place in _undescribed(vault, find_note(vault, extraction.hash)):
-        if (stored := load(vault, _Stored, place)) is None and claude and not waiting:
+        if (stored := load_record(vault, place, _Stored)) is None and claude and not waiting:
             try:
                 stored = _Stored(
                     text=attend(partial(_ask, claude, figure, image)), model=vault.settings.claude.model
@@ -67,7 +67,7 @@ def annotate(vault: Vault, extraction: Extraction, beat: Callable[..., None]) ->
     described = {
         figure.image: stored
         for figure, _, place in _undescribed(vault, path)
-        if (stored := load(vault, _Stored, place)) and stored.text
+        if (stored := load_record(vault, place, _Stored)) and stored.text
     }
 
     def fill(draft: Draft) -> None:
@@ -125,7 +125,7 @@ def _related(vault: Vault, path: str, beat: Callable[..., None]) -> list[str]:
         beat()
         if index.vectors(sections[start : start + _SECTIONS_AT_ONCE]) is None:
             break
-    opening = re.sub(r"<!--.*?-->", "", " ".join(section.text for section in sections[:6]))
+    opening = without_comments(" ".join(section.text for section in sections[:6]))
     related = index.related(opening, path, limit=MOST_LINKS + 1) if opening.strip() else []
     folder = f"{posixpath.dirname(path)}/"
     return [wikilink(note.path, note.title) for note in related if not note.path.startswith(folder)][

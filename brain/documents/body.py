@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from ..wording import some
 from .content import Content, Page, Passage, Picture
 from .escaping import escape
 from .labels import label_of
@@ -80,7 +81,7 @@ def _page_warnings(pages: Sequence[Page]) -> list[str]:
     empty = [page.number for page in pages if not page.problem and not page.has_text]
     if empty == [None]:
         return [*failed, f"{BLANK_PAGES}."]
-    listed = ", ".join(map(str, empty[:20])) + (f" and {len(empty) - 20} more" if len(empty) > 20 else "")
+    listed = some(empty, 20)
     return failed + ([f"{BLANK_PAGES} on page{'s' * (len(empty) > 1)} {listed}."] if empty else [])
 
 

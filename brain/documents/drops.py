@@ -16,11 +16,12 @@ from ..ids import digest, short_id
 from ..store import Entry
 from ..vault import Vault
 from ..vault.layout import internal
+from ..vault.records import load_record
 from . import problems
 from .limits import MAX_LINKED_PICTURE_BYTES, check_size
 from .sources import find_note, head_of, original_of
 from .submitting import hold, is_document, printable
-from .workspace import Workspace, load
+from .workspace import Workspace
 
 _REFUSED = internal("documents", "refused")
 
@@ -98,7 +99,7 @@ def remove_drop(vault: Vault, submission: Submission) -> None:
 
 
 def is_refused(vault: Vault, entry: Entry) -> bool:
-    refusal = load(vault, _Refusal, _place(entry.path))
+    refusal = load_record(vault, _place(entry.path), _Refusal)
     return refusal is not None and refusal.version == entry.version
 
 
@@ -112,7 +113,7 @@ def forget_departed(vault: Vault, present: Collection[str]) -> None:
     """Taking a refused file out of the folder takes its line out of `status`."""
     places = set(map(_place, present))
     for entry in [entry for entry in vault.store.walk(_REFUSED) if entry.path not in places]:
-        if refusal := load(vault, _Refusal, entry.path):
+        if refusal := load_record(vault, entry.path, _Refusal):
             problems.clear(vault, Submission(name="", drop=refusal.path))
         vault.store.discard(entry.path)
 

@@ -20,6 +20,8 @@ import re
 from bisect import bisect_right
 from typing import NamedTuple
 
+from ..claims.sentences import sentences
+
 PAGE = re.compile(r"<!-- page (\d{1,9}) -->")
 _NUMBER = r"-?\d+(?:\.\d+)?"
 _OPENING = re.compile(
@@ -30,9 +32,6 @@ _IMAGE = re.compile(r"!\[[^\]]*\]\(([^)\s]+)\)")
 _WORDS = re.compile(r"<small>(.*)</small>")
 _DESCRIBED = "> [!note] Description by a model"
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
-_SENTENCE_END = re.compile(
-    r"(?<!\b[Ff]ig\.)(?<!\b[Ff]igs\.)(?<!\bal\.)(?<!\.[ge]\.)(?<=[.!?])\s+(?=[A-Z])|(?<=。)"
-)
 _ONE_NUMBER = r"[A-Z]?\.?\d+(?:\.\d+)*"
 _MENTION = re.compile(
     rf"(?:\b(?i:fig(?:ure|ura)?s?|abb(?:ildung)?)\.?|[图圖図])\s*"
@@ -158,10 +157,10 @@ def _mentions(lines: list[str]) -> dict[str, list[str]]:
     """The sentences that name each figure, by its number."""
     found: dict[str, list[str]] = {}
     for line in filter(_MENTION.search, lines):
-        for sentence in _SENTENCE_END.split(line):
+        for sentence in sentences(line):
             for number in {n for mention in _MENTION.findall(sentence) for n in _numbers_in(mention)}:
-                if len(sentences := found.setdefault(number, [])) < MOST_MENTIONS:
-                    sentences.append(_plain([sentence.strip()])[:500])
+                if len(kept := found.setdefault(number, [])) < MOST_MENTIONS:
+                    kept.append(_plain([sentence])[:500])
     return found
 
 

@@ -3,17 +3,15 @@
 import posixpath
 import threading
 from collections.abc import Callable, Sequence
-from itertools import count
 
 from ...schemas.documents import Stage
 from ...schemas.errors import Unavailable
-from ..ids import short_id
 from ..sleep.sleeper import ORIGINAL as ASLEEP
 from ..sleep.waking import wake_into
-from ..vault import Vault, log
-from ..vault.commit import recover
+from ..vault import Vault
 from ..vault.draft import Draft
 from ..vault.markdown import MAX_NOTE_BYTES, render_note, set_property, wikilink
+from ..vault.redrafting import commit_afresh
 from .body import Body, render_body
 from .content import Content
 from .limits import MEGABYTE, Unreadable
@@ -22,7 +20,6 @@ from .problems import shown_name
 from .reading import Reading
 from .sources import body_hash, find_note, head_of, original_of, place_for, source_id, split_note
 
-_ATTEMPTS = 5
 _EDITS_KEPT = "Its note had been edited"
 _STAGE_WORDS = {"skimmed": "Ingest the text of", "read": "Ingest the pages of", "complete": "Ingest"}
 # One at a time: each holds a whole document in memory, and two must not choose one folder.
@@ -43,18 +40,8 @@ def commit_once(
     vault: Vault, key: Sequence[str], author: str, reason: str, fill: Callable[[Draft], object]
 ) -> None:
     """Commit what `fill` writes, unless a change with this `key` was made before. A racing edit is read in again."""
-    tries = 0
-    for attempt in count():
-        id = f"ingest-{short_id(*key, str(attempt))}"
-        recover(vault)
-        while (outcome := log.outcome(vault, id)) is None:
-            if (tries := tries + 1) > _ATTEMPTS:
-                raise Unavailable("Its note kept changing while it was saved.")
-            fill(draft := Draft(vault))
-            if draft.commit(author=author, reason=reason, id=id).status == "done":
-                return
-        if outcome.status == "done":
-            return
+    if not commit_afresh(vault, fill, author=author, reason=reason, key=("ingest", *key)):
+        raise Unavailable("Its note kept changing while it was saved.")
 
 
 def _publish(reading: Reading, stage: Stage) -> None:

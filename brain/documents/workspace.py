@@ -11,11 +11,10 @@ All of it is safe to lose: the document is then read again.
 import os
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from ...schemas.documents import Submission
 from ...schemas.errors import NotFound
@@ -23,6 +22,7 @@ from ..ids import digest, short_id
 from ..store import FolderStore
 from ..vault import Vault
 from ..vault.layout import internal
+from ..vault.records import load_record
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -65,7 +65,7 @@ class Workspace:
         return self.path("linked", short_id(relative))
 
     def load(self, kind: type[Model], *parts: str) -> Model | None:
-        return load(self.vault, kind, self.path(*parts))
+        return load_record(self.vault, self.path(*parts), kind)
 
     def save(self, value: BaseModel, *parts: str) -> None:
         """The first result wins, so a late attempt changes nothing."""
@@ -126,13 +126,6 @@ class Workspace:
         return FolderStore(folder)
 
 
-def load(vault: Vault, kind: type[Model], path: str) -> Model | None:
-    with suppress(ValidationError):
-        return None if (data := vault.store.read(path)) is None else kind.model_validate_json(data)
-    vault.store.discard(path)
-    return None
-
-
 def owed_now(vault: Vault) -> list[Submission]:
-    found = (load(vault, Owed, entry.path) for entry in vault.store.walk(OWED))
+    found = (load_record(vault, entry.path, Owed) for entry in vault.store.walk(OWED))
     return [owed.submission for owed in found if owed and owed.not_before <= time.time()]

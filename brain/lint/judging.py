@@ -9,8 +9,8 @@ from pydantic import BaseModel
 from ...schemas.errors import NightclerkError
 from ..ids import short_id
 from ..llm import Claude
-from ..routing.records import load_table, save_table
 from ..vault.layout import internal
+from ..vault.records import load_table, save_table
 
 _VERDICTS = internal("lint", "verdicts.json")
 _AT_ONCE, _MOST_NEW = 40, 200

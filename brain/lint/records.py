@@ -9,6 +9,7 @@ from ...schemas.lint import LintReport, TokenCount
 from ..vault import Vault
 from ..vault.home import is_home
 from ..vault.layout import internal
+from ..vault.records import load_record
 
 _LATEST = internal("lint", "latest.json")
 _TOKENS = internal("lint", "tokens.jsonl")
@@ -18,8 +19,7 @@ _EVERY_DAY_FOR = 120
 
 def latest_findings(vault: Vault) -> LintReport | None:
     """At most 500 findings; the counts are of all. None before the first pass."""
-    with suppress(ValidationError):
-        return LintReport.model_validate_json(vault.store.read(_LATEST) or b"")
+    return load_record(vault, _LATEST, LintReport)
 
 
 def store_findings(vault: Vault, report: LintReport) -> None:

@@ -10,10 +10,10 @@ from ...schemas.change import LogEntry
 from ...schemas.errors import NightclerkError
 from ...schemas.lint import RULES, Finding, Severity
 from ..ids import is_our_note
-from ..routing.lines import Line, lines_of
 from ..sleep.sleeper import ORIGINAL
 from ..store import Entry
 from ..vault import Vault, health, log
+from ..vault.cited import Line, lines_of
 from ..vault.draft import Draft
 from ..vault.layout import is_markdown
 from ..vault.markdown import MAX_NOTE_BYTES, LinkResolver, Note, parse_note, stem, too_large

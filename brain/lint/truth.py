@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ..likeness import near_duplicates
-from ..routing.lines import Line
 from ..search.terms import content_words
 from ..sleep.passages import passages
 from ..vault import stream
+from ..vault.cited import Line
 from ..vault.facts import block_citations
 from .shelf import DATED, Found, Shelf, found
 

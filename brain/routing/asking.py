@@ -6,10 +6,10 @@ from ...schemas import plan
 from ...schemas.capture import Capture
 from ..ids import short_id
 from ..tokens import clip
+from ..vault.cited import as_text
 from ..vault.markdown import stem, wikilink
 from ..vault.questions import Choice, Question, quoted
 from .day import Day
-from .lines import as_text
 from .notes import domain_of
 from .offline.placing import GENERAL, choose_domain, project_domain
 

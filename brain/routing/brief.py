@@ -12,10 +12,10 @@ from ..search import open_index
 from ..search.cards import NoteCard
 from ..tokens import clip, estimate_tokens
 from ..vault import Vault
+from ..vault.cited import Line
 from . import maps
 from .day import Day
 from .desk import Desk
-from .lines import Line
 from .surroundings import reading_desk
 
 CAPTURE_TOKENS = 1500

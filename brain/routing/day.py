@@ -8,8 +8,8 @@ import numpy as np
 
 from ...schemas.capture import Capture
 from ..vault import stream
+from ..vault.cited import Line
 from ..vault.layout import Layout
-from .lines import Line
 
 
 class Neighbour(NamedTuple):

@@ -5,13 +5,14 @@ from typing import Literal, NamedTuple
 
 from ...schemas.errors import BadInput, NotFound
 from ..claims import changes_value, sentences
+from ..claims.numbers import numbers
 from ..ids import short_id
 from ..search.rivals import overlap
 from ..tokens import estimate_tokens
+from ..vault.comments import without_comments
 from ..vault.facts import parse_fact
 from ..vault.markdown import Note, bare_lines, section
 from .apply import MOST_LINE_TOKENS
-from .grounding import numbers
 
 _SUPPORTS = 0.5
 
@@ -45,7 +46,7 @@ def statements_in(note: Note, part: str) -> list[str] | None:
     kept = []
     for line in bare_lines(text):
         if (fact := parse_fact(line)) is None:
-            plain = re.sub(r"~~.*?~~|<!--.*?-->| \^[\w-]+$", "", line)
+            plain = re.sub(r"~~.*?~~| \^[\w-]+$", "", without_comments(line))
             kept.append(re.sub(r"^\s*(?:[-*+>]|\d+[.)]|#+)\s+", "\n", plain) if plain.strip() else "\n")
         elif not fact.replaced_by and "stale" not in fact.marks:
             kept.append(f"\n{fact.words}\n")

@@ -6,10 +6,10 @@ from datetime import date
 
 from ...schemas.errors import BadInput, NotFound
 from ..ids import is_our_note
+from ..vault.cited import Line, find_line, lines_of, with_lines
 from ..vault.facts import Fact, render_fact
 from ..vault.layout import Layout
 from ..vault.markdown import Note, append, line_ending, parse_text, set_property
-from .lines import Line, find_line, lines_of, with_lines
 
 
 class Refusal(Exception):

@@ -4,44 +4,33 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from ...schemas import plan
 from ...schemas.capture import Capture
-from ...schemas.change import Outcome
 from ...schemas.routing import Filed
-from ..ids import digest, short_id
+from ..ids import digest
 from ..sleep.waking import wake_into
-from ..vault import Vault, inbox, ledger, log, stream
-from ..vault.commit import recover
+from ..vault import Vault, inbox, ledger, stream
 from ..vault.draft import Draft
 from ..vault.inbox import Waiting
 from ..vault.layout import Layout
+from ..vault.redrafting import commit_afresh
 from .apply import Clerk
 from .desk import Desk, Refusal
 from .records import AUTHOR, Done, Filing, Settled
 from .settle import notes_named
 from .surroundings import filed_capture
 
-ATTEMPTS = 4
-
 
 def desk_on(draft: Draft) -> Desk:
     return Desk(draft.vault.layout, draft.vault.now().date(), draft.text)
 
 
-def commit_draft(draft: Draft, reason: str, desk: Desk | None = None) -> Outcome:
-    """The id follows from the change and from where the log stood, so the same edit can be made another day."""
-    for path, text in desk.written.items() if desk else ():
-        draft.write(path, text)
-    steps = (f"{step.path} {step.before} {step.after}" for step in draft.steps)
-    return draft.commit(author=AUTHOR, reason=reason, id=short_id(str(log.length(draft.vault)), *steps))
-
-
 def commit_edit(vault: Vault, reason: str, edit: Callable[[Draft], Desk | None]) -> bool:
-    """Make an edit afresh until nobody else's comes between the reading and the writing."""
-    for _ in range(ATTEMPTS):
-        recover(vault)
-        draft = Draft(vault)
-        if commit_draft(draft, reason, edit(draft)).status == "done":
-            return True
-    return False
+    """The night's edit, with whatever it wrote on its desk. False if the pages kept changing."""
+
+    def fill(draft: Draft) -> None:
+        for path, text in desk.written.items() if (desk := edit(draft)) else ():
+            draft.write(path, text)
+
+    return commit_afresh(vault, fill, author=AUTHOR, reason=reason)
 
 
 def still_waiting(vault: Vault, files: Mapping[str, str]) -> list[Waiting]:

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 
 from ...schemas.capture import Capture
 from ...schemas.plan import Wording
+from ..claims.numbers import numbers
 from ..search.english import STOP_WORDS
 from ..search.terms import content_words
 from .desk import Refusal
 
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _IDENTIFIER = re.compile(
     r"(?<=`)[^`\s]+(?=`)|--[a-z][\w-]*|\w+(?:(?:[_@]|://?/?|\.(?=[a-z]{2}))[\w/-]+)+|\b[a-z]+[A-Z]\w*"
     r"|\b(?=[\w-]*\d)[A-Za-z][\w-]*",
@@ -20,14 +20,6 @@ _NAME = re.compile(r"(?<=[\w,] )[A-Z][A-Za-z]+")
 CALENDAR = re.compile(
     r"(?i)\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|january|february|april|june|july|august"
     r"|(?:septem|octo|novem|decem)ber)"
-)
-_SPELLED = dict(
-    zip(
-        "two three four five six seven eight nine ten eleven twelve fifteen twenty thirty forty fifty sixty "  # noqa: SIM905
-        "seventy eighty ninety hundred thousand million".split(),
-        map(str, [*range(2, 13), 15, *range(20, 101, 10), 1000, 1000000]),
-        strict=True,
-    )
 )
 _DECIDES = re.compile(r"(?i)\b(?:decided|decision|chose|approved|agreed|signed off|ruled|settled on)\b")
 DECISION_CUES = re.compile(
@@ -101,13 +93,6 @@ def require_no_invention(
 
 def records_decision(capture: Capture) -> bool:
     return capture.type == "decision" or bool(DECISION_CUES.search(capture.text))
-
-
-def numbers(text: str) -> set[str]:
-    """Every number, spelled one way: `1,000` is `1000`, and `three` is `3`."""
-    plain = unicodedata.normalize("NFKC", text)
-    digits = {re.sub(r",(?=\d{3}\b)", "", found).lstrip("0") or "0" for found in _NUMBER.findall(plain)}
-    return digits | {_SPELLED[word] for word in re.findall(r"[a-z]+", plain.lower()) if word in _SPELLED}
 
 
 def is_negated(text: str) -> bool:

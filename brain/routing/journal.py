@@ -10,12 +10,12 @@ from ...schemas.capture import Capture
 from ...schemas.routing import JournalEntry
 from ..tokens import clip
 from ..vault import Vault, stream
+from ..vault.cited import as_text, with_lines
 from ..vault.dates import parse_day
 from ..vault.intake import PERSON
 from ..vault.markdown import append, bare_lines
 from .desk import Desk
 from .grounding import records_decision
-from .lines import as_text, with_lines
 from .records import Filing
 
 _ENTRY = re.compile(r"- (\d{4}-\d\d-\d\d) · (.*?) · (.*)")

@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 from ..ids import is_our_note
 from ..search.cards import NoteCard
 from ..tokens import clip, estimate_tokens
+from ..vault.cited import as_text
 from ..vault.layout import Layout
 from ..vault.markdown import link_key, safe_name, stem, wikilink
 from .generated import page
-from .lines import as_text
 from .notes import domain_of
 
 MAP_CAP = 4000

@@ -7,15 +7,17 @@ from ...schemas.routing import Ending, NightSummary, Routed
 from ..agents.git import commit_to_git
 from ..context.ranking import store_ranking
 from ..lint import quick_pass
+from ..logbook import log_line
 from ..search import open_index
 from ..vault import Vault, health, log
 from ..vault.draft import Draft
 from ..vault.questions import open_questions
+from ..vault.records import keep_first, load_record
 from . import generated, records, reports
 from .filing import commit_edit
 from .models import Beat
 from .projections import rewrite_projections
-from .records import NIGHTS, Done, Night, keep_first, night_path
+from .records import NIGHTS, Done, Night, night_path
 from .sweep import sweep
 
 _PLANS_KEPT = timedelta(days=7)
@@ -30,7 +32,7 @@ def project(vault: Vault, night: str, beat: Beat) -> None:
 
 def lint(vault: Vault, night: str) -> None:
     """The quick pass, over what the night changed."""
-    own = records.load(vault, night_path(night, "night"), Night)
+    own = load_record(vault, night_path(night, "night"), Night)
     changes = (entry.change for entry in log.newest_first(vault, after=own.log_from)) if own else ()
     paths = {step.path for change in changes for step in change.steps if step.after}
     found = quick_pass(vault, sorted(paths))
@@ -55,7 +57,7 @@ def report(vault: Vault, ending: Ending) -> NightSummary:
     else:
         health.clear(vault, _HEALTH)
         health.record_good_night(vault)
-    today, own = vault.now().date(), records.load(vault, night_path(ending.night, "night"), Night)
+    today, own = vault.now().date(), load_record(vault, night_path(ending.night, "night"), Night)
     path, tokens = reports.report_path(vault, today), sum(done.tokens for done in steps)
     if own is None or own.log_to is None:
         passes = {
@@ -72,7 +74,7 @@ def report(vault: Vault, ending: Ending) -> NightSummary:
 
         def edit(draft: Draft) -> None:
             generated.write_pages(draft, pages)
-            reports.log_line(draft, "night", reports.headline(steps) + spent + failed)
+            log_line(draft, "night", reports.headline(steps) + spent + failed)
 
         commit_edit(vault, "Write the morning report", edit)
         generated.note_written(vault, pages)

@@ -15,10 +15,10 @@ from ..search.matching import rarity, saturated
 from ..search.rows import ONCE, words_of
 from ..search.terms import content_words, keywords
 from ..search.vectors import ABSENT, VectorCache, largest
+from ..vault.cited import Line
 from ..vault.facts import parse_fact
 from ..vault.layout import Layout
 from .day import Neighbour, Surroundings
-from .lines import Line
 from .notes import domain_of
 
 READ_CHARACTERS = 2000

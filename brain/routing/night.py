@@ -12,13 +12,14 @@ from ..vault.commit import recover
 from ..vault.draft import Draft
 from ..vault.inbox import Waiting
 from ..vault.layout import internal
-from . import batches, generated, planning, records, review, sources, worklist
+from ..vault.records import keep_first, load_record, load_table, save_table
+from . import batches, generated, planning, review, sources, worklist
 from .answers import Answer
 from .desk import Desk
 from .filing import commit_edit, desk_on, file_batch, remove_resent, still_waiting
 from .journal import write_journals
 from .models import Beat, RunProgram
-from .records import Batch, Night, Settled, keep_first, night_path
+from .records import Batch, Night, Settled, night_path
 from .settle import LEFT_OUT
 from .sweep import sweep
 
@@ -47,7 +48,7 @@ def begin(vault: Vault, night: str, workflow_id: str, run_id: str, beat: Beat) -
 
 def snapshot(vault: Vault, night: str, options: NightOptions, beat: Beat) -> Snapshot:
     """Put the inbox's words in the stream, and store its batches. Later captures wait for the next night."""
-    if stored := records.load(vault, night_path(night, "snapshot"), Snapshot):
+    if stored := load_record(vault, night_path(night, "snapshot"), Snapshot):
         return stored
     listed = sorted(batches.list_inbox(vault, beat))
     part, tokens = list[batches.Listed](), 0
@@ -90,12 +91,12 @@ def plan(vault: Vault, night: str, number: int, run_program: RunProgram, beat: B
     if vault.store.stat(path):
         return
     batch = _batch(vault, night, number)
-    last = records.load(vault, night_path(night, f"plan-{number - 1:04}"), Settled) if number else None
+    last = load_record(vault, night_path(night, f"plan-{number - 1:04}"), Settled) if number else None
     if last and (why := last.failure or last.notice):
         settled = planning.leave_waiting(vault, batch, why)
         settled.failure, settled.notice = last.failure, last.notice
     elif batch.answer:
-        refused = records.load_table(vault, _REFUSED)
+        refused = load_table(vault, _REFUSED)
         before = {name for name, when in refused.items() if when != night}
         settled = planning.check_answer(vault, batch, _handed_in(vault, batch.answer), before, beat)
         waiting = {
@@ -106,7 +107,7 @@ def plan(vault: Vault, night: str, number: int, run_program: RunProgram, beat: B
             for name, why in waiting.items()
             if why != LEFT_OUT or name in refused
         }
-        records.save_table(vault, _REFUSED, kept)
+        save_table(vault, _REFUSED, kept)
     else:
         settled = planning.plan_batch(vault, batch, run_program, beat)
     keep_first(vault, path, settled)
@@ -115,7 +116,7 @@ def plan(vault: Vault, night: str, number: int, run_program: RunProgram, beat: B
 def file(vault: Vault, night: str, number: int, beat: Beat) -> None:
     """A capture leaves the inbox in the change that files it, so a repeat finds nothing to do."""
     path = night_path(night, f"done-1-{number:04}")
-    settled = records.load(vault, night_path(night, f"plan-{number:04}"), Settled)
+    settled = load_record(vault, night_path(night, f"plan-{number:04}"), Settled)
     if vault.store.stat(path) or settled is None:
         return
     batch = _batch(vault, night, number)
@@ -147,13 +148,13 @@ def answer_path(key: str) -> str:
 
 
 def _handed_in(vault: Vault, key: str) -> Answer:
-    if (answer := records.load(vault, answer_path(key), Answer)) is None:
+    if (answer := load_record(vault, answer_path(key), Answer)) is None:
         raise NotFound("The plan is no longer in the store. Hand it in again.")
     return answer
 
 
 def _batch(vault: Vault, night: str, number: int) -> Batch:
-    return records.load(vault, night_path(night, f"batch-{number:04}"), Batch) or Batch(planner="offline")
+    return load_record(vault, night_path(night, f"batch-{number:04}"), Batch) or Batch(planner="offline")
 
 
 def _copy_to_stream(vault: Vault, waiting: list[Waiting]) -> None:

@@ -8,11 +8,11 @@ from ...schemas.plan import NewNote, Remember
 from ..ids import note_id
 from ..store import check_path
 from ..tokens import estimate_tokens
+from ..vault.cited import as_text
 from ..vault.facts import Fact
 from ..vault.layout import Layout
 from ..vault.markdown import parse_text, render_note, safe_name, stem, wikilink
 from .desk import Desk, Refusal
-from .lines import as_text
 
 CAP_TOKENS = 4000
 MOST_LINKS = 8

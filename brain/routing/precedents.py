@@ -2,8 +2,8 @@
 
 from ..vault import Vault, ledger, stream
 from ..vault.layout import internal
+from ..vault.records import load_table, save_table
 from ..vault.stream import StreamEntry
-from .records import load_table, save_table
 
 _PATH = internal("routing", "answers.json")
 _KEPT = 100

@@ -6,12 +6,12 @@ from ..search import open_index
 from ..search.cards import NoteCard
 from ..tokens import clip, estimate_tokens
 from ..vault import Vault, inbox
+from ..vault.cited import as_text
 from ..vault.layout import STATE_PAGES
 from ..vault.markdown import stem, wikilink
 from ..vault.questions import open_questions
 from . import generated, journal, maps, state
 from .filing import commit_edit
-from .lines import as_text
 from .reports import latest_report
 
 HOME_CAP = 1500

@@ -1,20 +1,18 @@
 """The night's own bookkeeping. All of it is safe to lose: the inbox still says what is owed."""
 
-import json
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from ...schemas.plan import Action, NewNote
 from ...schemas.routing import Filed, Planner
 from ..vault import Vault
 from ..vault.layout import internal
+from ..vault.records import load_record
 
 AUTHOR = "night"
 NIGHTS = internal("plans")
-_Record = TypeVar("_Record", bound=BaseModel)
 
 
 class Night(BaseModel):
@@ -78,39 +76,12 @@ def night_path(night: str, name: str) -> str:
     return f"{NIGHTS}/{night}/{name}.json"
 
 
-def load(vault: Vault, path: str, kind: type[_Record]) -> _Record | None:
-    try:
-        return None if (data := vault.store.read(path)) is None else kind.model_validate_json(data)
-    except ValidationError:
-        return None
-
-
-def keep_first(vault: Vault, path: str, record: _Record) -> _Record:
-    """The first one stored wins, so a retry or a late attempt cannot do things differently."""
-    if vault.store.create(path, record.model_dump_json(exclude_defaults=True).encode()):
-        return record
-    return load(vault, path, type(record)) or record
-
-
-def load_table(vault: Vault, path: str) -> dict[str, Any]:
-    try:
-        table = json.loads(vault.store.read(path) or b"{}")
-    except ValueError:
-        return {}
-    return table if isinstance(table, dict) else {}
-
-
-def save_table(vault: Vault, path: str, table: dict[str, Any]) -> None:
-    if (data := json.dumps(table, separators=(",", ":")).encode()) != (vault.store.read(path) or b"{}"):
-        vault.store.put(path, data)
-
-
 def nights(vault: Vault) -> Iterator[Night]:
     """The newest first."""
     names = reversed(vault.store.children(NIGHTS))
-    return (night for name in names if (night := load(vault, night_path(name, "night"), Night)))
+    return (night for name in names if (night := load_record(vault, night_path(name, "night"), Night)))
 
 
 def steps_done(vault: Vault, night: str) -> list[Done]:
     names = (name for name in vault.store.children(f"{NIGHTS}/{night}") if name.startswith("done-"))
-    return [done for name in names if (done := load(vault, f"{NIGHTS}/{night}/{name}", Done))]
+    return [done for name in names if (done := load_record(vault, f"{NIGHTS}/{night}/{name}", Done))]

@@ -5,12 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import date
 
-from ..tokens import clip, estimate_tokens
+from ..tokens import estimate_tokens
 from ..vault import Vault
-from ..vault.draft import Draft
-from ..vault.markdown import line_ending, stem, wikilink
+from ..vault.cited import as_text
+from ..vault.markdown import stem, wikilink
 from . import generated
-from .lines import as_text
 from .records import Done
 
 REPORT_CAP = 2000
@@ -48,16 +47,6 @@ def latest_report(vault: Vault) -> str | None:
         if re.fullmatch(r"\d{4}-\d\d-\d\d\.md", name)
     )
     return f"{vault.layout.reports}/{name}" if (name := max(names, default=None)) else None
-
-
-def log_line(draft: Draft, kind: str, text: str) -> None:
-    """Add one dated line, such as `- 2026-03-04 03:00 night: 12 filed`, to the month's log."""
-    now = draft.vault.now()
-    path = f"{draft.vault.layout.reports}/Log/{now:%Y-%m}.md"
-    page = draft.text(path) or f"# Log {now:%Y-%m}\n\n"
-    ending = line_ending(page)
-    page += "" if page.endswith(("\n", "\r")) else ending
-    draft.write(path, f"{page}- {now:%Y-%m-%d %H:%M} {kind}: {clip(' '.join(text.split()), 150)}{ending}")
 
 
 def outcomes(steps: Sequence[Done]) -> dict[str, int]:

@@ -13,9 +13,10 @@ from ..vault import Vault
 from ..vault.draft import Draft
 from ..vault.layout import internal
 from ..vault.markdown import stem, wikilink
+from ..vault.records import load_table, save_table
 from .desk import Desk, Refusal
 from .filing import commit_edit, make_clerk
-from .records import AUTHOR, Done, Settled, load_table, save_table
+from .records import AUTHOR, Done, Settled
 
 _READ = internal("routing", "sources.json")
 _SOURCE_TOKENS = 4000

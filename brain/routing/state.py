@@ -4,11 +4,11 @@ import re
 
 from ...schemas.plan import StatePage
 from ..tokens import estimate_tokens
+from ..vault.cited import Line, with_lines
 from ..vault.facts import Fact
 from ..vault.layout import Layout
 from ..vault.markdown import bare_lines, render_note, stem, wikilink
 from .desk import Desk, Refusal
-from .lines import Line, with_lines
 
 MOST_WORDS = 60
 TICKED = "worklist"

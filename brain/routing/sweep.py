@@ -12,15 +12,15 @@ from ..search.rivals import overlap
 from ..search.rows import words_of
 from ..sleep.waking import whole_text
 from ..vault import Vault
+from ..vault.cited import Line, as_text, with_subject
 from ..vault.draft import Draft
 from ..vault.layout import internal
 from ..vault.markdown import LinkResolver, Note, parse_text
+from ..vault.records import load_table, save_table
 from . import state
 from .derived import Basis, judge, statements_in
 from .desk import Desk, Refusal
 from .filing import commit_edit, desk_on
-from .lines import Line, as_text, with_subject
-from .records import load_table, save_table
 
 _SEEN = internal("routing", "derived.json")
 _LONGEST_CHAIN = 6

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ..ids import short_id
 from ..vault import Vault, inbox, stream
+from ..vault.cited import Line, with_lines
 from ..vault.draft import Draft
 from ..vault.facts import Fact
 from ..vault.intake import make_capture
@@ -12,7 +13,6 @@ from ..vault.markdown import bare_lines
 from . import state
 from .desk import Desk
 from .filing import commit_edit, desk_on
-from .lines import Line, with_lines
 
 _TICKED = re.compile(r"(\s*)[-*+] +\[[xX]\] +(\S.*)")
 _CITATION = re.compile(r" ?(\[\[[^\[\]]+#\^[^\[\]]+\]\])")

@@ -2,11 +2,10 @@
 
 import re
 
-from ..routing.grounding import numbers
+from ..claims.numbers import NUMBER, numbers
 
 _CANDIDATE = re.compile(r"[A-Za-z0-9_]+(?:(?:[./:@=-]|,(?=\d{3}\b))+[A-Za-z0-9_]+)*")
 _CODED = re.compile(r"\d|[A-Za-z0-9]_[A-Za-z0-9]|[a-z][A-Z]|\w\w[.@]\w\w|/\w+/|::")
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _LIST_NUMBER = re.compile(r"(?m)^\s*\d{1,3}[.)] ")
 
 
@@ -22,7 +21,7 @@ def invented(text: str, source: str) -> list[str]:
     identifiers = [
         word
         for word in literals(text)
-        if not _NUMBER.fullmatch(word)
+        if not NUMBER.fullmatch(word)
         and not re.search(rf"(?<![a-z0-9]){re.escape(word.lower())}(?![a-z0-9])", lowered)
     ]
     return [*sorted(numbers(_LIST_NUMBER.sub("", text)) - numbers(source)), *identifiers]

@@ -2,7 +2,7 @@
 
 import re
 
-from ..routing.lines import lines_of, with_lines
+from ..vault.cited import lines_of, with_lines
 from ..vault.facts import Fact, parse_fact, render_fact
 from ..vault.markdown import Link, Note, append, parse_text, set_property, split_lines, stem, wikilink
 from .sleeper import MERGED_FROM

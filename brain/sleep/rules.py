@@ -10,11 +10,11 @@ from ..claims import changes_value, sentences
 from ..ids import short_id
 from ..routing.desk import Desk, Refusal
 from ..routing.grounding import gives_orders
-from ..routing.lines import as_text
 from ..routing.state import add_line
 from ..search import NoteCard
 from ..search.terms import content_words
 from ..vault import Vault, log
+from ..vault.cited import as_text
 from ..vault.draft import Draft
 from ..vault.facts import Fact, parse_fact, render_fact
 from ..vault.markdown import Note, parse_text, stem, wikilink

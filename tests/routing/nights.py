@@ -4,7 +4,7 @@ from itertools import count
 
 from nightclerk.brain.routing import morning, night
 from nightclerk.brain.routing.answers import read_answer
-from nightclerk.brain.routing.lines import lines_of
+from nightclerk.brain.vault.cited import lines_of
 from nightclerk.schemas.routing import Ending, NightOptions
 from nightclerk.workers.planner_program import run_program
 

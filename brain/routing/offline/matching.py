@@ -4,10 +4,11 @@ import re
 from functools import lru_cache
 
 from ...claims import changes_value, sentences
+from ...claims.numbers import numbers
 from ...search.english import STOP_WORDS
 from ...search.rivals import overlap
 from ...search.terms import content_words, fold
-from ..grounding import CALENDAR, DECISION_CUES, is_negated, numbers
+from ..grounding import CALENDAR, DECISION_CUES, is_negated
 from .kinds import TASK_LABEL, reports_finishing, settled_clauses, without_label
 from .titles import purpose_of, subject_of
 

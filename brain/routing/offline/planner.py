@@ -7,12 +7,12 @@ from ....schemas import plan
 from ....schemas.capture import Capture
 from ...search.terms import content_words
 from ...tokens import estimate_tokens
+from ...vault.cited import Line, as_text, with_subject
 from ...vault.facts import Fact
 from ...vault.markdown import safe_name, stem
 from .. import state
 from ..day import Day
 from ..grounding import gives_orders, records_decision
-from ..lines import Line, as_text, with_subject
 from ..notes import RELATED, domain_of
 from . import matching
 from .chatter import has_substance

@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..ids import short_id
-from ..vault.facts import Fact, block_citations, parse_fact
-from ..vault.markdown import bare_lines, line_ending, split_lines
+from .facts import Fact, block_citations, parse_fact
+from .markdown import bare_lines, line_ending, split_lines
 
 _CODE_OR_MARKUP = re.compile(r"(``.+?``|`[^`]+`)|(<(?=[!/A-Za-z])(?!https?:)|%%|~~|!(?=\[)|\[\[(?=[^\]]*#))")
 _SUBJECT = re.compile(r"\*\*([^*]{1,100})\*\*: ")
