@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from .connection import connect
 from .labels import SEARCH_KEYS
 
 _START_SECONDS = 90
+_ATTEMPTS = 3
 _NO_CALLS_HOME = {"TEMPORAL_VERSION_CHECK_DISABLED": "1", "TEMPORAL_NOTIFY_ON_NEW_VERSION": "false"}
 
 
@@ -30,20 +32,27 @@ class LocalTemporal:
 
     async def start(self) -> Child:
         """Returns once the server answers."""
-        child = Child(self._command(), self.log, _NO_CALLS_HOME)
-        deadline = time.monotonic() + _START_SECONDS
-        try:
-            while child.running and time.monotonic() < deadline:
-                try:
-                    await connect(self.address)
-                except Unavailable:
-                    await asyncio.sleep(0.05)
-                else:
+        deadline, attempts = time.monotonic() + _START_SECONDS, 0
+        while True:
+            child = Child(self._command(), self.log, _NO_CALLS_HOME)
+            try:
+                if await self._answers(child, deadline):
                     return child
-            raise Unavailable(f"Temporal did not start: {child.last_words()}. See {self.log}.")
-        except BaseException:
+            except BaseException:
+                child.stop(grace=0)
+                raise
             child.stop(grace=0)
-            raise
+            # It picks its inner ports before it binds them, and now and then another process gets there first.
+            if (attempts := attempts + 1) == _ATTEMPTS or time.monotonic() > deadline:
+                raise Unavailable(f"Temporal did not start: {child.last_words()}. See {self.log}.")
+
+    async def _answers(self, child: Child, deadline: float) -> bool:
+        while child.running and time.monotonic() < deadline:
+            with suppress(Unavailable):
+                await connect(self.address)
+                return True
+            await asyncio.sleep(0.05)
+        return False
 
     def _command(self) -> list[str]:
         command = [self.program, "server", "start-dev", "--ip", "127.0.0.1", "--port", str(self.port)]

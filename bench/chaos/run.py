@@ -157,7 +157,8 @@ async def _last_night(fleet):
     if fleet.location.startswith("s3://"):
         for machine in ("agents", "mcp", "laptop"):  # A machine's next capture sends what its outbox holds.
             await fleet.run(machine, "capture", "The store is back.")
-    for command in (("route", "--planner", "offline"), ("doctor", "--deep")):
+    # A weekly pass that a fault made fail is rightly still on show, and `doctor` would count it.
+    for command in (("route", "--planner", "offline"), ("status", "--dismiss"), ("doctor", "--deep")):
         status, output, errors = await fleet.run("home", *command)
         if status:
             said = [line for line in output.splitlines() if line.startswith("problem")]
