@@ -44,7 +44,8 @@ class Child:
 
     def last_words(self) -> str:
         lines = self.log.read_bytes()[-2000:].decode("utf-8", "replace").strip().splitlines()
-        return lines[-1][:300] if lines else "it printed nothing"
+        last = lines[-1] if lines else "it printed nothing"
+        return last if len(last) <= 300 else f"…{last[-300:]}"  # A chain of errors ends with its cause.
 
     async def ended(self) -> None:
         while self.running:

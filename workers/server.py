@@ -42,7 +42,7 @@ class LocalTemporal:
                 child.stop(grace=0)
                 raise
             child.stop(grace=0)
-            # It picks its inner ports before it binds them, and now and then another process gets there first.
+            # A start can fail by chance: a port may be taken between being chosen and being bound.
             if (attempts := attempts + 1) == _ATTEMPTS or time.monotonic() > deadline:
                 raise Unavailable(f"Temporal did not start: {child.last_words()}. See {self.log}.")
 
