@@ -30,11 +30,9 @@ def overlap(first, second):
 
 def last_rare_words(papers):
     """For each paper, a word near its end that no other paper has."""
-    words = {
-        path: re.findall(r"(?<= )[a-z]{8,}(?= )", " ".join(page.get_text() for page in pymupdf.open(path)))
-        for path in papers
-    }
-    stems = Counter(stem for found in words.values() for stem in {word[:6] for word in found})
+    texts = {path: " ".join(page.get_text() for page in pymupdf.open(path)) for path in papers}
+    words = {path: re.findall(r"(?<= )[a-z]{8,}(?= )", text) for path, text in texts.items()}
+    stems = Counter(stem for text in texts.values() for stem in set(re.findall(r"\b[a-z]{6}", text.lower())))
     return {
         path.name: next(word for word in reversed(found) if stems[word[:6]] == 1)
         for path, found in words.items()

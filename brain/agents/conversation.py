@@ -21,7 +21,8 @@ from ..vault.intake import make_capture
 from ..vault.secrets import mask_secrets
 from ..vault.vault import local_store
 from .echoes import Echoes
-from .significance import significant
+from .open_work import OpenWork
+from .significance import Finding, significant
 from .transcript import PERSON, VAULT, Reader, Turn
 
 _BATCH = 200
@@ -39,7 +40,7 @@ def run_name(started: datetime) -> str:
 class Conversation:
     def __init__(self, vault: Vault, session: str, *, agent: str, client: str, project: str | None) -> None:
         self._vault, self._labels = vault, {"agent": agent, "project": project}
-        self._client = client
+        self._client, self._open_work = client, OpenWork(vault, project)
         self._shelf, self._name = local_store(vault.location, "conversations"), short_id(client, session)
         try:
             saved = json.loads(self._shelf.read(self._name) or b"")
@@ -135,9 +136,22 @@ class Conversation:
                 },
                 now,
             )
-            for text, kind in significant(message, from_person=from_person)[:_MOST_FROM_A_MESSAGE]
-            if not self._echoes.repeats(text, exactly=from_person)
+            for text, kind in self._findings(message, from_person)[:_MOST_FROM_A_MESSAGE]
         ]
+
+    def _findings(self, message: str, from_person: bool) -> list[Finding]:
+        found = significant(message, from_person=from_person)
+        # An ending repeats its task's words, which the brief showed, so only the very same words are an echo.
+        new = [item for item in found if not self._echoes.repeats(item.text, exactly=from_person)]
+        endings = [
+            Finding(text, None)
+            for text in self._open_work.endings(message)
+            if not any(text in item.text for item in new) and not self._echoes.repeats(text, exactly=True)
+        ]
+        for item in new:
+            if item.type == "task":
+                self._open_work.add(item.text)
+        return new + endings
 
 
 def _moment(written: str | None, now: datetime) -> datetime:

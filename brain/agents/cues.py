@@ -25,7 +25,7 @@ DECISION = _phrases("""
     we're not, we won't, we will not, signed off, approved, deliberately, on purpose, intentionally,
     trade off, tradeoff, i kept, i'm keeping, final answer, ^ verdict, went for, i'd stay, i'd go, i'd pick,
     let's leave, let's stay, lock that in, lock it in, locked in, made up my mind, it is then,
-    we're going to, we'll go, we'll ship, ^ conclusion
+    we're going to, we'll go, we'll ship, ^ conclusion, let's switch, let's move, let's drop, let's adopt
 """)
 CONTRAST = _phrases("instead, rather than, as opposed to")
 
@@ -100,6 +100,11 @@ OPEN_WORK = _phrases("""
     left for, wasn't able to, unable to, unverified, owe, until after
 """)
 
+FINISHED = _phrases("""
+    done, finished, complete, completed, fixed, merged, shipped, resolved, in place, is now, are now, now has,
+    no longer, no need, wrote, built, made, sent, set up, ran, took, rewrote, put
+""")
+TASK_TALK = _words("todo need needs still must not today later yet remember should someone tomorrow")
 CAVEAT = _phrases("""
     note that, ^ note, heads up, gotcha, caveat, beware, be aware, watch out, keep in mind, bear in mind,
     worth knowing, worth noting, worth remembering, for future reference, for the record, ^ important,

@@ -24,7 +24,7 @@ _DOCUMENT = 4000
 
 class Finding(NamedTuple):
     text: str
-    type: str
+    type: str | None
 
 
 def significant(message: str, *, from_person: bool) -> list[Finding]:
@@ -87,7 +87,7 @@ def _findings(passage: Passage, from_person: bool) -> list[Finding]:
     groups: list[list[Sentence]] = []
     for at, sentence in enumerate(said):
         if matters[at] or (at in context and scores[at] > _KEEP_AS_CONTEXT):
-            if not groups or sum(len(item.text) for item in (*groups[-1], sentence)) > _LONGEST_CAPTURE:
+            if not groups or _stands_apart(sentence, groups[-1]):
                 groups.append([])
             groups[-1].append(sentence)
     opening = passage.lead.replace("**", "") if announced else ""
@@ -100,6 +100,15 @@ def _findings(passage: Passage, from_person: bool) -> list[Finding]:
         )
         for group in groups
     ]
+
+
+def _stands_apart(sentence: Sentence, earlier: list[Sentence]) -> bool:
+    """A figure about something else is not part of a decision or a task, and may change without it."""
+    if sum(len(item.text) for item in (*earlier, sentence)) > _LONGEST_CAPTURE:
+        return True
+    shared = {word for item in earlier for word in item.words}.intersection(sentence.words) - cues.COMMON
+    own_subject = sentence.first in ("the", "our") and sentence.numbers > 0 and not shared
+    return own_subject and earlier[0].kind() in ("decision", "task")
 
 
 def _type(sentence: Sentence, from_person: bool) -> str | None:

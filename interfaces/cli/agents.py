@@ -58,7 +58,7 @@ def mcp(
         typer.Option(metavar="NAME", help="With --http, another name that callers use. Can be repeated."),
     ] = None,
 ) -> None:
-    """Serve the vault to an agent as MCP tools, over stdio unless --http is given."""
+    """Serve the vault as MCP tools. Over stdio, unless --http is given."""
     from ..brain import Brain
     from ..mcp.server import serve_stdio
     from ..mcp.tools import Tools

@@ -20,7 +20,7 @@ def ingest(
         bool, typer.Option("--again", help="Extract a source anew. Name its file, or its note.")
     ] = False,
 ) -> None:
-    """Turn PDFs, scans, images, Word files and web pages into searchable notes, with their figures."""
+    """Turn documents into notes, with their figures. It reads PDFs, scans, images, Word files and web pages."""
     with session.progress("Starting") as progress:
         result = session.brain.ingest(sources, again=again, progress=progress)
     session.show(result, _as_text)

@@ -29,7 +29,7 @@ def lint(
         list[str] | None, typer.Option(metavar="RULE", help="Leave this rule out. Can be repeated.")
     ] = None,
 ) -> None:
-    """Find broken links, pages over budget, contradictions and overdue work. Exits 1 on an error."""
+    """Find broken links, contradictions and overdue work. Exits 1 on an error."""
     with session.progress("Checking every note"):
         report = session.brain.lint(fix=fix, rules=rules or (), skip=skip or ())
     session.show(report, lambda report: _describe(report, None if rules else _SHOWN_OF_A_RULE))

@@ -51,7 +51,7 @@ def journal(
     query: Annotated[str | None, typer.Argument(help="Only entries that hold these very words.")] = None,
     limit: Annotated[int, typer.Option(help="How many entries, up to 50.")] = 5,
 ) -> None:
-    """An agent's last five journal entries; without --agent, everyone's."""
+    """Show an agent's last five journal entries. Without --agent, everyone's."""
     session.show(session.brain.journal(query, limit=limit), _journal)
 
 

@@ -23,7 +23,7 @@ class QueueName(StrEnum):
 
 @command(app, example="nightclerk up")
 def up(session: Session) -> None:
-    """Run the nights, the drop folder, the web page and Temporal, until Ctrl-C."""
+    """Run the nights, the drop folder and the web page. It runs Temporal too, until Ctrl-C."""
     from ...workers.lifetime import until_signalled
     from ...workers.up import up as run_up
     from ..fronts import fronts
@@ -57,7 +57,7 @@ def worker(
     ] = 30,
     under_up: Annotated[str | None, typer.Option(hidden=True)] = None,
 ) -> None:
-    """Serve a vault's task queues on the Temporal that TEMPORAL_* names.
+    """Serve a vault's task queues on a cluster. The TEMPORAL_* variables name it.
 
     Only the vault's home may serve `vault`; that worker also keeps the schedules and watches the drop folder.
     """

@@ -28,7 +28,7 @@ def sleep(
         typer.Option(help="For named notes: large (400 tokens, the default), base (256) or small (100)."),
     ] = None,
 ) -> None:
-    """Shrink cold notes to summaries, keeping the originals in the archive. A dry run unless --apply."""
+    """Shrink cold notes to summaries, and archive the originals. A dry run unless --apply."""
     with session.progress("Looking for cold notes") as progress:
         report = session.brain.sleep(paths or [], apply=apply, tier=tier, progress=progress)
     session.show(report, describe_sleep)
@@ -61,7 +61,7 @@ def prune(
     ] = False,
     apply: Apply = False,
 ) -> None:
-    """Delete old originals from the archive, and the means to undo old changes. A dry run unless --apply."""
+    """Delete old originals, and the means to undo old changes. A dry run unless --apply."""
     session.show(session.brain.prune(days=days, sleeping=sleeping, apply=apply), _pruned)
 
 

@@ -63,7 +63,7 @@ def home(
         bool, typer.Option("--take", help="Make this machine the home. The old one stops writing.")
     ] = False,
 ) -> None:
-    """Show or move the vault's home: the one machine that changes notes."""
+    """Show or move the vault's home. That is the one machine that changes notes."""
     session.show(session.brain.home(take=take), _home)
 
 

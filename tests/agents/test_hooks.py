@@ -258,3 +258,25 @@ def test_git_is_committed_only_when_asked_and_dirty_and_never_pushed(
     put(folder / ".git/MERGE_HEAD", git("rev-parse", "HEAD"))
     stop(last_assistant_message=FIX)
     assert git("rev-list", "--all", "--count") == "1" and "a merge or rebase" in brain.context().text
+
+
+@pytest.mark.parametrize("night_between", [True, False])
+def test_a_task_that_a_hook_opened_is_closed_by_a_plain_report(night_between, stop, brain, folder, temporal):
+    report = "Added pagination to the recipes endpoint."
+    assert stop(session_id="none open", last_assistant_message=report) == []
+
+    stop(last_assistant_message="We still need to add pagination to the recipes endpoint.")
+    if night_between:
+        brain.route()
+        assert "pagination" in (folder / "State/Worklist.md").read_text()
+    captured = stop(session_id="next", last_assistant_message=f"{report} Updated the imports.")
+    brain.route()
+
+    assert report in captured and not any("imports" in text for text in captured)
+    assert "pagination" not in (folder / "State/Worklist.md").read_text()
+
+
+def test_a_figure_said_beside_a_decision_is_a_capture_of_its_own(stop):
+    port = "The dev server runs on port 8010, since 8000 is taken."
+
+    assert stop(last_assistant_message=f"{DECISION} {port}") == [port, DECISION]

@@ -61,7 +61,7 @@ _TAKEN_BACK = re.compile(
 _DECISION = re.compile(
     r"(?i)decision\s*:|decided\b|.{0,60}\b(?:decided|chose|agreed (?:to|on|that)|settled on|opted|signed off|approved"
     r"|(?:are|'re|am|'m) (?:going|sticking) with|went with|we(?:'ll| will) (?:use|keep|go with)"
-    r"|we picked)\b|going with\b"
+    r"|we picked)\b|going with\b|let's (?:use|go with|switch|stick with|adopt|standardi[sz]e)\b"
     r"|.{0,30}(?:决定|決定)"
 )
 _RECIPE = re.compile(

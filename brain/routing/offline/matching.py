@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 
 from ...claims import changes_value, sentences
 from ...claims.numbers import numbers
@@ -67,7 +68,7 @@ def closing_strength(task: str, text: str, similarity: float) -> float:
     if similarity < 0.15:
         return 0
     asked = [word for word in content_words(task_words(task)) if word not in _ASKING]
-    said = set(content_words(text))
+    said = set(content_words(text)) | _respelled(text, task)
     if not asked or (numbers(task) and numbers(text) and _other_number(task, text)):
         return 0
     covered = len(said.intersection(asked)) / len(set(asked))
@@ -82,6 +83,13 @@ def closing_strength(task: str, text: str, similarity: float) -> float:
 
 def task_words(text: str) -> str:
     return text[found.end() :] or text if (found := TASK_LABEL.match(text)) else text
+
+
+def _respelled(text: str, task: str) -> set[str]:
+    """The task's words that the text runs together or takes apart: `back up` and `backup`."""
+    said, asked = (re.findall(r"[a-z]+", each.lower()) for each in (text, task))
+    joined = [f"{one} {two}" for one, two in pairwise(asked) if one + two in said]
+    return set(content_words(" ".join([*joined, *(one + two for one, two in pairwise(said))])))
 
 
 def _differs_in_one_number(old: str, new: str) -> bool:

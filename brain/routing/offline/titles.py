@@ -11,6 +11,7 @@ from ...tokens import clip
 _WORD = re.compile(r"[^\W_][\w+#'’]*(?:[./-]\w+)*|[,;:.!?()—]")
 _LEAD = re.compile(
     r"(?i)(?:[\w-]+(?: [\w-]+)?: )?(?:(?:i|we) (?:think|suspect|believe)(?: that)? )?(?:how to )?"
+    r"(?:(?:the )?(?:root |real )?(?:bug|cause|issue|problem|reason|culprit|fix) (?:was|is)(?: that)? )?"
 )
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
 _VERBS = frozenset(
@@ -22,7 +23,7 @@ _VERBS = frozenset(
 )
 _VERB_STEMS = frozenset(stem for verb in _VERBS for stem in content_words(verb))
 _FILLER = frozenset(
-    """now yet already everything something
+    """let own now yet already everything something
     still new old today yesterday instead per every one two three first last next currently actually really
     probably always never usually via using without within across around because since like least longer ago
     second seconds minute minutes hour hours day days week weeks month months""".split()  # noqa: SIM905
@@ -46,8 +47,9 @@ def subject_of(text: str) -> str:
 
 def purpose_of(decision: str) -> str:
     """What a decision is about, which outlasts what was chosen: `queue` in `use Redis for the queue`."""
-    found = re.search(r"\bfor (.*)", re.split(r"\b(?:because|since|so that)\b|[;.] ", decision)[0])
-    return (found and next(iter(phrases_of(found[1])), "")) or subject_of(decision)
+    choice = re.split(r"\b(?:because|since|so that)\b|[;.] |, (?=we |it )", decision)[0]
+    found = re.search(r"\bfor (.*)", choice)
+    return (found and next(iter(phrases_of(found[1])), "")) or subject_of(choice) or subject_of(decision)
 
 
 def title_for(texts: Sequence[str], *, decision: bool = False) -> str:
@@ -68,6 +70,15 @@ def title_for(texts: Sequence[str], *, decision: bool = False) -> str:
     best = max(
         shared, key=lambda key: counts[key] * (1 + len(key)) * (1 + (key[-1] in subjects)), default=None
     )
+    if (
+        not best
+        and len(texts) < 4
+        and " " not in (word := subject(texts[0]))
+        and word.islower()
+        and not decision
+    ):
+        # One common word names nothing: `Row and transaction`, not `Row`.
+        return capitalised(" and ".join(list(dict.fromkeys([word, *phrases_of(texts[0])]))[:2]))
     if best or len(texts) < 4:
         return capitalised(spelled[best] if best else subject(texts[0]))
     first, *others = sorted(counts, key=lambda key: (-counts[key], -len(key), key)) or [()]
