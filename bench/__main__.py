@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-_NOT_BENCHMARKS = {"__main__", "significance_fit"}
+_NOT_BENCHMARKS = {"__main__", "significance_fit", "routing_fit"}
 
 sources = sorted(Path(__file__).parent.glob("*.py"))
 names = [

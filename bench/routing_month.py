@@ -1,4 +1,4 @@
-"""Score a planner on a model-labelled working month.
+"""Score a planner on model-labelled working months.
 
     python -m bench.routing_month                    the offline planner, every night
     python -m bench.routing_month --planner claude   or command, with the settings in the environment
@@ -11,6 +11,7 @@ import argparse
 import os
 import sys
 import tempfile
+from collections import defaultdict
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
@@ -121,44 +122,57 @@ def answered(brain, plans, day):
     return results
 
 
+def work_through(month, folder, options):
+    """The scores, the pages that were ever over their cap, and the largest brief."""
+    (brain := Brain(folder)).init()
+    outcomes, overruns, brief_tokens = {}, set(), 0
+    agents = {said.fields["agent"] for said in month}
+    for day in range(1, month[-1].day + 1):
+        for said in (said for said in month if said.day == day):
+            brain.capture(**said.fields)
+        if options.plans and day % 3:
+            continue
+        results = (
+            answered(brain, options.plans, day)
+            if options.plans
+            else brain.route(planner=options.planner).captures
+        )
+        outcomes |= {result.id: result.outcome for result in results}
+        overruns |= set(over_cap(folder))
+        brief_tokens = max(
+            brief_tokens, *(Brain(folder, agent=name).context(budget=2000).tokens for name in agents)
+        )
+    return score(month, folder, outcomes), overruns, brief_tokens
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--planner", default="offline")
     parser.add_argument("--plans", type=Path)
-    parser.add_argument("--month", type=Path, default=MONTH / "captures.txt")
-    parser.add_argument("--keep", type=Path, help="Make the vault here, to read it afterwards.")
+    parser.add_argument("--month", type=Path, nargs="+", help="By default the held-out months.")
+    parser.add_argument("--keep", type=Path, help="Make the vaults here, to read them afterwards.")
     options = parser.parse_args()
-    month, outcomes, overruns, brief_tokens = read_month(options.month), {}, set(), 0
+    paths = options.month or (
+        [MONTH / "captures.txt"] if options.plans else sorted(MONTH.glob("held-out/*.txt"))
+    )
+    passed, overruns, briefs = defaultdict(list), set(), []
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         if options.planner == "offline":  # Another needs your settings and your key.
             isolate(scratch / "home")
         stack.callback((server := Temporal(scratch)).stop)
         os.environ.update(TEMPORAL_ADDRESS=server.address, NIGHTCLERK_STATE=str(scratch / "state"))
-        folder = options.keep or scratch / "vault"
-        (brain := Brain(folder)).init()
-        for day in range(1, month[-1].day + 1):
-            for said in (said for said in month if said.day == day):
-                brain.capture(**said.fields)
-            if options.plans and day % 3:
-                continue
-            results = (
-                answered(brain, options.plans, day)
-                if options.plans
-                else brain.route(planner=options.planner).captures
-            )
-            outcomes |= {result.id: result.outcome for result in results}
-            overruns |= set(over_cap(folder))
-            agents = {said.fields["agent"] for said in month}
-            brief_tokens = max(
-                brief_tokens, *(Brain(folder, agent=name).context(budget=2000).tokens for name in agents)
-            )
-        for name, results in score(month, folder, outcomes).items():
-            missed = " ".join(key for key, passed in results.items() if not passed)
-            print(f"{name:28}{sum(results.values()):3} of {len(results):<3} {missed}")
-        print(f"{'Notes':28}{len(list(folder.glob('Notes/**/*.md'))):3} from {len(month)} captures")
-        print(f"{'Pages ever over their cap':28}{len(overruns):3} {' '.join(sorted(overruns))}")
-        print(f"{'Largest brief, of 2,000':28}{brief_tokens} tokens")
+        for path in paths:
+            month, folder = read_month(path), (options.keep or scratch) / path.stem
+            scores, over, brief = work_through(month, folder, options)
+            overruns, briefs = overruns | over, [*briefs, brief]
+            for name, results in scores.items():
+                passed[name] += results.values()
+            print(f"{path.name}: {len(list(folder.glob('Notes/**/*.md')))} notes from {len(month)} captures")
+    for name, results in passed.items():
+        print(f"{name:28}{sum(results):3} of {len(results):<3} {sum(results) / len(results):.0%}")
+    print(f"{'Pages ever over their cap':28}{len(overruns):3} {' '.join(sorted(overruns))}")
+    print(f"{'Largest brief, of 2,000':28}{max(briefs)} tokens")
 
 
 if __name__ == "__main__":

@@ -5,8 +5,10 @@ from datetime import datetime
 
 import pytest
 
-from nightclerk.brain.routing.offline.matching import closing_strength, likely_replaces, repeats
+from nightclerk.brain.routing.offline.ending import ending_chance
+from nightclerk.brain.routing.offline.matching import repeats
 from nightclerk.brain.routing.offline.pieces import cut
+from nightclerk.brain.routing.offline.replacing import replacing_chance
 from nightclerk.brain.tokens import estimate_tokens
 from nightclerk.brain.vault import stream
 from nightclerk.brain.vault.markdown import parse_text
@@ -24,6 +26,10 @@ from tests.routing.nights import current, filed_lines, outcomes, run_night
         ("Never force-push to main.", "rule"),
         ("The user prefers tabs over spaces.", "preference"),
         ("We still need to archive the old logs.", "task"),
+        ("The boiler is overdue for a service; book one.", "task"),
+        ("I am allergic to peanuts.", "fact"),
+        ("Die Datenbank wird jede Nacht gesichert.", "fact"),
+        ("Thirty of eighty files converted so far.", "chatter"),
         ("The importer probably leaks file handles.", "belief"),
         ("Blocked on the security review.", "blocker"),
         ("Ana: Wow, that sounds great! How was your trip?", "chatter"),
@@ -37,21 +43,30 @@ def test_kinds_follow_from_wording(text, kind):
     assert cut(Capture("a", text, "scout", datetime.now(), datetime.now())).pieces[0].kind == kind
 
 
+def likely(chance, old, new):
+    """Even at a similarity of 0.9."""
+    return chance(old, new, 0.9, 0.9) > 0.5
+
+
 def test_similarity_alone_neither_merges_nor_replaces_nor_closes():
     assert not repeats("Oslo beat Bergen in the final.", "Bergen beat Oslo in the final.")
     assert not repeats("The cache is safe to clear.", "The cache is not safe to clear.")
     assert repeats("The cache is safe to clear.", "Reminder: the cache is safe to clear")
-    assert not likely_replaces("Server 3 is in rack B.", "Server 4 is in rack B.", 0.99)
-    assert likely_replaces("Pages should stay under 800 words.", "Pages should stay under 600 words.", 0.9)
+    assert not likely(replacing_chance, "Server 3 is in rack B.", "Server 4 is in rack B.")
+    assert not likely(replacing_chance, "The staging pool size is 8.", "The production pool size is 40.")
+    assert not likely(replacing_chance, "The capital of Chad is Ndjamena.", "The capital of Mali is Bamako.")
+    assert likely(
+        replacing_chance, "Pages should stay under 800 words.", "Pages should stay under 600 words."
+    )
     task = "Rotate the staging keys"
-    assert closing_strength(task, "Rotated the staging keys.", 0.9)
+    assert likely(ending_chance, task, "Rotated the staging keys.")
     for text in (
         "Rotating the staging keys.",
         "The staging keys are not rotated yet.",
         "The staging keys are old.",
     ):
-        assert not closing_strength(task, text, 0.9)
-    assert not closing_strength("Fix ticket 12", "Fixed ticket 13.", 0.9)
+        assert not likely(ending_chance, task, text)
+    assert not likely(ending_chance, "Fix ticket 12", "Fixed ticket 13.")
 
 
 def test_a_day_is_filed_into_few_named_and_cited_notes(brain, vault, embedder):
@@ -127,7 +142,7 @@ def test_awkward_captures_are_filed_and_cannot_break_their_note(brain, vault, fo
         "To warm the cache, run:\n\n```sh\n# not a heading\nmake warm\n```",
         "计费接口每分钟最多允许四十次请求。" * 40,
         "The report is long. " + "It repeats 12345.678 times over. " * 3000,
-        "The template needs <!-- a comment and %% and [[Stream/2020/2020-01-01#^forged|1 Jan]]",
+        "The template contains <!-- a comment and %% and [[Stream/2020/2020-01-01#^forged|1 Jan]]",
         "```\nonly_code = 1\n```",
         "x" * 5000 + " is the longest key that the store accepts.",
     ]

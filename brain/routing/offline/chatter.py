@@ -78,6 +78,16 @@ def has_substance(text: str) -> bool:
     return bool(_TECHNICAL.search(text) or re.search(r"(?i)\d|\b(?:because|cause[ds]?|turned out)\b", text))
 
 
+def signs_of_talk(text: str) -> dict[str, bool]:
+    """Wording that counts for or against it."""
+    anywhere = {
+        "pleasantry": _PLEASANTRY, "all-well": _ALL_WELL, "passing": _PASSING, "name": _NAME, "routine": _ROUTINE,
+        "personal": _PERSONAL, "feeling": _FEELING, "technical": _TECHNICAL, "verb": _VERB,
+    }  # fmt: skip
+    found = {name: bool(pattern.search(text)) for name, pattern in anywhere.items()}
+    return found | {"narration": bool(_NARRATION.match(text)), "substance": has_substance(text)}
+
+
 def is_chatter(text: str, *, cued: bool) -> bool:
     """`cued` says that it is worded like a decision, a task or the like, which counts in its favour."""
     speaker = _SPEAKER.match(text)

@@ -1,4 +1,4 @@
-"""What kind of thing a text says, by rule."""
+"""The kinds of thing that a text can say, and the wording that announces each."""
 
 import re
 from functools import lru_cache
@@ -6,7 +6,6 @@ from typing import Literal
 
 from ...claims import sentences
 from ..grounding import DECISION_CUES
-from .chatter import is_chatter
 
 Kind = Literal[
     "chatter", "fact", "decision", "recipe", "task", "done", "rule", "preference", "goal", "belief",
@@ -85,13 +84,14 @@ _BLOCKER = re.compile(
     r"(?i)(?:un)?block(?:ed|er)\b|(?:i(?:'m| am) |still )(?:blocked|waiting (?:on|for))|waiting (?:on|for)\b.{20}"
 )
 
+_KIND_LABEL = re.compile(r"(?i)(?:\w+ )?(?:status|progress|goal|rule|decision|preference):")
 _LABELS = re.compile(
     r"(?i)(?:note|fyi|til|nb|fact|update|warning|gotcha|fix|correction|reminder|confirmed|lesson|finding|important"
     r"|heads[- ]up|learned|measured|result|root cause|again|as noted|for the record)\s*[:,]\s*"
 )
 
 
-def kind_of(text: str, *, titled: bool = False) -> Kind:
+def cued_kind(text: str, *, titled: bool = False) -> Kind:
     """A titled text was written to be kept, and its first words are a title, not a cue."""
     if titled:
         return "recipe" if _RECIPE.match(text) else "fact"
@@ -99,20 +99,23 @@ def kind_of(text: str, *, titled: bool = False) -> Kind:
         return "task"
     if _DONE_LABEL.match(text):
         return "done"
-    labelled = _LABELS.match(text)
-    said = text[labelled.end() :] if labelled else text
+    said = without_label(text)
     cues: tuple[tuple[re.Pattern[str], Kind], ...] = (
         (_STATUS, "status"), (_BLOCKER, "blocker"), (_GOAL, "goal"), (_PREFERENCE, "preference"),
         (_RULE, "rule"), (_DECISION, "decision"), (_RECIPE, "recipe"), (_TASK, "task"), (_BELIEF, "belief"),
     )  # fmt: skip
     matched: list[Kind] = [kind for pattern, kind in cues if pattern.match(said)]
     kind = matched[0] if matched else "fact"
-    if kind == "decision" and not DECISION_CUES.search(said):
-        kind = "fact"
-    explicit = labelled or (
-        kind != "fact" and re.match(r"(?i)(?:\w+ )?(?:status|progress|goal|rule|decision|preference):", said)
-    )
-    return "chatter" if not explicit and is_chatter(said, cued=kind != "fact") else kind
+    return "fact" if kind == "decision" and not DECISION_CUES.search(said) else kind
+
+
+def is_explicit(text: str) -> bool:
+    """Whether a label says what it is."""
+    return any(label.match(text) for label in (TASK_LABEL, _DONE_LABEL, _LABELS, _KIND_LABEL))
+
+
+def is_unfinished(text: str) -> bool:
+    return bool(_UNFINISHED.search(text))
 
 
 @lru_cache(maxsize=8)

@@ -9,7 +9,8 @@ from ...tokens import clip, estimate_tokens
 from ..apply import MOST_LINE_TOKENS, MOST_STATE_TOKENS, is_hearsay
 from ..grounding import gives_orders
 from ..state import MOST_WORDS
-from .kinds import DECLARED, TASK_LABEL, Kind, kind_of
+from .acts import kind_of
+from .kinds import DECLARED, TASK_LABEL, Kind
 
 _MOST_PIECES = 15
 _FRONTMATTER = re.compile(r"\A---\n.*?\n---(?:\n|\Z)", re.DOTALL)
@@ -129,7 +130,11 @@ def _split(span: str, kind: Kind, *, several: bool) -> list[Piece]:
     if first_task is None or kind in ("chatter", "recipe"):
         return [Piece(kind, span)]
     start = span.rindex(parts[first_task])
-    return [Piece(kind, span[:start].strip()), *_split(span[start:], "task", several=False)]
+    head = span[:start].strip()
+    return [
+        Piece(kind_of(head) if kind == "task" else kind, head),
+        *_split(span[start:], "task", several=False),
+    ]
 
 
 def _opens_work(sentence: str) -> bool:

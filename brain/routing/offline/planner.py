@@ -15,11 +15,14 @@ from ..day import Day
 from ..grounding import gives_orders, records_decision
 from ..notes import RELATED, domain_of
 from . import matching
+from .acts import acts_of
 from .chatter import has_substance
-from .kinds import status_words
+from .ending import ending_chance
+from .kinds import cued_kind, reports_finishing, status_words
 from .nearest import Nearest
 from .pieces import Cut, Piece, cut
 from .placing import Shelf, Shelves, choose_domain
+from .replacing import replacing_chance
 from .titles import title_for
 
 Later = Callable[[], plan.Action]
@@ -27,6 +30,10 @@ Later = Callable[[], plan.Action]
 
 _STANDING: dict[str, plan.StatePage] = {"rule": "rules", "preference": "profile", "goal": "goals"}
 _CITATION_TOKENS = 20
+CANDIDATES = 3
+_LIKELY_REPLACED, _LIKELY_ENDED = 0.6, 0.5
+_PERHAPS_A_TASK = 0.12
+_NO_REPORT = ("status", "blocker", "goal", "belief")
 
 
 @dataclass(eq=False)
@@ -132,17 +139,21 @@ class _Planner:
         kind, words = piece
         if gives_orders(capture.text):
             return None
-        if kind == "task":
-            return self._task(capture, piece)
-        if finished := self._finished_task(capture, words):
+        announced = kind == "task" and (capture.type or cued_kind(words) == "task")
+        may_end = not announced and (kind not in _NO_REPORT or reports_finishing(words))
+        if may_end and (finished := self._finished_task(capture, words)):
             outcome = has_substance(words) and (made := self._known(capture, piece))
             rest = outcome or (
                 self._document(capture, Cut(None, [piece]), [piece]) if _teaches(finished, words) else []
             )
             self.confidence = 1.0
             return [self._close(finished), *rest]
-        if kind == "chatter" or (kind == "done" and not has_substance(words)):
+        if kind == "task":
+            return self._task(capture, piece)
+        if kind == "chatter":
             return []
+        if kind == "done" and not has_substance(words):
+            return self._known(capture, piece) or []
         if kind in ("status", "blocker"):
             page = "project" if kind == "status" and capture.project else "board"
             subject = capture.project or "Now"
@@ -160,10 +171,16 @@ class _Planner:
         matches, words = self._matches(capture), piece.words
         if same := next((held for held, _ in matches if matching.repeats(held.words, as_text(words))), None):
             return [lambda: plan.Merge(do="merge", note=same.shelf.path, line=same.handle)]
-        for held, similarity in matches:
-            fits = not state.is_state(self.day.layout, held.shelf.path) or self._fits(held.shelf.path, words)
-            if fits and matching.likely_replaces(held.words, words, similarity):
-                return [self._supersede(capture, held, words, likely=True)]
+        with_room = [
+            (held, similarity)
+            for held, similarity in matches
+            if not state.is_state(self.day.layout, held.shelf.path) or self._fits(held.shelf.path, words)
+        ]
+        # A problem that was filed as a fact goes out of date when it is solved.
+        problems = [pair for pair in with_room[:CANDIDATES] if acts_of(pair[0].words).task > _PERHAPS_A_TASK]
+        old = _likeliest(replacing_chance, with_room, words, _LIKELY_REPLACED)
+        if old := old or _likeliest(ending_chance, problems, words, _LIKELY_REPLACED):
+            return [self._supersede(capture, old, words, likely=True)]
         for held, similarity in matches if piece.kind in ("belief", "observation") else ():
             path = held.shelf.path
             if self.day.layout.kind_of(path) == "memory" and matching.supports(held.words, words, similarity):
@@ -208,12 +225,7 @@ class _Planner:
         if capture.source == state.TICKED:
             return None
         text = f"Done: {words}" if capture.type in ("done", "closed", "completed") else words
-        scored = [
-            (matching.closing_strength(held.words, text, similarity), held)
-            for held, similarity in self.tasks.to(capture.id)
-        ]
-        strength, task = max(scored, key=lambda pair: pair[0], default=(0, None))
-        return task if strength > 0 else None
+        return _likeliest(ending_chance, self.tasks.to(capture.id), text, _LIKELY_ENDED)
 
     def _close(self, task: Held) -> Later:
         self.tasks.remove(task)
@@ -295,6 +307,17 @@ class _Planner:
         words = line.fact.words.removeprefix(f"**{line.subject}**: ")
         held = Held(self.shelves.at(line.path), words, line.cited, subject=line.subject)
         return self.known.setdefault((line.path, line.handle), held)
+
+
+def _likeliest(
+    chance: Callable[[str, str, float, float], float],
+    lines: list[tuple[Held, float]],
+    words: str,
+    least: float,
+) -> Held | None:
+    """`lines` are the closest first."""
+    chances = {held: chance(held.words, words, alike, lines[0][1]) for held, alike in lines[:CANDIDATES]}
+    return max((held for held in chances if chances[held] > least), key=chances.__getitem__, default=None)
 
 
 def _teaches(task: Held, words: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from ...search.english import STOP_WORDS
+from ...search.english import BASE_FORMS, STOP_WORDS
 from ...search.terms import content_words
 from ...tokens import clip
 
@@ -18,16 +18,18 @@ _VERBS = frozenset(
     """allow accept carry become break bring call cause change come contain cost cover crash decide default depend die
     drop end exceed expect expire fail fall find fix get give go handle hang happen hold ignore include keep last
     leave listen live load look make mean move need open own pass pay play prefer put raise reach read reject
-    remain require reset return rise rotate run say see seem send serve set ship show sit speak start stay stop
+    remain require reset return rise rotate run say see seem send serve set ship show sit speak stand start stay stop
     store support switch take time try turn use wait want work write choose agree pick settle opt approve""".split()  # noqa: SIM905
 )
 _VERB_STEMS = frozenset(stem for verb in _VERBS for stem in content_words(verb))
 _FILLER = frozenset(
-    """let own now yet already everything something
+    """let own off along somehow reminder apparently somebody someone nobody
+    now yet already everything something
     still new old today yesterday instead per every one two three first last next currently actually really
     probably always never usually via using without within across around because since like least longer ago
     second seconds minute minutes hour hours day days week weeks month months""".split()  # noqa: SIM905
 )
+_NOUNS = ("child", "foot", "index", "man", "mouse", "person", "tooth", "woman")
 _LONGEST = 4
 
 
@@ -132,6 +134,7 @@ def _breaks(word: str, before: str, after: str) -> bool:
     inflected = lower.endswith("s") and after in ("the", "a", "an", "every", "its", "all")
     return (
         is_verb(lower)
+        or (lower in BASE_FORMS and BASE_FORMS[lower] not in _NOUNS)
         or inflected
         or (len(lower) > 4 and lower.endswith(("ed", "ly")) and not lower.endswith("eed"))
     )
