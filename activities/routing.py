@@ -60,7 +60,7 @@ class Routing:
         """It changes no note."""
         from ..brain.routing.morning import lint
 
-        lint(self.vault, night)
+        lint(self.vault, night, activity.heartbeat)
 
     @activity.defn
     def index_night(self) -> None:

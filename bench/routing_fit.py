@@ -3,7 +3,8 @@
     uv run --group fit python -m bench.routing_fit
 
 The table is a logistic regression. A word also counts through its embedding, so that one which no example holds
-gets weights from those like it. The figures printed leave out each writer's months in turn.
+gets weights from those like it. The figures printed leave out each writer's months in turn; a
+month's first letter names its writer.
 """
 
 import json

@@ -10,11 +10,10 @@ from temporalio.exceptions import ActivityError
 
 from ..activities.routing import Routing
 from ..schemas.routing import BatchRef, Ending, NightOptions, NightSummary, Snapshot
-from .policy import HEARTBEAT, PAID, PATIENT, ShowsProgress, cause_of
+from .policy import HEARTBEAT, PAID, PATIENT, QUICK, ShowsProgress, cause_of
 
 _LONGEST_STEP = timedelta(hours=6)
 """A first night embeds the whole vault. A step that stops making progress is noticed by its heartbeat."""
-_QUIET_STEP = timedelta(minutes=5)
 
 
 @workflow.defn
@@ -35,7 +34,7 @@ class Nightly(ShowsProgress):
                 await self._do(f"Plan {part}", Routing.plan_batch, batch, retries=PAID)
                 await self._do(f"File {part}", Routing.file_batch, batch)
             await self._do("Sweep, and rewrite the maps", Routing.rewrite_projections, night)
-            await self._do("Lint what changed", Routing.lint_night, night, silence=_QUIET_STEP)
+            await self._do("Lint what changed", Routing.lint_night, night)
             await self._do("Refresh the index", Routing.index_night)
         except ActivityError as error:
             ending.failure = cause_of(error)
@@ -45,7 +44,7 @@ class Nightly(ShowsProgress):
             summary = await workflow.execute_activity_method(
                 Routing.report_night,
                 ending,
-                start_to_close_timeout=_QUIET_STEP,
+                start_to_close_timeout=QUICK,
                 retry_policy=PATIENT,
                 summary="Write the morning report",
             )
@@ -59,14 +58,13 @@ class Nightly(ShowsProgress):
         method: Callable[..., Any],
         *arguments: Any,
         retries: RetryPolicy = PATIENT,
-        silence: timedelta = HEARTBEAT,
     ) -> Any:
         self.step(summary)
         return await workflow.execute_activity_method(
             method,
             args=arguments,
             start_to_close_timeout=_LONGEST_STEP,
-            heartbeat_timeout=silence,
+            heartbeat_timeout=HEARTBEAT,
             retry_policy=retries,
             summary=summary,
         )

@@ -88,7 +88,9 @@ def deep_pass(
     return report
 
 
-def quick_pass(vault: Vault, paths: Iterable[str] = ()) -> LintReport:
+def quick_pass(
+    vault: Vault, paths: Iterable[str] = (), beat: Callable[[], None] = lambda: None
+) -> LintReport:
     """Check `paths`, the state pages and the backlog, and record the vault's size. Other notes are not read.
 
     The result and the stored findings also hold what the last deep pass found elsewhere.
@@ -107,11 +109,11 @@ def quick_pass(vault: Vault, paths: Iterable[str] = ()) -> LintReport:
     chosen = [path for path in dict.fromkeys((*standing, *paths, *flagged)) if path in present][
         :_MOST_IN_A_QUICK_PASS
     ]
-    shelf = Shelf(vault, present, filter(None, map(vault.store.stat, chosen)), lambda: None)
+    shelf = Shelf(vault, present, filter(None, map(vault.store.stat, chosen)), beat)
     wanted = RULES.keys() - vault.settings.lint.disabled
     # How often a page is missed can be told only from every note.
     covered = {rule for names in _QUICK.values() for rule in names.split()} - {"missing-page"}
-    findings = [item.finding for item in _run(shelf, _QUICK, wanted & covered, lambda: None)]
+    findings = [item.finding for item in _run(shelf, _QUICK, wanted & covered, beat)]
     findings += [
         old
         for old in (earlier.findings if earlier else ())

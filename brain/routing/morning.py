@@ -30,12 +30,12 @@ def project(vault: Vault, night: str, beat: Beat) -> None:
     rewrite_projections(vault)
 
 
-def lint(vault: Vault, night: str) -> None:
+def lint(vault: Vault, night: str, beat: Beat) -> None:
     """The quick pass, over what the night changed."""
     own = load_record(vault, night_path(night, "night"), Night)
     changes = (entry.change for entry in log.newest_first(vault, after=own.log_from)) if own else ()
     paths = {step.path for change in changes for step in change.steps if step.after}
-    found = quick_pass(vault, sorted(paths))
+    found = quick_pass(vault, sorted(paths), beat)
     keep_first(vault, night_path(night, "done-3-lint"), Done(lint=found.headline if paths else None))
 
 

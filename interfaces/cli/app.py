@@ -1,5 +1,9 @@
 """The one place where the features' commands are put together."""
 
+import os
+from collections.abc import Callable
+from importlib import import_module
+from inspect import Parameter, Signature
 from typing import Annotated
 
 import typer
@@ -28,8 +32,30 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="New here? Run `nightclerk demo`. Every command takes --vault, --agent, --json and --help.",
 )
-for name, (_, summary) in QUICK_COMMANDS.items():
-    app.command(name, help=summary)(lambda: None)  # Listed for help and completion; they run before typer.
+
+
+def _stand_in(module: str) -> Callable[..., None]:
+    """A quick command runs before typer, which lists it only for help and completion."""
+
+    def command() -> None: ...
+
+    if "_NIGHTCLERK_COMPLETE" in os.environ:
+        options = [
+            Parameter(
+                action.dest,
+                Parameter.KEYWORD_ONLY,
+                default=typer.Option(None, *action.option_strings, help=action.help),
+                annotation=bool if action.nargs == 0 else str,
+            )
+            for action in import_module(module).parser()._actions
+            if action.option_strings and action.dest != "help"
+        ]
+        command.__signature__ = Signature(options)  # pyright: ignore[reportFunctionMemberAccess]
+    return command
+
+
+for name, (module, summary) in QUICK_COMMANDS.items():
+    app.command(name, help=summary)(_stand_in(module))
 for feature in (search, notes, recall, routing, documents, agents, sleep, lint, upkeep, serving, demo):
     app.add_typer(feature.app)
 

@@ -176,3 +176,13 @@ def test_a_persons_note_on_another_day_is_another_capture():
 )  # fmt: skip
 def test_words_about_a_secret_are_not_masked(text):
     assert make_capture({"text": text}, NOW).text == text
+
+
+def test_the_shell_completes_the_options_of_a_quick_command(cli):
+    typed = {
+        "_NIGHTCLERK_COMPLETE": "complete_bash",
+        "COMP_WORDS": "nightclerk capture --re",
+        "COMP_CWORD": "2",
+    }
+
+    assert cli(env=typed).stdout.split() == ["--replaces"]

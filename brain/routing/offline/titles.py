@@ -72,20 +72,19 @@ def title_for(texts: Sequence[str], *, decision: bool = False) -> str:
     best = max(
         shared, key=lambda key: counts[key] * (1 + len(key)) * (1 + (key[-1] in subjects)), default=None
     )
-    if (
-        not best
-        and len(texts) < 4
-        and " " not in (word := subject(texts[0]))
-        and word.islower()
-        and not decision
-    ):
-        # One common word names nothing: `Row and transaction`, not `Row`.
-        return capitalised(" and ".join(list(dict.fromkeys([word, *phrases_of(texts[0])]))[:2]))
     if best or len(texts) < 4:
-        return capitalised(spelled[best] if best else subject(texts[0]))
+        return capitalised(spelled[best] if best else subject(texts[0]) if decision else _named(texts[0]))
     first, *others = sorted(counts, key=lambda key: (-counts[key], -len(key), key)) or [()]
     second = next((key for key in others if counts[key] > 1 and not set(key) & set(first)), None)
     return capitalised(" and ".join(spelled[key] for key in (first, second) if key))
+
+
+def _named(text: str) -> str:
+    """One common word names nothing, unless it is the subject: `Row and transaction`, but `Pager`."""
+    subject = subject_of(text)
+    if " " in subject or not subject.islower() or re.match(rf"(?i)(?:the |our )?{re.escape(subject)}", text):
+        return subject
+    return " and ".join(list(dict.fromkeys([subject, *phrases_of(text)]))[:2])
 
 
 def capitalised(phrase: str) -> str:
