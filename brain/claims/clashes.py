@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from ..search.terms import stem
 from . import english
+from .landmarks import dates_one_event_differently, describes_oppositely, exclude
 from .sentences import sentences
 from .statements import Statement, Word, is_past, read_statement
 
@@ -17,7 +18,6 @@ _CHANGES = frozenset(map(stem, english.CHANGES))
 _LIGHT = frozenset(map(stem, english.LIGHT_WORDS))
 _NO_VALUE = _CHANGES | _LIGHT
 _SORTS = {stem(word): sort for sort, line in enumerate(english.SORTS.splitlines()) for word in line.split()}
-_GROUPS = [frozenset(group.split("/")) for group in english.EXCLUSIVE.split()]
 _MEASURES = ("number", "year", "month", "weekday", "ordinal")
 
 
@@ -98,8 +98,11 @@ def _compare(one: Statement, other: Statement) -> Clash | None:
         return Clash("negation", one.sentence, other.sentence)
     if one.negated is not None or other.negated is not None or _is_episode(one) or _is_episode(other):
         return None
-    rules = (_fills_slot_differently, _is_another_sort)
-    if _ends_differently(one, other) or any(rule(one, other) or rule(other, one) for rule in rules):
+    mutual = (_ends_differently, dates_one_event_differently, describes_oppositely)
+    one_way = (_fills_slot_differently, _is_another_sort)
+    if any(rule(one, other) for rule in mutual) or any(
+        rule(one, other) or rule(other, one) for rule in one_way
+    ):
         return Clash("value", one.sentence, other.sentence)
     return None
 
@@ -262,7 +265,7 @@ def _fills_slot_differently(claim: Statement, other: Statement) -> bool:
         return False
     value = claim.said[missing[0]]
     rivals = [at for at, word in enumerate(other.said) if word.kind != "stop" and word.key not in claim.keys]
-    if len(missing) == 1 and any(_exclude(value, other.said[at]) for at in rivals):
+    if len(missing) == 1 and any(exclude(value, other.said[at]) for at in rivals):
         return True
     if any(claim.said[at].kind == "word" for at in missing) or _is_rough(claim.said, missing[0]):
         return False
@@ -304,13 +307,6 @@ def _same_kind(one: Word, other: Word) -> bool:
     if one.kind == "name" and one.text.isalpha() and one.text[:4] == other.text[:4]:
         return False  # Europe, European
     return one.kind == other.kind or {one.kind, other.kind} == {"number", "year"}
-
-
-def _exclude(one: Word, other: Word) -> bool:
-    prefixed = any(
-        prefix + a.text == b.text for prefix in ("un", "dis") for a, b in ((one, other), (other, one))
-    )
-    return prefixed or any(one.text in group and other.text in group for group in _GROUPS)
 
 
 def _is_rough(words: Sequence[Word], at: int) -> bool:

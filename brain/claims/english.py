@@ -43,6 +43,9 @@ MANY_VALUED = _words(
     "got make made take took call send sent receive review merge attend appear star feature link handle accept "
     "win won write wrote learn find found also"
 )
+ONE_OFF_EVENTS = _words(
+    "born died founded established formed incorporated premiered debuted invented discovered"
+)
 MONTHS = _words("january february march april may june july august september october november december")
 WEEKDAYS = _words("monday tuesday wednesday thursday friday saturday sunday")
 _COUNTING = "two three four five six seven eight nine ten eleven twelve"

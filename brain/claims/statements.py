@@ -20,6 +20,7 @@ _CONTRACTION = re.compile(r"\b(?:(can)(?:no|')t|(won)'t|(\w+?) ?n't)\b", re.IGNO
 _DENIAL = re.compile(r"\b(?:(?:unable|yet|refused|failed|declined|ceased) to|incapable of|no longer)\b")
 _FORMER_VALUE = re.compile(r"\bfrom (?:\S+ ){1,3}(?=to )|,? \b(?:instead of|rather than) .*|, not .*")
 _LIFE = re.compile(r"([^();]*\d{4}) ?(?:--|[-–—−]) ?([^();]*[A-Za-z][^();]*\d{4}\))")
+_COMMA_IN_A_DATE = re.compile(r"([a-z] \d\d?(?:st|nd|rd|th)?), (?=\d{4}\b)")
 _TOKEN = re.compile(r"`[^`]+`|\w+(?:(?:[.:/@_-]|,(?=\d{3}))\w+)*[+#]*|[(),;:=]")
 _NUMBER = re.compile(r"v?(\d[\d.,:/-]*)(?:st|nd|rd|th)?([a-z]{0,3})")
 _BEFORE_A_NOUN = english.ARTICLES | english.PREPOSITIONS
@@ -96,7 +97,7 @@ def _plain(sentence: str) -> str:
     text = _CITATION.sub("", _MARKER.sub("", fold(without_comments(sentence))))
     text = _LINK.sub(lambda link: link[1] or link[2] or "", text)
     text = _CONTRACTION.sub(lambda short: f"{short[1] or short[3] or 'will'} not", text)
-    text = text.replace("[", "(").replace("]", ")")
+    text = _COMMA_IN_A_DATE.sub(r"\1 ", text.replace("[", "(").replace("]", ")"))
     if "(" in text:  # Two dates in brackets are those of a life.
         text = _LIFE.sub(r" born \1, died \2", text)
     text = _DENIAL.sub("not", re.sub(r" ?'s\b|\bnot (?:only|just)\b|^(?:Correction|Update|Note):", "", text))

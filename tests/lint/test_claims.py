@@ -26,6 +26,8 @@ from tests.support.data import shared
         ("Branch protection is enabled.", "Branch protection is disabled.", "value"),
         ("The exporter supports Parquet.", "The exporter doesn't support Parquet.", "negation"),
         ("The cache is shared.", "The cache is no longer shared.", "negation"),
+        ("On May 3, 1990, Norvik was founded.", "Norvik, founded in May 1991, is a maker of pumps.", "value"),
+        ("Norvik is the largest supplier we have.", "Norvik is our smallest supplier by volume.", "value"),
         ("Solaris is a novel.", "Solaris (1972) is a Soviet film.", "value"),
         (
             "- The queue holds 500 jobs [[Stream/2026/2026-03-04#^k7f3|4 Mar]]",
