@@ -27,6 +27,7 @@ from tests.routing.nights import current, filed_lines, outcomes, run_night
         ("The user prefers tabs over spaces.", "preference"),
         ("We still need to archive the old logs.", "task"),
         ("The boiler is overdue for a service; book one.", "task"),
+        ("Sometimes I need to see who changed a line. To do that, run `git blame` on the file:", "fact"),
         ("I am allergic to peanuts.", "fact"),
         ("Die Datenbank wird jede Nacht gesichert.", "fact"),
         ("Thirty of eighty files converted so far.", "chatter"),

@@ -23,10 +23,19 @@ TABLE = files(__package__ or "") / "acts.txt"
 """A line for each word or trait: its name, then its weight for each of `Acts`, in hundredths."""
 _TOKEN = re.compile(r"\d+(?:[.,:]\d+)*|[^\W\d]\w*(?:'\w+)?|[.,;:!?%]")
 _ONLY_A_QUESTION = re.compile(r"(?i)(?!(?:can|could|would|will) (?:you|we|some))[^.!;]*\?")
-_MOST_WORDS = 60
-_TALK, _TALK_DESPITE_A_CUE = 0.6, 0.75
+_OWED = re.compile(
+    r"(?i)\b(?:need|must|should|ought|ha(?:s|ve) to|to (?:be|do|fix)|(?:over)?due|yet|still|please|ask|want|owe|some"
+    r"(?:one|body)|nobody|no\b|could|would|will|next|list|missing|lack|requir|request|promis|wait|pending|outstanding"
+    r"|can you|got to|worth|better|time|let's)|'ll\b|n't\b"
+)
+_TEACHING = re.compile(
+    r"(?i)\b(?:let's say|suppose|consider|for (?:instance|example)|(?:if|when) you|you can)\b"
+)
+_PLAIN_STATEMENT = re.compile(r"(?:[\w-]+ ){1,2}(?:is|are|has|have|[a-z]+s (?:an?|the)) [^.;:,]*\.?$")
+_MOST_WORDS = 40
+_TALK, _TALK_DESPITE_A_CUE = 0.5, 0.75
 _TASK, _TASK_WITH_A_CUE = 0.48, 0.3
-_SURELY_NO_FACT = 0.1
+_SURELY_A_TASK, _SURELY_NO_FACT = 0.85, 0.1
 
 
 class Acts(NamedTuple):
@@ -49,7 +58,7 @@ def kind_of(text: str, *, titled: bool = False) -> Kind:
         return "chatter"
     if cued:
         return kind
-    if chances.task > (_TASK_WITH_A_CUE if kind == "task" else _TASK):
+    if chances.task > (_TASK_WITH_A_CUE if kind == "task" else _TASK) and _asks_for_work(said):
         return "task"
     in_the_past = reports_finishing(said) or "-ed" in map(_shape, _words(said))
     if in_the_past and chances.end > chances.talk and chances.fact < _SURELY_NO_FACT:
@@ -82,6 +91,20 @@ def evidence(text: str) -> dict[str, float]:
     found |= {f"%{word}": 0.7 / math.sqrt(len(starts)) for word in starts}
     found[f"^{words[0]}"] = 1.0
     return found | dict.fromkeys(_traits(text, len(words)), 0.7)
+
+
+def _asks_for_work(text: str) -> bool:
+    """Whether anything in it could be an order or a debt. A lesson speaks to `you`, or leads on to an example."""
+    if text.endswith(":") or _TEACHING.search(text):
+        return False
+    words = _words(text)
+    starts = (
+        word for before, word in pairwise([".", *words]) if before in ".,;:!?" or before in ("so", "and")
+    )
+    commands = any(
+        _shape(word) == "-" or word.endswith(("ss", "ply")) for word in starts
+    ) and not _PLAIN_STATEMENT.match(text)
+    return commands or bool(_OWED.search(text)) or acts_of(text).task > _SURELY_A_TASK
 
 
 def _traits(text: str, length: int) -> Iterator[str]:
