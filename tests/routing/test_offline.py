@@ -59,6 +59,10 @@ def test_similarity_alone_neither_merges_nor_replaces_nor_closes():
     assert likely(
         replacing_chance, "Pages should stay under 800 words.", "Pages should stay under 600 words."
     )
+    assert not likely(replacing_chance, "The capital of Peru is Lima.", "The capital of India is New Delhi.")
+    assert not likely(
+        replacing_chance, "Norvik was founded by Halden Works.", "Halden Works is based in Oslo."
+    )
     task = "Rotate the staging keys"
     assert likely(ending_chance, task, "Rotated the staging keys.")
     for text in (

@@ -14,7 +14,7 @@ CHANGE = re.compile(
     r"(?i)\b(?:now|no longer|any ?more|instead|mov(?:ed?|ing)|switch(?:ed|ing)?|changed|renamed|replace[ds]|migrated"
     r"|raised|lowered|increased|reduced|upgraded|downgraded|bumped|rescheduled|postponed|pushed|slipped|correction"
     r"|actually|revers(?:ed|ing)|(?:up|down) (?:to|from)|went (?:up|down)|drop(?:ped|s) to|cut to"
-    r"|rose|t(?:ook|akes|aken) over|these days|from (?:now|today|here)|as of|new|going forward"
+    r"|rose|t(?:ook|akes|aken) over|these days|from (?:now|today|here)|as of|(?-i:new|^New(?= [a-z]))|going forward"
     r"|shortened|extended|revised|updated|lifted|tightened|relaxed|doubled|halved)\b"
 )
 

@@ -18,7 +18,7 @@ from . import matching
 from .acts import acts_of
 from .chatter import has_substance
 from .ending import ending_chance
-from .kinds import cued_kind, reports_finishing, status_words
+from .kinds import cued_kind, is_explicit, reports_finishing, status_words
 from .nearest import Nearest
 from .pieces import Cut, Piece, cut
 from .placing import Shelf, Shelves, choose_domain
@@ -31,8 +31,8 @@ Later = Callable[[], plan.Action]
 _STANDING: dict[str, plan.StatePage] = {"rule": "rules", "preference": "profile", "goal": "goals"}
 _CITATION_TOKENS = 20
 CANDIDATES = 3
-_LIKELY_REPLACED, _LIKELY_ENDED = 0.6, 0.5
-_PERHAPS_A_TASK = 0.12
+_LIKELY_REPLACED, _LIKELY_ENDED = 0.55, 0.5
+_PERHAPS_A_TASK, _PERHAPS_TALK, _ON_A_TASK = 0.12, 0.2, 0.35
 _NO_REPORT = ("status", "blocker", "goal", "belief")
 
 
@@ -148,10 +148,10 @@ class _Planner:
             )
             self.confidence = 1.0
             return [self._close(finished), *rest]
+        if kind == "chatter" or (not announced and self._is_progress(capture, piece)):
+            return []
         if kind == "task":
             return self._task(capture, piece)
-        if kind == "chatter":
-            return []
         if kind == "done" and not has_substance(words):
             return self._known(capture, piece) or []
         if kind in ("status", "blocker"):
@@ -226,6 +226,18 @@ class _Planner:
             return None
         text = f"Done: {words}" if capture.type in ("done", "closed", "completed") else words
         return _likeliest(ending_chance, self.tasks.to(capture.id), text, _LIKELY_ENDED)
+
+    def _is_progress(self, capture: Capture, piece: Piece) -> bool:
+        """What half sounds like talk, and is about an open task, reports on the way there."""
+        if (
+            capture.type
+            or capture.tags
+            or piece.kind not in ("fact", "task", "done")
+            or is_explicit(piece.words)
+        ):
+            return False
+        on_a_task = any(similarity > _ON_A_TASK for _, similarity in self.tasks.to(capture.id)[:1])
+        return on_a_task and acts_of(piece.words).talk > _PERHAPS_TALK
 
     def _close(self, task: Held) -> Later:
         self.tasks.remove(task)

@@ -5,8 +5,9 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import NamedTuple
 
-from ...claims import changes_value
+from ...claims import changes_value, sentences
 from ...claims.numbers import numbers
+from ...claims.statements import read_statement
 from ...search.english import STOP_WORDS
 from ...search.terms import content_words
 from ..grounding import CALENDAR, DECISION_CUES, is_negated
@@ -17,6 +18,7 @@ from .titles import subject_of
 
 _BEFORE_VALUES = STOP_WORDS | {"under", "within", "below", "above", "around", "every", "least", "roughly"}
 _LONGEST_STATEMENT = 400
+_SAME_PASSAGE = 0.8
 _NAME = re.compile(r"(?<=[\w,:] )(?!I\b)[A-Z][\w.+-]*|[#@`/][\w./-]+|\b[a-z]+[-_.][\w.-]*\w")
 _VERB = re.compile(r" (?:is|are|was|were|has|have) ")
 _SAME = re.compile(
@@ -34,7 +36,7 @@ _OPPOSED = [
 def replacing_chance(old: str, new: str, similarity: float, closest: float) -> float:
     """That `new` gives another value for what `old` states."""
     signs = replacing_signs(old, new, similarity, closest)
-    return (signs["one number"] or chance("replaces", signs)) if signs else 0
+    return (signs["one number"] or signs["clash"] or chance("replaces", signs)) if signs else 0
 
 
 def replacing_signs(old: str, new: str, similarity: float, closest: float) -> dict[str, float] | None:
@@ -43,6 +45,9 @@ def replacing_signs(old: str, new: str, similarity: float, closest: float) -> di
     if too_far or max(len(old), len(new)) > _LONGEST_STATEMENT:
         return None
     changed, old, new = bool(CHANGE.search(new)), without_label(old), without_label(new)
+    if similarity < _SAME_PASSAGE and min(len(sentences(old)), len(sentences(new))) > 1:
+        if not changed or len(new) > _LONGEST_STATEMENT / 3:
+            return None  # Two passages can disagree in passing, about different things.
     before, after = _Wording.of(old), _Wording.of(new)
     alignment = SequenceMatcher(None, spoken(old), spoken(new), autojunk=False)
     edits = [edit for edit in alignment.get_opcodes() if edit[0] != "equal"]
@@ -50,7 +55,9 @@ def replacing_signs(old: str, new: str, similarity: float, closest: float) -> di
     negated = is_negated(old) != is_negated(new)
     only_adds = before.words <= after.words and not (changed or clashes)
     says_no_other = not negated and (only_adds or after.words <= before.words)
-    if says_no_other or not before.words & after.words or _names_another(old, new):
+    if says_no_other or not before.words & after.words:
+        return None
+    if not changed and (_names_another(old, new) or (not clashes and _is_another_matter(old, new))):
         return None
     return {
         "similarity": similarity,
@@ -128,7 +135,21 @@ def _names_another(old: str, new: str) -> bool:
     if ours == old or theirs == new:
         return False
     before, after = (numbers(part) | set(_NAME.findall(part)) for part in (ours, theirs))
-    return bool(before - after and after - before) and not CHANGE.search(new)
+    return bool(before - after and after - before)
+
+
+def _is_another_matter(old: str, new: str) -> bool:
+    """The old one is about a name that the new one lacks, or the two share nothing but a subject."""
+    if not (one := read_statement(old)) or not (other := read_statement(new)):
+        return False
+    names = [word.key for word in one.subject[1:] if word.kind == "name"]
+    if names and not other.keys.issuperset(names) and any(word.kind == "name" for word in other.subject[1:]):
+        return True
+    before, after = _Wording.of(old), _Wording.of(new)
+    measured = (before.numbers and after.numbers) or (before.days and after.days)
+    return not measured and not (one.keys & other.keys) - {
+        word.key for word in (*one.subject, *other.subject)
+    }
 
 
 def _differs_in_one_number(old: str, new: str) -> bool:
