@@ -13,9 +13,10 @@ names = [
     if '__name__ == "__main__"' in path.read_text() and path.stem not in _NOT_BENCHMARKS
 ]
 names += [path.parent.name for path in Path(__file__).parent.glob("*/__main__.py")]
+names += ["routing_month --plans bench/month/plans", "chaos --store folder"]
 failed = []
 for name in names:
     print(f"\n== {name}", flush=True)
-    if subprocess.run([sys.executable, "-m", f"bench.{name}"]).returncode:
+    if subprocess.run([sys.executable, "-m", *f"bench.{name}".split()]).returncode:
         failed.append(name)
 sys.exit(f"These did not finish: {', '.join(failed)}" if failed else 0)

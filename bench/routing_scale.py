@@ -1,4 +1,4 @@
-"""How an offline night grows: with the captures in it, and with the notes already in the vault."""
+"""How an offline night grows with the captures in it."""
 
 import argparse
 import asyncio
@@ -31,21 +31,13 @@ FORMS = (
 )
 
 
-def statement(chance, forms=FORMS):
+def statement(chance):
     name = "".join(
         chance.choice(("ka", "lo", "mi", "ter", "van", "su", "dor", "pe")) for _ in range(4)
     ).title()
-    return chance.choice(forms).format(
+    return chance.choice(FORMS).format(
         chance.choice(AREAS), chance.choice(PARTS), name, chance.randint(2, 900)
     )
-
-
-def make_vault(folder, notes, chance):
-    for number in range(notes):
-        path = folder / "Notes" / chance.choice(AREAS) / f"Note {number}.md"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(f"# Note {number}\n\n{statement(chance, FORMS[:4])} {statement(chance, FORMS[:4])}\n")
-    Brain(folder).init()
 
 
 def night(folder, captures, chance):
@@ -59,8 +51,7 @@ def night(folder, captures, chance):
         }
         for number in range(captures)
     )
-    if captures:
-        Brain(folder).capture_jsonl("\n".join(map(json.dumps, lines)))
+    Brain(folder).capture_jsonl("\n".join(map(json.dumps, lines)))
     started = time.monotonic()
     process = subprocess.Popen([NIGHTCLERK, "route", "--json", "--vault", folder], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
@@ -76,8 +67,7 @@ async def events_in(server, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=("captures", "notes"))
-    parser.add_argument("--sizes", type=int, nargs="+")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 10_000])
     parser.add_argument("--keywords", action="store_true", help="Without an embedder.")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
@@ -86,15 +76,12 @@ def main():
         os.environ["TEMPORAL_ADDRESS"] = server.address
         if options.keywords:
             os.environ["NIGHTCLERK_SEARCH__EMBEDDER"] = "none"
-        for size in options.sizes or ((1000, 10_000) if options.what == "captures" else (10_000, 100_000)):
-            folder, chance = Path(scratch, str(size)), random.Random(size)
-            make_vault(folder, size if options.what == "notes" else 0, chance)
-            if options.what == "notes":
-                night(folder, 0, chance)  # The first night indexes everything.
-            cpu, wall, memory = night(folder, size if options.what == "captures" else 200, chance)
+        for size in options.sizes:
+            Brain(folder := Path(scratch, str(size))).init()
+            cpu, wall, memory = night(folder, size, random.Random(size))
             first = first or cpu
             print(
-                f"{size:>7,} {options.what}: {cpu:6.1f} CPU s ({cpu / first:.1f}x), {wall:6.1f} s, "
+                f"{size:>7,} captures: {cpu:6.1f} CPU s ({cpu / first:.1f}x), {wall:6.1f} s, "
                 f"{memory:5.0f} MB, {asyncio.run(events_in(server, folder))} events",
                 flush=True,
             )
