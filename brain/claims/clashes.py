@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from ..search.terms import stem
 from . import english
-from .landmarks import POLAR, dates_one_event_differently, describes_oppositely, exclude
+from .landmarks import dates_one_event_differently, describes_oppositely, exclude
 from .sentences import sentences
 from .statements import Statement, Word, is_past, read_statement
 
@@ -49,8 +49,6 @@ def find_clashes(texts: Sequence[str]) -> list[tuple[int, int, Clash]]:
     """
     statements = [(at, statement) for at, text in enumerate(texts) for statement in _statements(text)]
     statements = [(at, statement) for at, statement in statements if _stands_alone(statement)]
-    denied = {_matter(statement) for _, statement in statements if statement.negated is not None}
-    statements = [pair for pair in statements if _has_a_rival_form(pair[1]) or _matter(pair[1]) in denied]
     matters = [_matter(statement) for _, statement in statements]
     shared_by = Counter(matters)
     # Most subjects are spoken of once, and need no shelf.
@@ -81,17 +79,6 @@ def _statements(text: str) -> list[Statement]:
 def _stands_alone(statement: Statement) -> bool:
     """ "It costs 5" and "Price: 5" are about whatever their own note is about."""
     return not _refers_back(statement) and statement.said[0].text not in (":", "=")
-
-
-def _has_a_rival_form(statement: Statement) -> bool:
-    """Whether anything but a denial could disagree with it. Most running prose has no such spot."""
-    if statement.has_value or any(word.kind == "name" for word in statement.subject):
-        return True
-    said = statement.said
-    defines = said[0].text in english.COPULAS and (len(statement.subject) > 2 or len(_content(said)) <= 2)
-    return defines or any(
-        word.text == "of" or word.key in POLAR or word.text.startswith(("un", "dis")) for word in said
-    )
 
 
 def _matter(statement: Statement) -> tuple[str, ...]:

@@ -3,29 +3,22 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 
-from ..search.terms import stem
 from . import english
 from .statements import Statement, Word
 
 _GROUPS = [frozenset(group.split("/")) for group in english.EXCLUSIVE.split()]
-POLAR = frozenset(stem(word) for group in _GROUPS for word in group)
-"""The keys of words that have an opposite."""
 _DATE_PARTS = ("year", "month", "number")
 _BETWEEN_DATE_PARTS = ("on", "in", "of", "the", ",")
 
 
 def dates_one_event_differently(one: Statement, other: Statement) -> bool:
     """ "Founded in May 1990" and "a firm, founded on 3 May 1991, that…"."""
-    if not (one.has_value and other.has_value):
-        return False
     ours, theirs = dict(_event_dates(one.said)), dict(_event_dates(other.said))
     return any(theirs.get(part, value) != value for part, value in ours.items())
 
 
 def describes_oppositely(one: Statement, other: Statement) -> bool:
     """ "The largest port" and "the smallest port"."""
-    if POLAR.isdisjoint(one.keys) or POLAR.isdisjoint(other.keys):
-        return False
     ours, theirs = (_descriptions(side, besides=rival) for side, rival in ((one, other), (other, one)))
     return any(thing == same and exclude(word, opposite) for word, thing in ours for opposite, same in theirs)
 
