@@ -26,7 +26,7 @@ class Linting:
     @activity.defn
     def end_lint(self, summary: LintSummary | None, failure: str | None, run: str) -> None:
         """Records how the run ended, under the run's own id."""
-        from ..brain.logbook import log_pass
+        from ..brain.pages.logbook import log_pass
 
         if summary is None:
             health.report(

@@ -6,9 +6,9 @@ from functools import partial
 
 from temporalio import activity
 
-from ..brain.ids import short_id
+from ..brain.base.ids import short_id
 from ..brain.vault import Vault, health, usage, weekly
-from ..brain.vault.commit import commit, recover
+from ..brain.vault.changes.commit import commit, recover
 from ..schemas.errors import BadInput, Conflict, NotFound
 from ..schemas.sleep import Merge, Rule, SleepNote, SleepReport, SleepRequest
 
@@ -46,7 +46,7 @@ class Sleeping:
     @activity.defn
     def summarise_note(self, note: SleepNote) -> None:
         """The first stored summary wins, so a retry does not pay twice."""
-        from ..brain.sleep.resting import prepare
+        from ..brain.sleep.put_to_sleep import prepare
         from ..brain.sleep.survey import Survey
 
         prepare(self.vault, note, Survey(self.vault).linked_parts(note.path))
@@ -54,10 +54,10 @@ class Sleeping:
     @activity.defn
     def settle_note(self, note: SleepNote, run: str) -> SleepNote:
         """The log remembers the change's id, so a repeat writes nothing."""
+        from ..brain.pages.sleep_questions import AUTHOR
+        from ..brain.pages.waking import wake
         from ..brain.sleep.answers import propose
-        from ..brain.sleep.resting import left, rest
-        from ..brain.sleep.score import AUTHOR
-        from ..brain.sleep.waking import wake
+        from ..brain.sleep.put_to_sleep import left, rest
 
         try:
             if note.action == "ask":
@@ -105,7 +105,7 @@ class Sleeping:
     @activity.defn
     def end_sleep(self, whole_pass: bool, failure: str | None, run: str, summary: str) -> None:
         """Records how the run ended, under the run's own id."""
-        from ..brain.logbook import log_pass
+        from ..brain.pages.logbook import log_pass
         from ..brain.search import open_index
 
         if failure:

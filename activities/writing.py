@@ -8,11 +8,12 @@ from typing import Any
 
 from temporalio import activity
 
-from ..brain.ids import short_id
-from ..brain.vault import Vault, inbox
-from ..brain.vault.commit import commit
+from ..brain.base.ids import short_id
+from ..brain.text.secrets import mask_secrets
+from ..brain.vault import Vault
+from ..brain.vault.captures import inbox
+from ..brain.vault.changes.commit import commit
 from ..brain.vault.questions import Choice, Question, question_path, quoted, render_question
-from ..brain.vault.secrets import mask_secrets
 from ..schemas.change import Change, Outcome
 from ..schemas.errors import Unavailable
 from ..schemas.remote import Acknowledgement, Delivery, Refusal, Stored

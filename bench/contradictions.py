@@ -6,7 +6,7 @@ import sys
 from itertools import takewhile
 from pathlib import Path
 
-from nightclerk.brain.claims import clash, find_clashes
+from nightclerk.brain.text.claims import clash, find_clashes
 
 UPDATES = Path(__file__).resolve().parents[2] / "shared" / "data" / "updates"
 BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "``": '"'}

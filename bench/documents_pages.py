@@ -9,8 +9,8 @@ from statistics import mean
 from rapidfuzz import fuzz
 
 from bench.documents_common import data, ingest, new_vault, note_text
-from nightclerk.brain.documents.markers import unescaped
 from nightclerk.brain.documents.sources import split_note
+from nightclerk.brain.pages.source_note import unescaped
 
 
 def stripped(markdown):

@@ -15,7 +15,7 @@ from collections import Counter
 import pymupdf
 
 from bench.documents_common import labelled_papers, new_vault
-from nightclerk.brain.documents.geometry import Box
+from nightclerk.brain.documents.pdf.geometry import Box
 from nightclerk.interfaces import Brain
 
 # OCR is off, which is the quickest that this loop can be.

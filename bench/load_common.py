@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 
 from nightclerk.brain.vault import Vault
-from nightclerk.workers.children import Child
+from nightclerk.workers.local.subprocesses import Child
 from tests.support.command import NIGHTCLERK, eventually
 from tests.support.servers import Temporal
 

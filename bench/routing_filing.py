@@ -8,7 +8,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from nightclerk.brain.vault.markdown import safe_name
+from nightclerk.brain.markdown import safe_name
 from nightclerk.interfaces import Brain
 from tests.support.data import DATA
 from tests.support.servers import isolate

@@ -20,8 +20,8 @@ from sklearn.neural_network import MLPClassifier
 
 from bench.routing_month import MONTH, read_month
 from bench.significance_fit import word_vectors
-from nightclerk.brain.routing.offline import acts, ending, networks, replacing
-from nightclerk.brain.routing.offline.planner import CANDIDATES
+from nightclerk.brain.routing.planners.offline import acts, closes_task, networks, replaces_fact
+from nightclerk.brain.routing.planners.offline.planner import CANDIDATES
 from nightclerk.brain.search import load_embedder
 from nightclerk.schemas.settings import load_settings
 from tests.support.servers import isolate
@@ -111,7 +111,7 @@ def replacements(month, likeness, _):
         ]
         same_project = [old for old in live if old.fields["project"] == said.fields["project"]]
         pairs = [
-            (replacing.replacing_signs(old.fields["text"], said.fields["text"], *alike), old in outdated)
+            (replaces_fact.replacing_signs(old.fields["text"], said.fields["text"], *alike), old in outdated)
             for old, *alike in nearest(said, same_project, likeness)
         ]
         yield bool(outdated), pairs
@@ -124,7 +124,7 @@ def endings(month, likeness, judged):
         ended = [tasks[key] for kind, key, _ in said.labels if kind == "end" and key in tasks]
         pairs = [
             (
-                ending.ending_signs(task.fields["text"], said.fields["text"], *alike, judged.get),
+                closes_task.ending_signs(task.fields["text"], said.fields["text"], *alike, judged.get),
                 task in ended,
             )
             for task, *alike in nearest(said, tasks.values(), likeness)

@@ -16,9 +16,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from nightclerk.brain.tokens import estimate_tokens
-from nightclerk.brain.vault.cited import lines_of
-from nightclerk.brain.vault.markdown import parse_text
+from nightclerk.brain.markdown import parse_text
+from nightclerk.brain.pages.cited import lines_of
+from nightclerk.brain.text.tokens import estimate_tokens
 from nightclerk.interfaces import Brain
 from tests.support.servers import Temporal, isolate
 

@@ -8,7 +8,7 @@ from random import Random
 
 import pymupdf
 
-from tests.documents.making import text_pdf
+from tests.brain.documents.making import text_pdf
 
 from .load_common import cluster, worker
 from .scale_notes import fact

@@ -13,8 +13,8 @@ from types import SimpleNamespace
 
 from bench.search_collections import FOAM_QUESTIONS, changing_facts, conversations, programming_notes
 from nightclerk.brain.search import open_index
-from nightclerk.brain.search.english import STOP_WORDS
-from nightclerk.brain.tokens import estimate_tokens
+from nightclerk.brain.text.stop_words import STOP_WORDS
+from nightclerk.brain.text.tokens import estimate_tokens
 from nightclerk.brain.vault import Vault
 from nightclerk.interfaces import Brain
 from tests.support.data import DATA, awkward_vault, real_vault

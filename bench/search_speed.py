@@ -20,9 +20,9 @@ from unittest.mock import patch
 
 import numpy as np
 
+from nightclerk.brain.models.embedders import Embedded
+from nightclerk.brain.models.transformer import Transformer, on_all_cores
 from nightclerk.brain.search import load_embedder, open_index
-from nightclerk.brain.search.embedders import Embedded
-from nightclerk.brain.search.transformer import Transformer, on_all_cores
 from nightclerk.brain.vault import Vault
 from nightclerk.interfaces import Brain
 from nightclerk.schemas.settings import load_settings
@@ -40,7 +40,7 @@ class Prose:
     def __init__(self):
         from tokenizers import Tokenizer
 
-        from nightclerk.brain.search.model_files import model_files
+        from nightclerk.brain.models.model_files import model_files
 
         tokenizer = Tokenizer.from_file(
             str(model_files(load_settings({}).search.embedder).folder / "tokenizer.json")

@@ -11,7 +11,8 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from nightclerk.brain.vault import Vault, inbox
+from nightclerk.brain.vault import Vault
+from nightclerk.brain.vault.captures import inbox
 from nightclerk.interfaces import Brain, hooks
 from nightclerk.interfaces.hooks.clients import parse_call
 from tests.support.servers import isolate

@@ -13,11 +13,11 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from bench.significance import conversations
-from nightclerk.brain.agents.prose import passages
-from nightclerk.brain.agents.significance import WEIGHTS, evidence, settled
-from nightclerk.brain.agents.wording import Sentence
+from nightclerk.brain.conversations.prose import passages
+from nightclerk.brain.conversations.significance import WEIGHTS, evidence, settled
+from nightclerk.brain.conversations.wording import Sentence
+from nightclerk.brain.models.model_files import model_files
 from nightclerk.brain.search import open_index
-from nightclerk.brain.search.model_files import model_files
 from nightclerk.brain.vault import Vault
 from nightclerk.interfaces import Brain
 from tests.support.servers import isolate

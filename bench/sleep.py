@@ -8,12 +8,12 @@ import tempfile
 from pathlib import Path
 
 from bench.sleep_facts import KEY_FACTS
-from nightclerk.brain.claims import sentences
-from nightclerk.brain.sleep.names import live_path
+from nightclerk.brain.markdown import parse_note, stem
+from nightclerk.brain.pages.archive_names import live_path
 from nightclerk.brain.sleep.passages import passages
-from nightclerk.brain.tokens import clip, estimate_tokens
+from nightclerk.brain.text.sentences import sentences
+from nightclerk.brain.text.tokens import clip, estimate_tokens
 from nightclerk.brain.vault import Vault
-from nightclerk.brain.vault.markdown import parse_note, stem
 from nightclerk.interfaces import Brain
 from tests.support.data import DATA, real_vault
 from tests.support.servers import isolate

@@ -19,10 +19,11 @@ from datetime import timedelta
 from pathlib import Path
 from statistics import median
 
-from nightclerk.brain.context.ranking import store_ranking
-from nightclerk.brain.search.cards import NoteCard
-from nightclerk.brain.vault import Vault, stream
-from nightclerk.brain.vault.intake import make_capture
+from nightclerk.brain.brief.ranking import store_ranking
+from nightclerk.brain.index.note_metadata import NoteCard
+from nightclerk.brain.vault import Vault
+from nightclerk.brain.vault.captures import stream
+from nightclerk.brain.vault.captures.intake import make_capture
 from nightclerk.interfaces import Brain
 from tests.support.data import ROOT
 from tests.support.servers import isolate

@@ -2,8 +2,9 @@
 
 import os
 
-from ..brain import telemetry
+from ..brain.base import telemetry
 from ..brain.vault import Vault
+from .verbs.admin import UpkeepVerbs
 from .verbs.agents import AgentVerbs
 from .verbs.capture import CaptureVerbs
 from .verbs.documents import DocumentVerbs
@@ -13,7 +14,6 @@ from .verbs.recall import RecallVerbs
 from .verbs.routing import RoutingVerbs
 from .verbs.search import SearchVerbs
 from .verbs.sleep import SleepVerbs
-from .verbs.upkeep import UpkeepVerbs
 
 
 class Brain(

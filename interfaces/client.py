@@ -16,14 +16,14 @@ from temporalio.client import (
 from temporalio.common import TypedSearchAttributes, WorkflowIDConflictPolicy
 from temporalio.service import RPCError
 
-from ..brain.ids import random_id
-from ..brain.telemetry import current_trace
-from ..brain.vault.intake import make_capture
-from ..brain.vault.secrets import mask_secrets
+from ..brain.base.ids import random_id
+from ..brain.base.telemetry import current_trace
+from ..brain.text.secrets import mask_secrets
+from ..brain.vault.captures.intake import make_capture
 from ..schemas.errors import BadInput, Unavailable
 from ..schemas.remote import Acknowledgement, Stored
-from ..workers.connection import connect
-from ..workers.labels import search_attributes
+from ..workers.client.connection import connect
+from ..workers.client.labels import search_attributes
 from ..workflows.policy import queue_name
 
 # Temporal ends a run whose history outgrows its limits, along with the signals in it. So no run gets many.

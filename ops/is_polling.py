@@ -11,7 +11,7 @@ from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
 
 from nightclerk.brain.vault import Vault
 from nightclerk.schemas.errors import NightclerkError
-from nightclerk.workers.connection import connect
+from nightclerk.workers.client.connection import connect
 
 _LATELY_SECONDS = 180  # An idle worker asks once a minute.
 

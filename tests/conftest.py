@@ -9,6 +9,7 @@ from nightclerk.brain.vault import Vault
 from nightclerk.interfaces import Brain
 from tests.support.claude import ScriptedClaude
 from tests.support.command import Command
+from tests.support.embeddings import WordEmbeddings
 from tests.support.servers import Minio, Temporal, isolate
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -103,3 +104,23 @@ def claude(monkeypatch):
 def keywords_only(monkeypatch):
     """For tests that are not about meaning: no model is loaded."""
     monkeypatch.setenv("NIGHTCLERK_SEARCH__EMBEDDER", "none")
+
+
+@pytest.fixture
+def endpoint(monkeypatch):
+    """The embedder is an OpenAI-style server on loopback."""
+    with WordEmbeddings() as server:
+        monkeypatch.setenv("NIGHTCLERK_SEARCH__EMBEDDER", server.url)
+        yield server
+
+
+@pytest.fixture
+def write(folder):
+    """Save a file in the vault, as a person's editor would."""
+
+    def save(path, text):
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(text, "utf-8")
+        return folder / path
+
+    return save

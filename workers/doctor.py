@@ -4,15 +4,16 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
-from ..brain.ids import random_id
-from ..brain.vault import Vault, health, inbox
+from ..brain.base.ids import random_id
+from ..brain.vault import Vault, health
+from ..brain.vault.captures import inbox
 from ..brain.vault.config import FORMAT
 from ..brain.vault.home import is_home
 from ..brain.vault.layout import internal
 from ..schemas.errors import NightclerkError
 from ..schemas.vault import Check
-from . import presence
-from .programs import find_program
+from .client import up_address
+from .local.programs import find_program
 
 Finding = tuple[Literal["ok", "note", "problem"], str]
 Probe = Callable[[Vault], Finding]
@@ -80,8 +81,8 @@ def _home(vault: Vault) -> Finding:
 
 
 def _temporal(vault: Vault) -> Finding:
-    if presence.cluster_configured():
-        from .connection import connect
+    if up_address.cluster_configured():
+        from .client.connection import connect
         from .runner import run_blocking
 
         client = run_blocking(connect())
@@ -94,7 +95,7 @@ def _temporal(vault: Vault) -> Finding:
 def _nights(vault: Vault) -> Finding:
     last = health.last_good_night(vault)
     ran = f"the last good night was {last:%Y-%m-%d %H:%M}" if last else "no night has run yet"
-    if presence.addresses(vault):
+    if up_address.addresses(vault):
         return "ok", f"`up` is running; {ran}"
     return (
         "note",
@@ -125,7 +126,7 @@ def _claude(vault: Vault) -> Finding:
             "problem",
             "It is turned on, but ANTHROPIC_API_KEY is not set. Set it, or turn `claude.enabled` off.",
         )
-    from ..brain.llm import spent_today
+    from ..brain.models.llm import spent_today
 
     return "ok", f"{settings.model}; {spent_today(vault):,} of today's {settings.token_budget:,} tokens spent"
 

@@ -26,7 +26,7 @@ from ..brain.store import Entry
 from ..brain.vault import Vault
 from ..schemas.documents import Submission
 from ..schemas.errors import NightclerkError
-from .ingestion import DOCUMENTS_AT_ONCE, start_ingest
+from .client.ingestion import DOCUMENTS_AT_ONCE, start_ingest
 from .runner import result_of
 
 FOLDER_SCAN_SECONDS = 1.0

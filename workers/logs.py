@@ -7,7 +7,7 @@ import traceback
 from datetime import UTC, datetime
 from typing import TextIO
 
-from ..brain import telemetry
+from ..brain.base import telemetry
 
 
 def log_to(output: TextIO) -> None:

@@ -7,9 +7,9 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ..brain.llm.errors import KeyRejected, ModelUnavailable
-from ..brain.vault.secrets import mask_secrets
-from .children import Child
+from ..brain.models.llm.errors import KeyRejected, ModelUnavailable
+from ..brain.text.secrets import mask_secrets
+from .local.subprocesses import Child
 
 _LARGEST_OUTPUT = 20 * 1024 * 1024
 _REDIRECTED = 'folder=$1; shift; "$@" <"$folder/brief" >"$folder/plan"; echo $? >"$folder/status"'

@@ -17,17 +17,17 @@ from temporalio.client import Client, WorkflowFailureError, WorkflowHandle, Work
 from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.service import RPCError, RPCStatusCode
 
-from ..brain.locks import file_lock
+from ..brain.base.locks import file_lock
 from ..brain.vault import Vault
 from ..brain.vault.home import is_home, require_home
 from ..schemas.errors import NightclerkError, Unavailable
 from ..workflows.policy import cause_of, queue_name
-from . import presence
-from .children import free_port
-from .connection import connect
-from .labels import details, search_attributes, workflow_id
-from .programs import ensure_program
-from .server import LocalTemporal
+from .client import up_address
+from .client.connection import connect
+from .client.labels import details, search_attributes, workflow_id
+from .local.programs import ensure_program
+from .local.server import LocalTemporal
+from .local.subprocesses import free_port
 
 Result = TypeVar("Result")
 Progress = Callable[[str], None]
@@ -118,8 +118,8 @@ async def temporal_for(vault: Vault) -> AsyncIterator[Client]:
 
     try:
         async with AsyncExitStack() as stack:
-            running = presence.addresses(vault)
-            if presence.cluster_configured():
+            running = up_address.addresses(vault)
+            if up_address.cluster_configured():
                 client = await connect()
             elif running:
                 client = await connect(running["temporal"], running["namespace"] or "default")

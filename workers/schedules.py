@@ -19,8 +19,8 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from ..brain.vault import Vault
 from ..workflows.policy import queue_name
+from .client.labels import details, search_attributes
 from .jobs.job import Timetable
-from .labels import details, search_attributes
 
 _CATCH_UP = timedelta(days=365)
 _ON_TIME = timedelta(minutes=10)

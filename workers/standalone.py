@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from ..brain.vault import Vault
 from ..workflows.policy import Queue
-from . import presence
-from .connection import connect
-from .lifetime import until_signalled
+from .client import up_address
+from .client.connection import connect
+from .local.lifetime import until_signalled
 from .upkeep import keep_up, while_home
 from .worker import working
 
@@ -18,7 +18,7 @@ async def work(
     vault: Vault, queues: Sequence[Queue], *, grace: float, slots: int | None, under_up: str | None
 ) -> None:
     """Runs until signalled. `under_up` is set by `up`, which does the upkeep: its server's address, if it has one."""
-    running = None if presence.cluster_configured() else presence.addresses(vault)
+    running = None if up_address.cluster_configured() else up_address.addresses(vault)
     client = await connect(under_up or (running["temporal"] if running else None))
     async with working(client, vault, queues, grace=grace, slots=slots):
         log.info("Serving %s for vault %s", ", ".join(queues), vault.id)

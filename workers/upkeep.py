@@ -9,10 +9,10 @@ from functools import partial
 from temporalio.client import Client
 from temporalio.service import RPCError
 
-from ..brain import telemetry
+from ..brain.admin.metrics import vitals
+from ..brain.base import telemetry
 from ..brain.vault import Vault, health
 from ..brain.vault.home import require_home
-from ..brain.vitals import vitals
 from ..schemas.errors import NightclerkError, Unavailable
 from .jobs import all_jobs
 from .schedules import ensure_schedule

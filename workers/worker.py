@@ -13,8 +13,8 @@ from temporalio.exceptions import ApplicationError
 from temporalio.worker import ActivityInboundInterceptor, ExecuteActivityInput, Interceptor, Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
-from ..brain import telemetry
-from ..brain.places import usable_cores
+from ..brain.base import telemetry
+from ..brain.base.machine import usable_cores
 from ..brain.vault import Vault
 from ..brain.vault.home import require_home
 from ..schemas.errors import NightclerkError, NotHome, Unavailable

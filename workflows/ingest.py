@@ -9,17 +9,9 @@ from temporalio import workflow
 from temporalio.common import Priority, RetryPolicy
 from temporalio.exceptions import ActivityError, ApplicationError
 
-from ..activities.documents import Documents
-from ..brain.documents.batches import batches_of
-from ..schemas.documents import (
-    Batch,
-    BatchRead,
-    Extraction,
-    IngestOutcome,
-    Stage,
-    Submission,
-    Survey,
-)
+from ..activities.ingest import Documents
+from ..schemas.documents import Batch, BatchRead, Extraction, IngestOutcome, Stage, Submission, Survey
+from ..schemas.page_batches import batches_of
 from .policy import HEARTBEAT, PAID, PATIENT, Queue, ShowsProgress, cause_of, sibling_queue
 
 Result = TypeVar("Result")

@@ -8,7 +8,7 @@ from temporalio import workflow
 from temporalio.common import RetryPolicy
 from temporalio.exceptions import ActivityError
 
-from ..activities.routing import Routing
+from ..activities.nightly import Routing
 from ..schemas.routing import BatchRef, Ending, NightOptions, NightSummary, Snapshot
 from .policy import HEARTBEAT, PAID, PATIENT, QUICK, ShowsProgress, cause_of
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 from temporalio.service import RPCError
 
-from nightclerk.brain.locks import is_held
+from nightclerk.brain.base.locks import is_held
 
 from . import model
 

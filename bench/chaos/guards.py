@@ -6,12 +6,14 @@ from tests.support.data import ROOT
 
 _PACKAGES = ("schemas", "brain", "activities", "workflows", "workers", "interfaces")
 GUARDS = {
-    "stream-once": [("brain/vault/stream.py", "if capture.id not in present:", "if True:")],
-    "outbox": [("brain/vault/inbox.py", 'box.create(f"{item.id}.md", render_capture(item))', "True")],
+    "stream-once": [("brain/vault/captures/stream.py", "if capture.id not in present:", "if True:")],
+    "outbox": [
+        ("brain/vault/captures/inbox.py", 'box.create(f"{item.id}.md", render_capture(item))', "True")
+    ],
     "compare-first": [
-        ("brain/vault/commit.py", "if _hash(current[step.path]) != step.before:", "if False:"),
+        ("brain/vault/changes/commit.py", "if _hash(current[step.path]) != step.before:", "if False:"),
         (
-            "brain/vault/commit.py",
+            "brain/vault/changes/commit.py",
             "store.replace(step.path, data, expected=step.before)",
             "store.put(step.path, data)",
         ),

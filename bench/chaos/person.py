@@ -11,7 +11,7 @@ import boto3
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
-from tests.documents.making import PROSE, text_pdf
+from tests.brain.documents.making import PROSE, text_pdf
 
 from .agents import sentence
 from .checker import Sent

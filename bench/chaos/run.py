@@ -10,7 +10,7 @@ from random import Random
 
 from temporalio.service import RPCError
 
-from nightclerk.workers.connection import connect
+from nightclerk.workers.client.connection import connect
 from tests.support.servers import isolate
 
 from . import checker

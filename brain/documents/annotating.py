@@ -9,16 +9,16 @@ from pydantic import BaseModel, Field
 
 from ...schemas.documents import Described, Extraction
 from ...schemas.errors import BadInput
-from ..ids import digest
-from ..llm import Claude, Malformed, ModelError, Refused, TooLarge, image_block
+from ..base.ids import digest
+from ..markdown import set_property, split_lines, wikilink
+from ..models.llm import Claude, Malformed, ModelError, Refused, TooLarge, image_block
+from ..pages.source_note import FigureBlock, description_lines, outline
+from ..text.comments import without_comments
 from ..vault import Vault
-from ..vault.comments import without_comments
-from ..vault.draft import Draft
+from ..vault.changes.draft import Draft
 from ..vault.layout import internal
-from ..vault.markdown import set_property, split_lines, wikilink
 from ..vault.records import load_record
 from .escaping import escape
-from .markers import FigureBlock, description_lines, outline
 from .publishing import commit_once
 from .sources import body_hash, find_note, head_of, split_note
 

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..wording import some
+from ..base.messages import some
+from ..pages.source_note import figure_block, page_marker, unescaped
 from .content import Content, Page, Passage, Picture
 from .escaping import escape
-from .labels import label_of
-from .markers import figure_block, page_marker, unescaped
-from .prose import join_lines
+from .pdf.labels import label_of
+from .pdf.prose import join_lines
 
 FAILED_PAGE = "Page "
 BLANK_PAGES = "No text was found"

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from ...schemas.documents import Submission
 from ...schemas.errors import BadInput
-from ..ids import digest, short_id
+from ..base.ids import digest, short_id
 from ..store import Entry
 from ..vault import Vault
 from ..vault.layout import internal

@@ -6,7 +6,7 @@ import re
 import zipfile
 from typing import Literal, NamedTuple
 
-from ..vault.encoding import decode
+from ..text.encoding import decode
 from . import limits
 from .limits import MEGABYTE, Unreadable
 

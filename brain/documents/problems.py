@@ -3,8 +3,8 @@
 import re
 
 from ...schemas.documents import Submission
+from ..text.secrets import mask_secrets
 from ..vault import Vault, health
-from ..vault.secrets import mask_secrets
 
 _LONGEST_NAME = 200
 

@@ -6,18 +6,18 @@ from collections.abc import Callable, Sequence
 
 from ...schemas.documents import Stage
 from ...schemas.errors import Unavailable
-from ..sleep.sleeper import ORIGINAL as ASLEEP
-from ..sleep.waking import wake_into
+from ..markdown import MAX_NOTE_BYTES, render_note, set_property, wikilink
+from ..pages.sleeping_note import ORIGINAL as ASLEEP
+from ..pages.source_note import outline
+from ..pages.waking import wake_into
 from ..vault import Vault
-from ..vault.draft import Draft
-from ..vault.markdown import MAX_NOTE_BYTES, render_note, set_property, wikilink
-from ..vault.redrafting import commit_afresh
+from ..vault.changes.draft import Draft
+from ..vault.changes.retry import commit_afresh
 from .body import Body, render_body
 from .content import Content
+from .extract import Reading
 from .limits import MEGABYTE, Unreadable
-from .markers import outline
 from .problems import shown_name
-from .reading import Reading
 from .sources import body_hash, find_note, head_of, original_of, place_for, source_id, split_note
 
 _EDITS_KEPT = "Its note had been edited"

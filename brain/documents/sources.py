@@ -5,12 +5,12 @@ import re
 import textwrap
 
 from ...schemas.documents import Document, Figure, IngestOutcome
-from ..ids import note_id, short_id
-from ..sleep.waking import whole_text
+from ..base.ids import note_id, short_id
+from ..markdown import Note, parse_text, safe_name
+from ..pages.source_note import outline
+from ..pages.waking import whole_text
+from ..text.encoding import unix_lines
 from ..vault import Vault
-from ..vault.encoding import unix_lines
-from ..vault.markdown import Note, parse_text, safe_name
-from .markers import outline
 from .workspace import Workspace
 
 UNREAD = "Unread"

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from ...schemas.documents import Submission
 from ...schemas.errors import BadInput
-from ..ids import short_id
+from ..base.ids import short_id
 from ..vault import Vault
+from .formats.links import is_page_resource, local_pictures
 from .limits import MAX_LINKED_PICTURE_BYTES, Unreadable, check_size
-from .links import is_page_resource, local_pictures
 from .sources import head_of, original_of
 from .workspace import Workspace
 

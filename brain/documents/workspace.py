@@ -18,7 +18,7 @@ from pydantic import BaseModel
 
 from ...schemas.documents import Submission
 from ...schemas.errors import NotFound
-from ..ids import digest, short_id
+from ..base.ids import digest, short_id
 from ..store import FolderStore
 from ..vault import Vault
 from ..vault.layout import internal

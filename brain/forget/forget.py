@@ -9,14 +9,16 @@ from ...schemas.capture import Capture
 from ...schemas.change import Change, LogEntry, Outcome, Step
 from ...schemas.errors import Conflict, NotFound
 from ...schemas.forget import Forgotten, Removal
-from ..ids import capture_id, digest, random_id
+from ..base.ids import capture_id, digest, random_id
+from ..markdown import MAX_NOTE_BYTES
 from ..store.base import INTERNAL
-from ..vault import Vault, images, inbox, ledger, log, stream
-from ..vault.capture_file import parse_capture, render_capture
-from ..vault.commit import settled
-from ..vault.intake import enclosing_project
+from ..vault import Vault
+from ..vault.captures import inbox, ledger, stream
+from ..vault.captures.capture_file import parse_capture, render_capture
+from ..vault.captures.intake import enclosing_project
+from ..vault.changes import blobs, log
+from ..vault.changes.commit import settled
 from ..vault.layout import internal, is_markdown
-from ..vault.markdown import MAX_NOTE_BYTES
 from .past import rewrite_past
 from .scrubbing import Scrubber
 from .traces import Traces, odd_tokens
@@ -133,7 +135,7 @@ def _clear_records(vault: Vault, scrubber: Scrubber, *, apply: bool) -> int:
                 store.discard(entry.path)
     for path, version in list(store.old_versions()):
         data = store.read_version(path, version) or b""
-        if images.is_image(path) or scrubber.holds_trace(data) or scrubber.file(path, data) != data:
+        if blobs.is_image(path) or scrubber.holds_trace(data) or scrubber.file(path, data) != data:
             count += 1
             if apply:
                 store.drop_version(path, version)
@@ -141,7 +143,7 @@ def _clear_records(vault: Vault, scrubber: Scrubber, *, apply: bool) -> int:
 
 
 def _refresh_what_is_derived(vault: Vault, identity: str) -> None:
-    from ..routing.projections import rewrite_projections
+    from ..projections.refresh import rewrite_projections
     from ..search import open_index
 
     if vault.store.root is None:

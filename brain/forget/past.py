@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ...schemas.change import LogEntry, Step
-from ..ids import digest
-from ..vault import Vault, images, log
+from ..base.ids import digest
+from ..vault import Vault
+from ..vault.changes import blobs, log
 from .scrubbing import Scrubber
 
 
@@ -31,7 +32,7 @@ def rewrite_past(vault: Vault, entries: Sequence[LogEntry], scrubber: Scrubber, 
             paths = tuple(map(scrubber.path, outcome.paths))
             log.rewrite(vault, entry, outcome.model_copy(update={"paths": paths, "conflict": conflict}))
     for name in reversed(past.images):  # An image goes before the one that it is a difference from.
-        images.discard(vault.store, name)
+        blobs.discard(vault.store, name)
     return past
 
 
@@ -46,7 +47,7 @@ def _scrub_images(
     }
     changed: dict[str, str | None] = {}
     previous: tuple[str, bytes] | None = None
-    for name, base, data in images.everything(vault.store):
+    for name, base, data in blobs.everything(vault.store):
         if data is None:
             continue
         # An image that no entry names was left by a commit that crashed, or by an earlier try at this.
@@ -63,10 +64,10 @@ def _scrub_images(
             continue
         if scrubbed != data:
             follows = previous if previous and previous[0] == changed.get(base or "") else None
-            images.save(vault.store, digest(scrubbed), scrubbed, follows)
+            blobs.save(vault.store, digest(scrubbed), scrubbed, follows)
             previous = (digest(scrubbed), scrubbed)
         elif base in changed:
-            images.rewrite(vault.store, name, data)
+            blobs.rewrite(vault.store, name, data)
     return changed
 
 

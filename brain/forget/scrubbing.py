@@ -8,13 +8,13 @@ from contextlib import suppress
 from ...schemas.capture import Capture
 from ...schemas.change import Step
 from ...schemas.errors import BadInput
-from ..ids import is_our_note, short_id
-from ..vault import stream
-from ..vault.capture_file import parse_capture
-from ..vault.encoding import decode
-from ..vault.facts import block_citations, parse_fact
+from ..base.ids import is_our_note, short_id
+from ..markdown import parse_text, set_property, split_lines, stem
+from ..pages.facts import block_citations, parse_fact
+from ..text.encoding import decode
+from ..vault.captures import stream
+from ..vault.captures.capture_file import parse_capture
 from ..vault.layout import is_markdown
-from ..vault.markdown import parse_text, set_property, split_lines, stem
 from ..vault.questions import parse_question
 from ..vault.vault import Vault
 from .traces import Traces

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ..search.english import STOP_WORDS
+from ..text.stop_words import STOP_WORDS
 
 GAP = "(forgotten)"
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pydantic import BaseModel
 
 from ...schemas.errors import NightclerkError
-from ..ids import short_id
-from ..llm import Claude
+from ..base.ids import short_id
+from ..models.llm import Claude
 from ..vault.layout import internal
 from ..vault.records import load_table, save_table
 

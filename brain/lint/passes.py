@@ -6,13 +6,14 @@ from contextlib import suppress
 
 from ...schemas.errors import BadInput, Conflict
 from ...schemas.lint import RULES, Finding, LintReport, TokenCount
-from ..patterns import matches_any
-from ..sleep.sleeper import sleeper_of
-from ..sleep.waking import Commit
+from ..base.globs import matches_any
+from ..pages.sleeping_note import sleeper_of
+from ..pages.waking import Commit
 from ..vault import Vault
-from ..vault.draft import Draft
-from . import backlog, budgets, contradictions, files, links, provenance, reach, records, truth
-from .shelf import Found, Shelf
+from ..vault.changes.draft import Draft
+from . import records
+from .note_set import Found, Shelf
+from .rules import backlog, budgets, contradictions, files, links, orphans, provenance, stale_facts
 
 Check = Callable[[Shelf], Iterator[Found]]
 
@@ -28,23 +29,23 @@ _QUICK: dict[Check, str] = {
     budgets.check_briefs: "brief-over-budget",
     budgets.check_boards: "board-as-log",
     budgets.check_worklist: "finished-task",
-    truth.check_derived: "source-moved",
-    truth.check_attributions: "unsourced-claim",
+    stale_facts.check_derived: "source-moved",
+    stale_facts.check_attributions: "unsourced-claim",
     backlog.check_inbox: "inbox-age",
     backlog.check_review: "review-backlog",
     backlog.check_runs: "failed-run missed-run",
     files.check_readable: "unreadable",
 }
 _DEEP: dict[Check, str] = {
-    reach.check_orphans: "orphan",
-    reach.check_index: "unindexed",
-    reach.check_mentions: "missing-link",
-    reach.check_maps: "stale-map",
+    orphans.check_orphans: "orphan",
+    orphans.check_index: "unindexed",
+    orphans.check_mentions: "missing-link",
+    orphans.check_maps: "stale-map",
     files.check_ids: "duplicate-id",
     budgets.check_board_growth: "board-as-log",
-    truth.check_duplicate_facts: "duplicate-fact",
-    truth.check_duplicate_notes: "duplicate-note",
-    truth.check_superseded: "superseded",
+    stale_facts.check_duplicate_facts: "duplicate-fact",
+    stale_facts.check_duplicate_notes: "duplicate-note",
+    stale_facts.check_superseded: "superseded",
     contradictions.check_contradictions: "contradiction",
     provenance.check_stream: "stream-rewritten",
     provenance.check_captures: "uncited-capture",

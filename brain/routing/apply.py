@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from ...schemas import plan
 from ...schemas.capture import Capture
 from ...schemas.errors import BadInput, Conflict
-from ..claims.numbers import numbers
-from ..search.terms import content_words
-from ..tokens import estimate_tokens
-from ..vault.cited import Line, as_text, find_line, with_subject
-from ..vault.facts import Fact, block_citations
-from ..vault.markdown import stem
-from . import notes, state
-from .desk import Desk, Outdated, Refusal
+from ..markdown import stem
+from ..pages import notes, state
+from ..pages.cited import Line, as_text, find_line, with_subject
+from ..pages.editor import Desk, Outdated, Refusal
+from ..pages.facts import Fact, block_citations
+from ..text.numbers import numbers
+from ..text.terms import content_words
+from ..text.tokens import estimate_tokens
 from .grounding import gives_orders, records_decision, require_grounded, require_no_invention
 
 MOST_CHANGES = 40

@@ -4,14 +4,14 @@ from datetime import date
 
 from ...schemas import plan
 from ...schemas.capture import Capture
-from ..ids import short_id
-from ..tokens import clip
-from ..vault.cited import as_text
-from ..vault.markdown import stem, wikilink
+from ..base.ids import short_id
+from ..markdown import stem, wikilink
+from ..pages.cited import as_text
+from ..pages.notes import domain_of
+from ..text.tokens import clip
 from ..vault.questions import Choice, Question, quoted
-from .day import Day
-from .notes import domain_of
-from .offline.placing import GENERAL, choose_domain, project_domain
+from .planner_input import Day
+from .planners.offline.placing import GENERAL, choose_domain, project_domain
 
 KIND = "filing"
 FILE, APPLY, STREAM = "file", "apply", "stream"

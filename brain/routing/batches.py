@@ -5,9 +5,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from ...schemas.routing import Planner
-from ..tokens import estimate_tokens
-from ..vault import Vault, inbox
-from .brief import CAPTURE_TOKENS
+from ..text.tokens import estimate_tokens
+from ..vault import Vault
+from ..vault.captures import inbox
+from .planners.prompt import CAPTURE_TOKENS
 from .records import Batch
 
 MODEL_TOKENS = 12_000

@@ -5,18 +5,19 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from ...schemas import plan
 from ...schemas.capture import Capture
 from ...schemas.routing import Filed
-from ..ids import digest
-from ..sleep.waking import wake_into
-from ..vault import Vault, inbox, ledger, stream
-from ..vault.draft import Draft
-from ..vault.inbox import Waiting
+from ..base.ids import digest
+from ..pages.editor import Desk, Refusal
+from ..pages.waking import wake_into
+from ..vault import Vault
+from ..vault.captures import inbox, ledger, stream
+from ..vault.captures.inbox import Waiting
+from ..vault.changes.draft import Draft
+from ..vault.changes.retry import commit_afresh
 from ..vault.layout import Layout
-from ..vault.redrafting import commit_afresh
 from .apply import Clerk
-from .desk import Desk, Refusal
+from .check_plan import notes_named
+from .load_input import filed_capture
 from .records import AUTHOR, Done, Filing, Settled
-from .settle import notes_named
-from .surroundings import filed_capture
 
 
 def desk_on(draft: Draft) -> Desk:

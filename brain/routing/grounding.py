@@ -6,10 +6,10 @@ from collections.abc import Iterable
 
 from ...schemas.capture import Capture
 from ...schemas.plan import Wording
-from ..claims.numbers import numbers
-from ..search.english import STOP_WORDS
-from ..search.terms import content_words
-from .desk import Refusal
+from ..pages.editor import Refusal
+from ..text.numbers import numbers
+from ..text.stop_words import STOP_WORDS
+from ..text.terms import content_words
 
 _IDENTIFIER = re.compile(
     r"(?<=`)[^`\s]+(?=`)|--[a-z][\w-]*|\w+(?:(?:[_@]|://?/?|\.(?=[a-z]{2}))[\w/-]+)+|\b[a-z]+[A-Z]\w*"

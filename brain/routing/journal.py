@@ -8,13 +8,14 @@ from itertools import islice
 from ...schemas import plan
 from ...schemas.capture import Capture
 from ...schemas.routing import JournalEntry
-from ..tokens import clip
-from ..vault import Vault, stream
-from ..vault.cited import as_text, with_lines
-from ..vault.dates import parse_day
-from ..vault.intake import PERSON
-from ..vault.markdown import append, bare_lines
-from .desk import Desk
+from ..markdown import append, bare_lines
+from ..pages.cited import as_text, with_lines
+from ..pages.editor import Desk
+from ..text.dates import parse_day
+from ..text.tokens import clip
+from ..vault import Vault
+from ..vault.captures import stream
+from ..vault.captures.intake import PERSON
 from .grounding import records_decision
 from .records import Filing
 

@@ -7,19 +7,19 @@ from zlib import crc32
 
 import numpy as np
 
-from ..ids import is_our_note
-from ..search.cards import NoteCard
-from ..search.corpus import Corpus
-from ..search.facets import facet
+from ..base.ids import is_our_note
+from ..index.corpus import Corpus
+from ..index.facets import facet
+from ..index.note_metadata import NoteCard
+from ..index.rows import ONCE, words_of
+from ..index.vectors import ABSENT, VectorCache, largest
+from ..pages.cited import Line
+from ..pages.facts import parse_fact
+from ..pages.notes import domain_of
 from ..search.matching import rarity, saturated
-from ..search.rows import ONCE, words_of
-from ..search.terms import content_words, keywords
-from ..search.vectors import ABSENT, VectorCache, largest
-from ..vault.cited import Line
-from ..vault.facts import parse_fact
+from ..text.terms import content_words, keywords
 from ..vault.layout import Layout
-from .day import Neighbour, Surroundings
-from .notes import domain_of
+from .planner_input import Neighbour, Surroundings
 
 READ_CHARACTERS = 2000
 _CANDIDATES = 40

@@ -7,21 +7,22 @@ from dataclasses import replace
 from ...schemas.capture import Capture
 from ...schemas.errors import BadInput
 from ...schemas.routing import Filed, Planner, RoutingBrief
-from ..ids import short_id
-from ..llm import Claude, OverBudget
+from ..base.ids import short_id
+from ..models.llm import Claude, OverBudget
+from ..pages.editor import Outdated
 from ..search import open_index
-from ..vault import Vault, ledger
+from ..vault import Vault
+from ..vault.captures import ledger
 from . import batches, review, sources
-from .answers import Answer
-from .brief import make_brief, plan_schema
-from .day import Day
-from .desk import Outdated
+from .check_plan import LEFT_OUT, Policy, settle
 from .filing import still_waiting
-from .models import Beat, Consultation, Model, RunProgram, claude_model, command_model
-from .offline import plan_offline
+from .load_input import filed_capture, load_day, reading_desk
+from .planner_input import Day
+from .planners.model import Beat, Consultation, Model, RunProgram, claude_model, command_model
+from .planners.offline import plan_offline
+from .planners.parse_plan import Answer
+from .planners.prompt import make_brief, plan_schema
 from .records import Batch, Filing, Settled
-from .settle import LEFT_OUT, Policy, settle
-from .surroundings import filed_capture, load_day, reading_desk
 
 
 def choose_planner(vault: Vault, asked: Planner | None) -> Planner:

@@ -1,9 +1,10 @@
 """How a person answered earlier questions, so that like cases follow. Only ids and paths are kept."""
 
-from ..vault import Vault, ledger, stream
+from ..vault import Vault
+from ..vault.captures import ledger, stream
+from ..vault.captures.stream import StreamEntry
 from ..vault.layout import internal
 from ..vault.records import load_table, save_table
-from ..vault.stream import StreamEntry
 
 _PATH = internal("routing", "answers.json")
 _KEPT = 100

@@ -7,16 +7,16 @@ from pydantic import ValidationError
 
 from ...schemas import plan
 from ...schemas.capture import Capture
+from ..pages.editor import Desk, Refusal
 from ..vault import Vault
-from ..vault.draft import Draft
+from ..vault.changes.draft import Draft
 from ..vault.questions import Choice, Question, open_questions
 from . import asking, precedents
-from .desk import Desk, Refusal
+from .check_plan import Policy, cautious, settle
 from .filing import commit_edit, make_clerk
-from .offline import plan_offline
+from .load_input import filed_capture, load_day, reading_desk
+from .planners.offline import plan_offline
 from .records import Done, Settled
-from .settle import Policy, cautious, settle
-from .surroundings import filed_capture, load_day, reading_desk
 
 
 def asked_today(vault: Vault) -> int:

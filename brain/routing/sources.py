@@ -5,16 +5,16 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from ...schemas.capture import Capture
-from ..documents.markers import unescaped
-from ..ids import short_id
+from ..base.ids import short_id
+from ..markdown import stem, wikilink
+from ..pages.editor import Desk, Refusal
+from ..pages.source_note import unescaped
 from ..search import open_index
-from ..tokens import estimate_tokens
+from ..text.tokens import estimate_tokens
 from ..vault import Vault
-from ..vault.draft import Draft
+from ..vault.changes.draft import Draft
 from ..vault.layout import internal
-from ..vault.markdown import stem, wikilink
 from ..vault.records import load_table, save_table
-from .desk import Desk, Refusal
 from .filing import commit_edit, make_clerk
 from .records import AUTHOR, Done, Settled
 

@@ -5,7 +5,7 @@ import re
 from ...schemas.errors import BadInput, Conflict, NotFound
 from ...schemas.routing import OpenQuestion, Review
 from ..vault import Vault
-from ..vault.draft import Draft
+from ..vault.changes.draft import Draft
 from ..vault.questions import open_questions
 
 _BOX = re.compile(r"(?m)^([-*+] \[).(\] .* <!--\[.*\]-->)")

@@ -3,15 +3,16 @@
 import re
 from typing import NamedTuple
 
-from ..ids import short_id
-from ..vault import Vault, inbox, stream
-from ..vault.cited import Line, with_lines
-from ..vault.draft import Draft
-from ..vault.facts import Fact
-from ..vault.intake import make_capture
-from ..vault.markdown import bare_lines
-from . import state
-from .desk import Desk
+from ..base.ids import short_id
+from ..markdown import bare_lines
+from ..pages import state
+from ..pages.cited import Line, with_lines
+from ..pages.editor import Desk
+from ..pages.facts import Fact
+from ..vault import Vault
+from ..vault.captures import inbox, stream
+from ..vault.captures.intake import make_capture
+from ..vault.changes.draft import Draft
 from .filing import commit_edit, desk_on
 
 _TICKED = re.compile(r"(\s*)[-*+] +\[[xX]\] +(\S.*)")

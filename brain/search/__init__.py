@@ -5,20 +5,20 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ...schemas.search import Filters
-    from .cards import NoteCard
-    from .corpus import Section
-    from .embedders import Embedder, load_embedder
+    from ..index.corpus import Section
+    from ..index.note_metadata import NoteCard
+    from ..models.embedders import Embedder, load_embedder
     from .index import Index, open_index
 
 __all__ = ["Embedder", "Filters", "Index", "NoteCard", "Section", "load_embedder", "open_index"]
 
 _HOMES = {
-    "Embedder": ".embedders",
+    "Embedder": "..models.embedders",
     "Filters": "...schemas.search",
     "Index": ".index",
-    "NoteCard": ".cards",
-    "Section": ".corpus",
-    "load_embedder": ".embedders",
+    "NoteCard": "..index.note_metadata",
+    "Section": "..index.corpus",
+    "load_embedder": "..models.embedders",
     "open_index": ".index",
 }
 

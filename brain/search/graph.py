@@ -6,11 +6,11 @@ from collections.abc import Callable
 import numpy as np
 
 from ...schemas.search import Backlink, NoteLink, NoteLinks, Related
-from ..sleep.names import live_path
+from ..index.corpus import Corpus
+from ..index.note_metadata import NoteCard
+from ..markdown import LinkResolver, link_key, stem
+from ..pages.archive_names import live_path
 from ..vault.layout import Layout
-from ..vault.markdown import LinkResolver, link_key, stem
-from .cards import NoteCard
-from .corpus import Corpus
 from .ranking import Evidence
 
 RELATED_SIMILARITY = 0.42

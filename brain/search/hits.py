@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterable, Sequence
 
 from ...schemas.search import Hit
-from ..tokens import clip, estimate_tokens
-from .cards import NoteCard
-from .currency import Place
+from ..index.note_metadata import NoteCard
+from ..text.terms import count_terms
+from ..text.tokens import clip, estimate_tokens
 from .ranking import Evidence
 from .relevance import SIMILAR
-from .terms import count_terms
+from .superseded import Place
 
 MAX_HIT_TOKENS = 1000
 _SMALLEST_EXCERPT = 30

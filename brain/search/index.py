@@ -9,23 +9,23 @@ import numpy as np
 
 from ...schemas.errors import BadInput, NightclerkError, NotFound, Unavailable
 from ...schemas.search import Filters, Hit, IndexReport, NoteLinks, Related, SearchResult
-from .. import telemetry
-from ..vault.markdown import LinkResolver
+from ..base import telemetry
+from ..index.corpus import Corpus, Section
+from ..index.embedding_backlog import Semantics
+from ..index.note_metadata import NoteCard
+from ..index.rows import NO_VECTOR, embedded_text
+from ..index.sync import Mirror, Progress
+from ..index.tables import drop_others
+from ..index.vectors import ABSENT, VectorCache
+from ..markdown import LinkResolver
+from ..models.embedders import Embedder
+from ..models.transformer import Reranker
 from ..vault.vault import Vault
 from . import graph
-from .answer import Request, answer
-from .cards import NoteCard
-from .corpus import Corpus, Section
-from .embedders import Embedder
-from .mirror import Mirror, Progress
+from .filters import check_filters, select
 from .outbox import search_outbox
+from .query import Request, answer
 from .ranking import Meaning, gather
-from .rows import NO_VECTOR, embedded_text
-from .selection import check_filters, select
-from .semantics import Semantics
-from .tables import drop_others
-from .transformer import Reranker
-from .vectors import ABSENT, VectorCache
 
 DEFAULT_LIMIT = 10
 MAX_LIMIT = 1000

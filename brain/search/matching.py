@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .corpus import Corpus
-from .rows import ONCE
-from .terms import Keyword, fold, is_hash, stem
+from ..index.corpus import Corpus
+from ..index.rows import ONCE
+from ..text.terms import Keyword, fold, is_hash, stem
 
 K1, B = 1.0, 0.75
 RESPELLED = 0.6  # the weight of a word that was guessed from a misspelling

@@ -2,12 +2,12 @@
 
 from ...schemas.errors import Unavailable
 from ...schemas.search import SearchResult
-from ..vault import inbox
+from ..index.corpus import Corpus
+from ..index.passages import read_file
+from ..index.rows import to_table
+from ..vault.captures import inbox
 from ..vault.vault import Vault
-from .answer import Request, answer
-from .corpus import Corpus
-from .passages import read_file
-from .rows import to_table
+from .query import Request, answer
 
 
 def search_outbox(vault: Vault, request: Request, fault: Unavailable) -> SearchResult:

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .corpus import Corpus
-from .details import agreement
-from .embedders import QueryMeaning
-from .facets import RECORD, facet
+from ..index.corpus import Corpus
+from ..index.facets import RECORD, facet
+from ..index.rows import words_of
+from ..index.vectors import ABSENT, VectorCache, largest
+from ..models.embedders import QueryMeaning
+from ..models.late_interaction import agreement
+from ..text.periods import Period, periods_in
+from ..text.terms import content_words, keywords
 from .matching import Match, look_up, rarity, saturated
-from .periods import Period, periods_in
-from .rows import words_of
-from .terms import content_words, keywords
-from .vectors import ABSENT, VectorCache, largest
 
 CANDIDATES = 100
 DETAILED = 30  # how many of the best have their details compared

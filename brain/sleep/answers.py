@@ -5,19 +5,19 @@ from functools import partial
 
 from ...schemas.errors import BadInput, Conflict, NotFound
 from ...schemas.sleep import SleepNote, SleepRequest
+from ..markdown import stem, wikilink
+from ..pages import sleep_questions
+from ..pages.sleep_questions import AUTHOR
+from ..pages.waking import wake
 from ..vault import Vault, health
-from ..vault.commit import commit
-from ..vault.draft import Draft
-from ..vault.markdown import stem, wikilink
+from ..vault.changes.commit import commit
+from ..vault.changes.draft import Draft
 from ..vault.questions import Choice, Question
-from . import asking
 from .consolidation import merge
 from .planning import plan, proposal_name
-from .resting import prepare, rest
+from .put_to_sleep import prepare, rest
 from .rules import add_rule
-from .score import AUTHOR
 from .survey import Survey
-from .waking import wake
 
 
 def propose(vault: Vault, note: SleepNote) -> SleepNote:
@@ -27,17 +27,19 @@ def propose(vault: Vault, note: SleepNote) -> SleepNote:
         "search, and `nightclerk wake` brings it back."
     )
     choices = [Choice("Put it to sleep", "sleep", note.path), Choice("Keep it whole", "dismiss")]
-    change = asking.ask(vault, proposal_name(note), f"Put {stem(note.path)} to sleep?", body, choices)
+    change = sleep_questions.ask(
+        vault, proposal_name(note), f"Put {stem(note.path)} to sleep?", body, choices
+    )
     return note.model_copy(update={"change": change})
 
 
 def answered(vault: Vault) -> list[str]:
-    return [path for path, question in asking.waiting(vault).items() if question.answer]
+    return [path for path, question in sleep_questions.waiting(vault).items() if question.answer]
 
 
 def apply_answer(vault: Vault, path: str) -> bool:
     """The question goes last, so an interrupted answer is taken up again. False if it has to wait."""
-    question = asking.waiting(vault).get(path)
+    question = sleep_questions.waiting(vault).get(path)
     if question is None or question.answer is None:
         return False
     try:

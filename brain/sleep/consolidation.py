@@ -6,20 +6,20 @@ from collections.abc import Sequence
 
 from ...schemas.errors import BadInput, Conflict
 from ...schemas.sleep import Consolidated, Merge
-from ..claims import find_clashes
-from ..ids import digest, short_id
-from ..likeness import near_duplicates
+from ..base.ids import digest, short_id
+from ..markdown import Link, Note, parse_note, render_note, set_property, stem, wikilink
+from ..pages import sleep_questions
+from ..pages.sleep_questions import AUTHOR
 from ..search import NoteCard
-from ..search.periods import day_in
-from ..vault import log
-from ..vault.commit import recover
-from ..vault.draft import Draft
-from ..vault.markdown import Link, Note, parse_note, render_note, set_property, stem, wikilink
+from ..text.claims import find_clashes
+from ..text.near_duplicates import near_duplicates
+from ..text.periods import day_in
+from ..vault.changes import log
+from ..vault.changes.commit import recover
+from ..vault.changes.draft import Draft
 from ..vault.questions import Choice
-from . import asking
 from .merging import merged_text, with_links_moved
-from .resting import archive
-from .score import AUTHOR
+from .put_to_sleep import archive
 from .survey import Survey
 
 MERGED_INTO = "merged_into"
@@ -31,12 +31,16 @@ def consolidate(survey: Survey, *, threshold: float | None = None, apply: bool =
     threshold = survey.settings.merge_threshold if threshold is None else threshold
     if not 0.5 <= threshold <= 1:
         raise BadInput(f"The threshold must be from 0.5 to 1, not {threshold}.")
-    vault, result, room = survey.vault, Consolidated(applied=apply), asking.room(survey.vault)
+    vault, result, room = survey.vault, Consolidated(applied=apply), sleep_questions.room(survey.vault)
     for notes, similarity in _clusters(survey, threshold):
         ours = all(survey.is_ours(survey.cards[note.path]) for note in notes)
         name = _name(notes)
         # The log remembers a merge that was undone, and a question that was dismissed.
-        if log.outcome(vault, f"merge-{name}") or asking.was_asked(vault, name) or not (ours or room > 0):
+        if (
+            log.outcome(vault, f"merge-{name}")
+            or sleep_questions.was_asked(vault, name)
+            or not (ours or room > 0)
+        ):
             continue
         if len(result.merges) >= survey.settings.max_merges:
             break
@@ -72,7 +76,7 @@ def merge(survey: Survey, paths: Sequence[str]) -> str:
             _repair(survey, draft, card.path, keeper.path, archived)
     for note in others:
         stay = [card for card, _ in survey.inbound.get(note.path, ()) if card.path not in paths]
-        if all(_may_repair(survey, card) or card.value("kind") == asking.KIND for card in stay):
+        if all(_may_repair(survey, card) or card.value("kind") == sleep_questions.KIND for card in stay):
             draft.remove(note.path)
         else:  # We do not rewrite a person's links, so they must still lead somewhere.
             draft.write(note.path, _signpost(keeper.path))
@@ -170,4 +174,4 @@ def _ask(survey: Survey, name: str, paths: list[str]) -> str:
         f"These say nearly the same. Merging keeps the first, and puts the others in the archive.\n\n{listed}"
     )
     choices = [Choice("Merge them", "merge", json.dumps(paths)), Choice("Keep them apart", "dismiss")]
-    return asking.ask(survey.vault, name, f"Merge copies of {stem(paths[0])}?", body, choices)
+    return sleep_questions.ask(survey.vault, name, f"Merge copies of {stem(paths[0])}?", body, choices)

@@ -8,11 +8,11 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from ..claims import sentences
-from ..search.terms import content_words
-from ..tokens import clip, estimate_tokens
-from ..vault.markdown import Note
-from .literals import literals
+from ..markdown import Note
+from ..text.literals import literals
+from ..text.sentences import sentences
+from ..text.terms import content_words
+from ..text.tokens import clip, estimate_tokens
 from .passages import NOT_PROSE, passages, plain
 
 _LONGEST_POINT = 70

@@ -6,13 +6,13 @@ from collections.abc import Callable
 
 from ...schemas.errors import BadInput, Conflict
 from ...schemas.sleep import LinksRefreshed
-from ..routing.desk import Desk
-from ..routing.notes import MOST_LINKS, link
+from ..markdown import stem, wikilink
+from ..pages.editor import Desk
+from ..pages.notes import MOST_LINKS, link
+from ..pages.sleep_questions import AUTHOR
 from ..search import NoteCard, open_index
-from ..vault.commit import recover
-from ..vault.draft import Draft
-from ..vault.markdown import stem, wikilink
-from .score import AUTHOR
+from ..vault.changes.commit import recover
+from ..vault.changes.draft import Draft
 from .survey import Survey
 
 _MOST_NOTES = 300

@@ -2,10 +2,10 @@
 
 import re
 
-from ..vault.cited import lines_of, with_lines
-from ..vault.facts import Fact, parse_fact, render_fact
-from ..vault.markdown import Link, Note, append, parse_text, set_property, split_lines, stem, wikilink
-from .sleeper import MERGED_FROM
+from ..markdown import Link, Note, append, parse_text, set_property, split_lines, stem, wikilink
+from ..pages.cited import lines_of, with_lines
+from ..pages.facts import Fact, parse_fact, render_fact
+from ..pages.sleeping_note import MERGED_FROM
 
 _JOINED = ("tags", "domain")
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ..vault.markdown import Note
+from ..markdown import Note
 
 _MARKER = re.compile(r"[\s>]*(?:(?:[-*+]|\d{1,9}[.)])\s+)?(?:\[![\w-]+\]\S*\s*)?")
 _DECORATION = re.compile(

@@ -4,18 +4,18 @@ from datetime import timedelta
 
 from ...schemas.errors import BadInput, Conflict, NotFound
 from ...schemas.sleep import TIER_TOKENS, SleepNote, SleepReport, SleepRequest, Tier
-from ..ids import digest, short_id
+from ..base.ids import digest, short_id
+from ..markdown import parse_note
+from ..pages import sleep_questions
+from ..pages.sleeping_note import Sleeper, seal_of
+from ..pages.waking import whole
 from ..search import NoteCard
-from ..tokens import estimate_tokens
-from ..vault.draft import Draft
-from ..vault.encoding import decode
-from ..vault.markdown import parse_note
-from . import asking
-from .resting import render, summary_of
+from ..text.encoding import decode
+from ..text.tokens import estimate_tokens
+from ..vault.changes.draft import Draft
+from .put_to_sleep import render, summary_of
 from .score import IDLE_PERIODS, Use, describe, idle_days, tier_for
-from .sleeper import Sleeper, seal_of
 from .survey import KINDS, Survey
-from .waking import whole
 
 _MOST_KEPT = 200
 _LEAST_SAVING = 0.2
@@ -69,7 +69,11 @@ def _unasked(survey: Survey, *, may_sleep: bool) -> list[SleepNote]:
                 judged.append((card, _judge(survey, card, data, note, use, tier), tier))
     # Counting today's sleepers makes a second run today find its allowance spent.
     today = sum(sleeper.slept == survey.today for sleeper in survey.sleepers.values())
-    room = {"sleep": settings.max_notes - today, "ask": asking.room(survey.vault), "wake": settings.max_notes}
+    room = {
+        "sleep": settings.max_notes - today,
+        "ask": sleep_questions.room(survey.vault),
+        "wake": settings.max_notes,
+    }
     notes = []
     for _, note, tier in sorted(
         judged, key=lambda item: (item[1].action != "wake", -item[0].tokens, item[0].path)
@@ -103,7 +107,7 @@ def _judge(survey: Survey, card: NoteCard, data: bytes, note: SleepNote, use: Us
         return _keep(note, f"It is within the {TIER_TOKENS[tier]} tokens of its tier.")
     if any(not task.done for task in parse_note(card.path, data).tasks):
         return _keep(note, "It has open tasks.")
-    if not survey.is_ours(card) and asking.was_asked(survey.vault, proposal_name(note)):
+    if not survey.is_ours(card) and sleep_questions.was_asked(survey.vault, proposal_name(note)):
         return _keep(note, "It is a person's note, and has been proposed already.")
     action = "sleep" if survey.is_ours(card) else "ask"
     return note.model_copy(update={"action": action, "why": f"Cold: {describe(use, survey.today)}."})

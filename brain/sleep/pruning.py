@@ -4,14 +4,23 @@ from datetime import datetime, timedelta
 
 from ...schemas.errors import BadInput, Conflict
 from ...schemas.sleep import Pruned
-from ..vault import Vault, images, log
-from ..vault.commit import settled
-from ..vault.draft import Draft
+from ..markdown import parse_text, set_property, split_lines
+from ..pages.archive_names import live_path
+from ..pages.merge_summary_edits import remove_property
+from ..pages.sleeping_note import (
+    MERGED_FROM,
+    NOTICE,
+    ORIGINAL,
+    PROPERTIES,
+    SUMMARIES,
+    archived_at,
+    as_written,
+)
+from ..vault import Vault
+from ..vault.changes import blobs, log
+from ..vault.changes.commit import settled
+from ..vault.changes.draft import Draft
 from ..vault.layout import internal
-from ..vault.markdown import parse_text, set_property, split_lines
-from .carrying import remove_property
-from .names import live_path
-from .sleeper import MERGED_FROM, NOTICE, ORIGINAL, PROPERTIES, SUMMARIES, archived_at, as_written
 from .survey import Survey
 
 _LEAST_AGE_OF_BOOKKEEPING = timedelta(hours=1)
@@ -105,10 +114,10 @@ def _unused_images(vault: Vault, cutoff: datetime) -> dict[str, int]:
 
 def _discard(vault: Vault, unused: dict[str, int]) -> None:
     """At every moment, each image that is there can be loaded."""
-    bases = images.bases(vault.store)
+    bases = blobs.bases(vault.store)
     for name, base in bases.items():
-        if name not in unused and base in unused and (data := images.load(vault.store, name)) is not None:
-            images.rewrite(vault.store, name, data)
+        if name not in unused and base in unused and (data := blobs.load(vault.store, name)) is not None:
+            blobs.rewrite(vault.store, name, data)
 
     def depth(name: str) -> int:
         count, link = 0, bases.get(name)
@@ -117,7 +126,7 @@ def _discard(vault: Vault, unused: dict[str, int]) -> None:
         return count
 
     for name in sorted(unused, key=depth, reverse=True):
-        images.discard(vault.store, name)
+        blobs.discard(vault.store, name)
 
 
 def _discard_old_summaries(survey: Survey, cutoff: datetime) -> None:

@@ -6,16 +6,16 @@ import re
 
 from ...schemas.errors import BadInput
 from ...schemas.sleep import TIER_TOKENS, Picture, Tier
-from ..ids import digest
+from ..base.ids import digest
+from ..markdown import parse_text
+from ..pages.sleeping_note import NOTICE, sleeper_of
+from ..pages.waking import whole_text
 from ..store import FolderStore
-from ..tokens import estimate_tokens
+from ..text.encoding import unix_lines
+from ..text.literals import literals
+from ..text.tokens import estimate_tokens
 from ..vault import Vault
-from ..vault.encoding import unix_lines
-from ..vault.markdown import parse_text
-from .literals import literals
-from .sleeper import NOTICE, sleeper_of
 from .summaries import summarise
-from .waking import whole_text
 
 _TYPE, _LEADING, _MARGIN = 12, 13, 2
 _MOST_PIXELS, _LONGEST_SIDE = 1_150_000, 1568  # Claude scales a larger picture down, and the type with it.

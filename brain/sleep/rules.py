@@ -6,24 +6,27 @@ from typing import NamedTuple
 
 from ...schemas.errors import BadInput, Conflict, NotFound
 from ...schemas.sleep import Rule, RulesLifted
-from ..claims import changes_value, sentences
-from ..ids import short_id
-from ..routing.desk import Desk, Refusal
+from ..base.ids import short_id
+from ..markdown import Note, parse_text, stem, wikilink
+from ..pages import sleep_questions
+from ..pages.cited import as_text
+from ..pages.editor import Desk, Refusal
+from ..pages.facts import Fact, parse_fact, render_fact
+from ..pages.sleep_questions import AUTHOR
+from ..pages.state import add_line
+from ..pages.waking import whole_text
 from ..routing.grounding import gives_orders
-from ..routing.state import add_line
 from ..search import NoteCard
-from ..search.terms import content_words
-from ..vault import Vault, log
-from ..vault.cited import as_text
-from ..vault.draft import Draft
-from ..vault.facts import Fact, parse_fact, render_fact
-from ..vault.markdown import Note, parse_text, stem, wikilink
+from ..text.claims import changes_value
+from ..text.sentences import sentences
+from ..text.terms import content_words
+from ..vault import Vault
+from ..vault.changes import log
+from ..vault.changes.draft import Draft
 from ..vault.questions import Choice, quoted
-from . import asking
 from .passages import passages, plain
-from .score import AUTHOR, Use
+from .score import Use
 from .survey import Survey
-from .waking import whole_text
 
 _LONGEST_RULE = 240
 _COMMAND = re.compile(
@@ -73,11 +76,15 @@ def lift_rules(
     vault = survey.vault
     result = RulesLifted(applied=apply, page=page or vault.layout.state_page("Rules"))
     held = [line for line in (vault.text(result.page) or "").splitlines() if line.strip()]
-    room = asking.room(vault)
+    room = sleep_questions.room(vault)
     for lifted in _candidates(survey, path):
         words, name = lifted.fact.words, _name(lifted.fact)
         # The log remembers a rule that was lifted once, so one that a person deleted stays deleted.
-        if log.outcome(vault, f"rule-{name}") or asking.was_asked(vault, name) or _is_among(words, held):
+        if (
+            log.outcome(vault, f"rule-{name}")
+            or sleep_questions.was_asked(vault, name)
+            or _is_among(words, held)
+        ):
             continue
         direct = lifted.trusted and not any(changes_value(line, words) for line in held)
         if not direct and room <= 0:
@@ -162,4 +169,6 @@ def _ask(vault: Vault, page: str, lifted: Lifted) -> str:
         Choice("Add it to the rules", "rule", f"{page}\n{render_fact(lifted.fact)}"),
         Choice("Leave it out", "dismiss"),
     ]
-    return asking.ask(vault, _name(lifted.fact), f"A rule from {stem(lifted.source)}?", body, choices)
+    return sleep_questions.ask(
+        vault, _name(lifted.fact), f"A rule from {stem(lifted.source)}?", body, choices
+    )

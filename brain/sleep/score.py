@@ -7,7 +7,6 @@ from typing import NamedTuple
 from ...schemas.settings.sleep import SleepSettings
 from ...schemas.sleep import Tier
 
-AUTHOR = "sleep"
 IDLE_PERIODS: dict[Tier, int] = {"large": 1, "base": 2, "small": 4}
 """Each tier is reached after so many times `age_days` without use."""
 

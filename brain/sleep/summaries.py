@@ -7,11 +7,11 @@ from pydantic import BaseModel
 
 from ...schemas.errors import BadInput
 from ...schemas.sleep import TIER_TOKENS, Tier
-from ..llm import Claude, Malformed, Refused, TooLarge
-from ..tokens import estimate_tokens
-from ..vault.markdown import Note
-from .essentials import assemble, essentials_of, problems
+from ..markdown import Note
+from ..models.llm import Claude, Malformed, Refused, TooLarge
+from ..text.tokens import estimate_tokens
 from .extractive import choose_points
+from .summary_checks import assemble, essentials_of, problems
 
 _LARGEST_SHARE = 0.28
 _LEAST_FOR_SHARE = 200

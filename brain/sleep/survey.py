@@ -5,14 +5,16 @@ from datetime import date, datetime, timedelta
 from functools import cached_property
 
 from ...schemas.change import LogEntry, Step
-from ..ids import digest, is_our_note
-from ..patterns import matches_any
+from ..base.globs import matches_any
+from ..base.ids import digest, is_our_note
+from ..markdown import Link
+from ..pages.sleep_questions import AUTHOR
+from ..pages.sleeping_note import Sleeper, sleeper_of
 from ..search import NoteCard, open_index
-from ..vault import Vault, log
-from ..vault.markdown import Link
+from ..vault import Vault
+from ..vault.changes import log
 from ..vault.usage import load_usage
-from .score import AUTHOR, Use, score
-from .sleeper import Sleeper, sleeper_of
+from .score import Use, score
 
 KINDS = ("note", "source", "memory")
 _ROUTINE = (AUTHOR, "lint", "night", "drop")

@@ -1,6 +1,6 @@
 """One small interface with conditional writes, as a folder and as S3."""
 
-from .. import telemetry
+from ..base import telemetry
 from .base import Entry, Store, check_path
 from .folder import FolderStore
 

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from ...schemas.errors import BadInput, NightclerkError, Unavailable
-from ..ids import digest, random_id
+from ..base.ids import digest, random_id
 from . import posix
 from .base import INTERNAL, Denied, Entry, check_path
 

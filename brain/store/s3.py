@@ -9,7 +9,7 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, ParamValidationError
 
 from ...schemas.errors import BadInput, NotFound, Unavailable
-from ..ids import digest, random_id
+from ..base.ids import digest, random_id
 from .base import Entry, check_path
 
 if TYPE_CHECKING:

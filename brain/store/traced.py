@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, cast
 
-from .. import telemetry
+from ..base import telemetry
 from .base import Store
 
 _TRACED = ("read", "stat", "children", "create", "replace", "remove", "put", "discard")

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ...schemas.errors import BadInput
 from ..store import check_path
-from .encoding import plain_text
+from ..text.encoding import plain_text
 from .layout import SETTINGS_FILE, Layout
 
 FORMAT = 1

@@ -6,12 +6,12 @@ from datetime import datetime, timedelta
 from itertools import islice
 
 from ...schemas.errors import NightclerkError
-from ..ids import short_id
+from ..base.ids import short_id
+from ..base.messages import some
 from ..store import Entry, Store
-from ..wording import some
-from . import inbox
+from ..text.secrets import mask_secrets
+from .captures import inbox
 from .layout import internal
-from .secrets import mask_secrets
 from .vault import Vault, local_store
 
 OVERDUE_AFTER = timedelta(hours=26)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ...schemas.errors import NotHome
-from ..ids import digest, random_id
-from ..locks import file_lock
+from ..base.ids import digest, random_id
+from ..base.locks import file_lock
 from ..store import FolderStore
 from .layout import internal
 from .vault import Vault, not_a_vault

@@ -5,7 +5,7 @@ import re
 from datetime import date
 from typing import NamedTuple
 
-from .encoding import unix_lines
+from ..text.encoding import unix_lines
 from .layout import Layout
 from .vault import Vault
 

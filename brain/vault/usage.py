@@ -7,7 +7,7 @@ from datetime import date
 from typing import NamedTuple
 
 from ...schemas.errors import NightclerkError
-from ..ids import digest
+from ..base.ids import digest
 from .home import machine_id
 from .layout import internal
 from .vault import Vault

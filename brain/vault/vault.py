@@ -6,11 +6,11 @@ from datetime import datetime, tzinfo
 from typing import TYPE_CHECKING
 
 from ...schemas.errors import NotFound, Unavailable
-from ..ids import short_id
-from ..places import private_folder, state_root
+from ..base.ids import short_id
+from ..base.machine import private_folder, state_root
 from ..store import FolderStore, Store, open_store
+from ..text.encoding import plain_text
 from .config import Config, parse_config
-from .encoding import plain_text
 from .layout import SETTINGS_FILE, Layout, choose_layout
 
 if TYPE_CHECKING:

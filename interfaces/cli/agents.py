@@ -105,7 +105,7 @@ def token(
     revoke: Annotated[bool, typer.Option("--revoke", help="End its token, and make no new one.")] = False,
 ) -> None:
     """Print a new bearer token for `mcp --http` on this machine. The agent's earlier one stops working."""
-    from ...brain.agents.bearers import issue_token, revoke_token
+    from ...brain.admin.access_tokens import issue_token, revoke_token
     from ...schemas.agents import Token
 
     made = (revoke_token if revoke else issue_token)(session.brain._vault, name)

@@ -10,6 +10,7 @@ import typer
 
 from . import (
     QUICK_COMMANDS,
+    admin,
     agents,
     demo,
     documents,
@@ -20,7 +21,6 @@ from . import (
     search,
     serving,
     sleep,
-    upkeep,
 )
 from .session import marking_text
 
@@ -56,7 +56,7 @@ def _stand_in(module: str) -> Callable[..., None]:
 
 for name, (module, summary) in QUICK_COMMANDS.items():
     app.command(name, help=summary)(_stand_in(module))
-for feature in (search, notes, recall, routing, documents, agents, sleep, lint, upkeep, serving, demo):
+for feature in (search, notes, recall, routing, documents, agents, sleep, lint, admin, serving, demo):
     app.add_typer(feature.app)
 
 

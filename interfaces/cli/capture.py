@@ -4,8 +4,8 @@ import argparse
 import json
 import sys
 
-from ...brain.vault.intake import MAX_CAPTURE_BYTES
-from ...brain.vault.secrets import MASK, mask_secrets
+from ...brain.text.secrets import MASK, mask_secrets
+from ...brain.vault.captures.intake import MAX_CAPTURE_BYTES
 from ...schemas.capture import Batch, Receipt
 from ...schemas.errors import BadInput
 from ..verbs.capture import CaptureVerbs

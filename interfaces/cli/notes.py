@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from ...brain.wording import some
+from ...brain.base.messages import some
 from ...schemas.errors import BadInput
 from .quick import text_argument
 from .session import Session, command

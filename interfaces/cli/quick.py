@@ -4,7 +4,7 @@ import argparse
 import os
 import sys
 
-from ...brain.vault.encoding import decode
+from ...brain.text.encoding import decode
 from ...schemas.errors import BadInput
 
 VAULT_HELP = "The vault: a folder or s3://bucket/prefix. Default: NIGHTCLERK_VAULT."

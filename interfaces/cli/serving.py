@@ -8,7 +8,7 @@ from typing import Annotated, Any, NoReturn, cast
 
 import typer
 
-from ...brain import telemetry
+from ...brain.base import telemetry
 from ...schemas.errors import NightclerkError
 from .session import Session, command
 
@@ -24,9 +24,9 @@ class QueueName(StrEnum):
 @command(app, example="nightclerk up")
 def up(session: Session) -> None:
     """Run the nights, the drop folder and the web page. It runs Temporal too, until Ctrl-C."""
-    from ...workers.lifetime import until_signalled
-    from ...workers.up import up as run_up
-    from ..fronts import fronts
+    from ...workers.local.lifetime import until_signalled
+    from ...workers.local.up import up as run_up
+    from ..up_servers import fronts
 
     vault = session.brain._vault
     night = f"{vault.settings.schedule.night} {vault.config.timezone}"

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from ...brain import telemetry
+from ...brain.base import telemetry
 from .quick import AGENT_HELP, JSON_HELP, VAULT_HELP
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Session:
 
     def call(self, verb: str, **arguments: Any) -> Any:
         """A verb's result as JSON values: from the warm process if `up` is running, else from this one."""
-        from ..warm import call
+        from ..up_socket import call
 
         return call(self.brain, verb, arguments)
 

@@ -10,10 +10,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from ...brain.ids import random_id
-from ...brain.places import cache_root, state_root
-from ...brain.vault.encoding import Decoded, decode
-from ...brain.vault.secrets import mask_secrets
+from ...brain.base.ids import random_id
+from ...brain.base.machine import cache_root, state_root
+from ...brain.text.encoding import Decoded, decode
+from ...brain.text.secrets import mask_secrets
 from ...schemas.agents import ChangedFile, Connection
 from ...schemas.errors import BadInput, Conflict, NotFound, Unavailable
 from .clients import HOOKS, places

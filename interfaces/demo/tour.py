@@ -12,7 +12,7 @@ from ...brain.store import open_store
 from ...brain.vault.layout import internal
 from ...schemas.errors import Conflict
 from ...schemas.search import SearchResult
-from ...workers.programs import ensure_program
+from ...workers.local.programs import ensure_program
 from ..brain import Brain
 from . import paper
 

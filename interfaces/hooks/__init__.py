@@ -4,13 +4,13 @@ import os
 import sys
 from contextlib import suppress
 
-from ...brain.agents.conversation import Conversation
-from ...brain.agents.options import agent_options
-from ...brain.context import make_brief
-from ...brain.context.fitting import CLOSING, OPENING
+from ...brain.brief import make_brief
+from ...brain.conversations.conversation import Conversation
+from ...brain.pages.brief_lines import CLOSING, OPENING
 from ...brain.store import open_store
 from ...brain.vault import Vault, health
-from ...brain.vault.intake import enclosing_project
+from ...brain.vault.agent_options import agent_options
+from ...brain.vault.captures.intake import enclosing_project
 from ...brain.vault.vault import find_location
 from ...schemas.errors import NightclerkError
 from .clients import Call, context_reply
@@ -53,7 +53,7 @@ def handle(event: str, call: Call, location: str | None, agent: str | None) -> s
         conversation.hear(call.turns)
         conversation.save()
         if options.git_commit and event == "stop":
-            from ...brain.agents.git import commit_to_git
+            from ...brain.admin.git import commit_to_git
 
             commit_to_git(vault, f"Save a turn of {agent}", seconds=8)
     if event == "end":

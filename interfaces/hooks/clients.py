@@ -4,7 +4,7 @@ import json
 import os
 from typing import NamedTuple
 
-from ...brain.agents.transcript import ASSISTANT, PERSON, Turn
+from ...brain.conversations.transcript import ASSISTANT, PERSON, Turn
 from ...schemas.errors import BadInput
 
 CLIENTS = ("claude-code", "codex", "gemini", "cursor")

@@ -13,7 +13,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
-from ...brain.agents.bearers import VARIABLE, bearer_of, bearers
+from ...brain.admin.access_tokens import VARIABLE, bearer_of, bearers
 from ...brain.vault import Vault
 from ...schemas.errors import BadInput, Unavailable
 from ..brain import Brain

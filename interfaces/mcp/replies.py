@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ...brain.tokens import clip, estimate_tokens
+from ...brain.text.tokens import clip, estimate_tokens
 from ...schemas.errors import BadInput
 
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
-from ...brain.ids import digest
-from ...brain.tokens import clip
+from ...brain.base.ids import digest
+from ...brain.text.tokens import clip
 from ...brain.vault import Vault, para
 from ...schemas.errors import BadInput, NotFound
 from . import replies
@@ -40,7 +40,7 @@ class NoteTools(Toolbox):
     @tool("reads")
     def get_context(self) -> str:
         """Goals, rules, open work, the latest captures and the notes that matter most."""
-        from ...brain.context.ranking import store_ranking
+        from ...brain.brief.ranking import store_ranking
 
         if self.vault.initialised:
             store_ranking(self.vault)  # Someone who moved in may not run the nights.
@@ -50,7 +50,7 @@ class NoteTools(Toolbox):
     def new_note(self, note_type: str, title: str, content: str = "") -> str:
         """Create a note; an existing one is never replaced. note_type: decision, project, research, coding,
         resource or note."""
-        from ...brain.vault.markdown import safe_name, set_property
+        from ...brain.markdown import safe_name, set_property
 
         kind, title, today = note_type.strip().lower(), " ".join(title.split()), str(self.vault.now().date())
         if not title:
@@ -179,7 +179,7 @@ class NoteTools(Toolbox):
 
     def _page(self, theirs: str, ours: str) -> str:
         """Whichever of the two pages the brief shows."""
-        from ...brain.agents.options import agent_options
+        from ...brain.vault.agent_options import agent_options
 
         return theirs if theirs in agent_options(self.vault).pinned else self.vault.layout.state_page(ours)
 
@@ -191,8 +191,8 @@ class NoteTools(Toolbox):
 
     def _pictures_in(self, path: str, text: str) -> list[str]:
         """The files behind a note's embedded pictures, where the vault is a folder and holds them."""
+        from ...brain.markdown import parse_text
         from ...brain.search import open_index
-        from ...brain.vault.markdown import parse_text
 
         resolver, root = open_index(self.vault).resolver(), self.vault.store.root
         targets = (resolver.resolve(link.target, path) for link in parse_text(path, text).links if link.embed)

@@ -12,7 +12,7 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
-from ...brain import telemetry
+from ...brain.base import telemetry
 from ...schemas.errors import NightclerkError, NotFound
 from .replies import first_page, small_image
 from .toolbox import Definition, Illustrated, Toolbox, definitions

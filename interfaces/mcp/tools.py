@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING, Any, Literal
 
-from ...brain.agents.conversation import run_name
-from ...brain.ids import short_id
-from ...brain.wording import some
+from ...brain.base.ids import short_id
+from ...brain.base.messages import some
+from ...brain.conversations.conversation import run_name
 from ...schemas.context import DEFAULT_BUDGET
 from ...schemas.errors import BadInput, NightclerkError
-from .. import warm
+from .. import up_socket
 from ..brain import Brain
 from . import replies
 from .toolbox import Illustrated, Toolbox, tool
@@ -23,7 +23,7 @@ def find(brain: Brain, query: str, **options: Any) -> "SearchResult":
     """Through `up` where it runs, so that each client's server need not load an index of its own."""
     from ...schemas.search import SearchResult
 
-    return SearchResult.model_validate(warm.call(brain, "search", {"query": query, **options}))
+    return SearchResult.model_validate(up_socket.call(brain, "search", {"query": query, **options}))
 
 
 def with_figures(brain: Brain, text: str, result: "SearchResult", most: int) -> Illustrated:
@@ -37,7 +37,7 @@ def with_figures(brain: Brain, text: str, result: "SearchResult", most: int) -> 
 
 
 def _file(brain: Brain, reference: str) -> tuple[str, bytes]:
-    from ...brain.vault.reading import locate
+    from ...brain.pages.reading import locate
 
     return locate(brain._readable_vault, reference, brain.agent)[:2]
 

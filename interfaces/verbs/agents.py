@@ -3,8 +3,8 @@
 import os
 from typing import TYPE_CHECKING
 
-from ...brain.context import make_brief
-from ...brain.vault.intake import enclosing_project
+from ...brain.brief import make_brief
+from ...brain.vault.captures.intake import enclosing_project
 from ...schemas.context import DEFAULT_BUDGET, Brief
 from .base import Verbs
 
@@ -30,14 +30,14 @@ class AgentVerbs(Verbs):
         """
         from functools import partial
 
-        from ...brain.agents.advisors import create_advisor
-        from ...workers.relay import commit_anywhere
+        from ...brain.admin.advisors import create_advisor
+        from ...workers.client.relay import commit_anywhere
 
         commit = partial(commit_anywhere, self._vault)
         return create_advisor(self._vault, name, role, author=self._author, commit=commit)
 
     def agents(self) -> "Advisors":
         """Every agent that has pages in the vault, and the starter roles."""
-        from ...brain.agents.advisors import list_advisors
+        from ...brain.admin.advisors import list_advisors
 
         return list_advisors(self._vault)

@@ -4,7 +4,7 @@ import os
 from functools import cached_property
 
 from ...brain.vault import Vault
-from ...brain.vault.intake import PERSON
+from ...brain.vault.captures.intake import PERSON
 
 
 class Verbs:

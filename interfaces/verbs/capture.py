@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
 from typing import Any
 
-from ...brain.telemetry import current_trace
-from ...brain.vault import Vault, inbox
-from ...brain.vault.intake import enclosing_project, read_jsonl
+from ...brain.base.telemetry import current_trace
+from ...brain.vault import Vault
+from ...brain.vault.captures import inbox
+from ...brain.vault.captures.intake import enclosing_project, read_jsonl
 from ...schemas.capture import Batch, Receipt
 from .base import Verbs
 

@@ -27,7 +27,7 @@ class DocumentVerbs(Verbs):
         """
         from ...brain.documents.submitting import expand
         from ...schemas.documents import Ingested
-        from ...workers.ingestion import ingest_all
+        from ...workers.client.ingestion import ingest_all
         from ...workers.runner import run_blocking
 
         groups = ([group] if isinstance(group, str | os.PathLike) else group for group in sources)

@@ -22,7 +22,7 @@ class LintVerbs(Verbs):
 
         from functools import partial
 
-        from ...workers.relay import commit_anywhere
+        from ...workers.client.relay import commit_anywhere
 
         repairs = (self._author, partial(commit_anywhere, self._vault))
         return deep_pass(self._vault, rules=rules, skip=skip, agent=self.agent, fix=repairs)

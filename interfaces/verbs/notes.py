@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from ...brain.tokens import estimate_tokens
+from ...brain.text.tokens import estimate_tokens
 from ...schemas.errors import BadInput, Conflict, NotHome
 from .base import Verbs
 
@@ -23,7 +23,7 @@ class NoteVerbs(Verbs):
         `tier` is "large", "base" or "small" for a summary, or "full" for the whole of a sleeping note.
         `links=False` leaves out links and backlinks, which need the search index.
         """
-        from ...brain.vault.reading import read_page
+        from ...brain.pages.reading import read_page
         from ...brain.vault.usage import record_read
 
         if section and tier:
@@ -60,10 +60,10 @@ class NoteVerbs(Verbs):
         `expect` is the hash from `read`: the write is refused if the note has changed since. Replacing a whole
         note needs it.
         """
-        from ...brain.vault import inbox
-        from ...brain.vault.writing import as_capture, draft_edit
+        from ...brain.pages.writing import as_capture, draft_edit
+        from ...brain.vault.captures import inbox
         from ...schemas.notes import Edit, Written
-        from ...workers.relay import commit_anywhere
+        from ...workers.client.relay import commit_anywhere
 
         values = {
             key: list(map(str, value)) if isinstance(value, list | tuple) else str(value)
@@ -107,8 +107,8 @@ class NoteVerbs(Verbs):
 
     def history(self, path: str | None = None, *, limit: int | None = None, diff: bool = False) -> "History":
         """The changes to the vault, or to one file or folder in it, newest first."""
-        from ...brain.vault.history import history
-        from ...brain.vault.reading import relative_path
+        from ...brain.pages.reading import relative_path
+        from ...brain.vault.changes.history import history
 
         path = relative_path(self._vault, path.rstrip("/")) if path else None
         return history(self._vault, path, limit=limit, diffs=diff, agent=self.agent)
@@ -117,7 +117,7 @@ class NoteVerbs(Verbs):
         """Reverse a change's lines, keeping later edits. Captures that it filed go to Review."""
         from functools import partial
 
-        from ...brain.vault.undo import undo
-        from ...workers.relay import commit_anywhere
+        from ...brain.vault.changes.undo import undo
+        from ...workers.client.relay import commit_anywhere
 
         return undo(self._vault, id, agent=self.agent, commit=partial(commit_anywhere, self._vault))

@@ -6,7 +6,7 @@ from ...schemas.errors import Conflict, NightclerkError
 from .base import Verbs
 
 if TYPE_CHECKING:
-    from ...brain.vault.draft import Draft
+    from ...brain.vault.changes.draft import Draft
     from ...schemas.answers import Answer
     from ...schemas.forget import Forgotten
 
@@ -17,9 +17,9 @@ class RecallVerbs(Verbs):
 
         `save` files the answer as a note.
         """
-        from ...brain.answers import add_record, ask
-        from ...brain.vault.redrafting import commit_afresh
-        from ...workers.relay import commit_anywhere
+        from ...brain.ask import add_record, ask
+        from ...brain.vault.changes.retry import commit_afresh
+        from ...workers.client.relay import commit_anywhere
 
         vault = self._vault if save else self._readable_vault
         answer = ask(vault, question, self.agent)

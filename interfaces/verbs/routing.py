@@ -26,10 +26,10 @@ class RoutingVerbs(Verbs):
 
         If a model cannot be reached, the result has a `failure` and its captures are `waiting`.
         """
-        from ...brain.routing import morning, night
-        from ...brain.routing.answers import read_answer
+        from ...brain.night import finish, steps
+        from ...brain.night.dry_run import rehearse
+        from ...brain.routing.planners.parse_plan import read_answer
         from ...brain.routing.planning import choose_planner
-        from ...brain.routing.rehearsal import rehearse
         from ...schemas.routing import NightOptions
         from ...workers.planner_program import run_program
         from ...workers.runner import run_workflow
@@ -41,7 +41,7 @@ class RoutingVerbs(Verbs):
         options = NightOptions(planner=None if answer else choose_planner(vault, planner))
         if dry_run:
             return rehearse(vault, options, answer, run_program)
-        options.plan = night.hand_in(vault, answer) if answer else None
+        options.plan = steps.hand_in(vault, answer) if answer else None
         try:
             summary = run_workflow(
                 vault,
@@ -54,8 +54,8 @@ class RoutingVerbs(Verbs):
             )
         finally:
             if options.plan:
-                vault.store.discard(night.answer_path(options.plan))
-        return morning.routed(vault, summary)
+                vault.store.discard(steps.answer_path(options.plan))
+        return finish.routed(vault, summary)
 
     def route_brief(self, *, budget: int | None = None) -> "RoutingBrief":
         """What a planner needs for the first part of the inbox. `budget` bounds the tokens of its captures."""
@@ -83,7 +83,7 @@ class RoutingVerbs(Verbs):
     def review(self, question: str | None = None, choice: int | None = None) -> "Review":
         """The open questions. With a question's id and a choice from 1, tick that box for the next pass."""
         from ...brain.routing import ticking
-        from ...brain.vault.draft import Draft
+        from ...brain.vault.changes.draft import Draft
 
         if (question is None) != (choice is None):
             raise BadInput("To answer, give both the question's id and the number of a choice.")

@@ -79,6 +79,6 @@ def _names(given: Names) -> list[str]:
 
 
 def _day(given: Day) -> date | None:
-    from ...brain.vault.dates import parse_moment
+    from ...brain.text.dates import parse_moment
 
     return parse_moment(str(given), UTC).date() if given else None

@@ -68,12 +68,12 @@ class SleepVerbs(Verbs):
         from contextlib import suppress
         from functools import partial
 
-        from ...brain.sleep.names import live_path
-        from ...brain.sleep.waking import wake
-        from ...brain.vault.commit import recover
+        from ...brain.pages.archive_names import live_path
+        from ...brain.pages.waking import wake
+        from ...brain.vault.changes.commit import recover
         from ...schemas.errors import NotHome
         from ...schemas.sleep import Woken
-        from ...workers.relay import commit_anywhere
+        from ...workers.client.relay import commit_anywhere
 
         with suppress(NotHome):
             recover(self._vault)
@@ -98,8 +98,8 @@ class SleepVerbs(Verbs):
         self, path: str | None = None, *, apply: bool = False, page: str | None = None
     ) -> "RulesLifted":
         """Lift constraints from one note, or the much-read ones, into Rules or `page`. A dry run unless `apply`."""
+        from ...brain.pages.reading import check_access, relative_path
         from ...brain.sleep.rules import lift_rules
-        from ...brain.vault.reading import check_access, relative_path
 
         if page:
             check_access(self._vault, page := relative_path(self._vault, page), self.agent)
@@ -122,8 +122,8 @@ class SleepVerbs(Verbs):
 
     def picture(self, path: str, *, tier: str = "full") -> "Picture":
         """A note as a PNG, with what it would cost beside the text. This counts as use of the note."""
+        from ...brain.pages.reading import read_page
         from ...brain.sleep.reading import picture_of
-        from ...brain.vault.reading import read_page
         from ...brain.vault.usage import record_read
 
         vault = self._readable_vault
@@ -137,14 +137,14 @@ class SleepVerbs(Verbs):
         return Survey(self._vault)
 
     def _note_named(self, reference: str) -> str:
-        from ...brain.vault.reading import locate
+        from ...brain.pages.reading import locate
 
         return locate(self._vault, str(reference), self.agent).path
 
     def _notes_named(self, references: Sequence[str | Sequence[str]]) -> tuple[str, ...]:
+        from ...brain.pages.reading import relative_path
         from ...brain.sleep.survey import KINDS
         from ...brain.vault.layout import is_markdown
-        from ...brain.vault.reading import relative_path
 
         vault, paths = self._vault, list[str]()
         for reference in (

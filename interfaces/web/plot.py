@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from ...brain.vault.dates import short_day
+from ...brain.text.dates import short_day
 from ...schemas.lint import TokenCount
 
 

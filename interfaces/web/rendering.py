@@ -9,8 +9,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 from starlette.responses import HTMLResponse
 
-from ...brain.vault.dates import short_day
-from ...brain.vault.markdown import stem
+from ...brain.markdown import stem
+from ...brain.text.dates import short_day
 from . import urls
 
 

@@ -10,8 +10,8 @@ import uvicorn
 
 from ...brain.vault import Vault
 from ...schemas.errors import Unavailable
-from ...workers.children import free_port
-from ...workers.up import Addresses
+from ...workers.local.subprocesses import free_port
+from ...workers.local.up import Addresses
 from .app import make_app
 from .guard import TOKEN, Guard
 

@@ -10,8 +10,8 @@ from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
+from ...brain.admin.metrics import review_count
 from ...brain.vault import Vault
-from ...brain.vitals import review_count
 from ...schemas.errors import BadInput
 from ..brain import Brain
 from .guard import TOKEN

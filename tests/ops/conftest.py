@@ -1,6 +1,6 @@
 import pytest
 
-from nightclerk.workers import programs
+from nightclerk.workers.local import programs
 from tests.ops.receiver import Receiver
 
 

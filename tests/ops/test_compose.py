@@ -6,8 +6,8 @@ import socket
 import httpx
 import pytest
 
-from nightclerk.workers.children import free_port
-from tests.documents.making import PROSE, text_pdf
+from nightclerk.workers.local.subprocesses import free_port
+from tests.brain.documents.making import PROSE, text_pdf
 from tests.ops.topology import SECRETS, Topology, compose_config
 from tests.support.command import eventually
 from tests.support.data import ROOT

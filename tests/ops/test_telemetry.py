@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from nightclerk.workers.children import free_port
-from tests.documents.making import PROSE, text_pdf
+from nightclerk.workers.local.subprocesses import free_port
+from tests.brain.documents.making import PROSE, text_pdf
 from tests.ops.receiver import attributes, prometheus_name
 from tests.support.claude import Say
 from tests.support.command import eventually, running_up

@@ -7,7 +7,7 @@ import grpc
 import pytest
 
 from nightclerk.schemas.errors import Unavailable
-from nightclerk.workers.connection import connect
+from nightclerk.workers.client.connection import connect
 from nightclerk.workers.runner import has_home_worker
 
 KEY = "only-for-tests"

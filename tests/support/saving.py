@@ -14,7 +14,7 @@ from pathlib import Path
 from nightclerk.brain.vault.config import FORMAT
 from nightclerk.interfaces import CaptureClient
 from nightclerk.interfaces.demo.tour import prepare, take_tour
-from nightclerk.workers.connection import connect
+from nightclerk.workers.client.connection import connect
 from nightclerk.workers.runner import run_workflow, temporal_for
 from nightclerk.workflows.lint import Lint
 

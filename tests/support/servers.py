@@ -6,10 +6,10 @@ import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from nightclerk.brain.places import cache_root
-from nightclerk.workers.children import Child, free_port
-from nightclerk.workers.programs import ensure_program
-from nightclerk.workers.server import LocalTemporal
+from nightclerk.brain.base.machine import cache_root
+from nightclerk.workers.local.programs import ensure_program
+from nightclerk.workers.local.server import LocalTemporal
+from nightclerk.workers.local.subprocesses import Child, free_port
 
 from .command import eventually
 

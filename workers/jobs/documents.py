@@ -4,12 +4,12 @@ import asyncio
 
 from temporalio.client import Client
 
-from ...activities.documents import Documents
+from ...activities.ingest import Documents
 from ...brain.documents.workspace import owed_now
 from ...brain.vault import Vault
 from ...workflows.ingest import Ingest
+from ..client.ingestion import start_ingest
 from ..drops import DropWatcher
-from ..ingestion import start_ingest
 from .job import Job
 
 

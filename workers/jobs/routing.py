@@ -1,6 +1,6 @@
 """What the night registers."""
 
-from ...activities.routing import Routing
+from ...activities.nightly import Routing
 from ...brain.vault import Vault, health
 from ...workflows.nightly import Nightly
 from ..planner_program import run_program

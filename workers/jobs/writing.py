@@ -6,8 +6,9 @@ from functools import partial
 from temporalio.client import Client
 
 from ...activities.writing import Writing
-from ...brain.vault import Vault, inbox
-from ...brain.vault.commit import recover
+from ...brain.vault import Vault
+from ...brain.vault.captures import inbox
+from ...brain.vault.changes.commit import recover
 from ...workflows.capture import Capture
 from ...workflows.edit import Edit
 from ..salvage import keep_salvaging

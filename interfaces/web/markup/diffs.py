@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
-from ....brain.vault.markdown.inline import WIKILINK
+from ....brain.markdown.inline import WIKILINK
 from .links import Links
 from .markdown import render_line
 

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from markupsafe import Markup
 
-from ....brain.vault.markdown import stem
+from ....brain.markdown import stem
 from ..urls import file_url, note_url
 from .references import References
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from markupsafe import Markup, escape
 
-from ....brain.documents.markers import unescaped
-from ....brain.vault.markdown import stem
-from ....brain.vault.markdown.inline import MARKDOWN_LINK, WIKILINK
+from ....brain.markdown import stem
+from ....brain.markdown.inline import MARKDOWN_LINK, WIKILINK
+from ....brain.pages.source_note import unescaped
 
 _HIDDEN = re.compile(r"<!--.{0,5000}?-->|</?small>|(?:^|\s)\^[A-Za-z0-9-]+$", re.MULTILINE)
 _MARKS = re.compile(r"^[ \t]{0,20}(?:[-*+] +(?:\[.\] +)?|#{1,6} +|> ?)|\*\*|~~|`+", re.MULTILINE)
@@ -29,7 +29,7 @@ def plain_words(markdown: str) -> str:
 
 def highlighted(text: str, query: str) -> Markup:
     """`text` with the words marked that the index takes for words of `query`."""
-    from ....brain.search.terms import content_words
+    from ....brain.text.terms import content_words
 
     wanted = set(content_words(query))
     runs = sorted(map(re.escape, _UNSPACED.findall(query)), key=len, reverse=True)

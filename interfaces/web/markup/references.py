@@ -4,12 +4,13 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from ....brain.tokens import clip
-from ....brain.vault import Vault, stream
-from ....brain.vault.dates import short_day
+from ....brain.markdown import LinkResolver, Note, matching_headings, parse_note
+from ....brain.pages.reading import check_access
+from ....brain.text.dates import short_day
+from ....brain.text.tokens import clip
+from ....brain.vault import Vault
+from ....brain.vault.captures import stream
 from ....brain.vault.layout import is_markdown
-from ....brain.vault.markdown import LinkResolver, Note, matching_headings, parse_note
-from ....brain.vault.reading import check_access
 from ....schemas.errors import BadInput
 from .plain import plain_words
 

@@ -10,9 +10,10 @@ from starlette.responses import Response
 from ....brain.documents.drops import dropped, is_refused
 from ....brain.documents.limits import MAX_BYTES
 from ....brain.documents.submitting import is_document
-from ....brain.vault import Vault, inbox
-from ....brain.vault.encoding import unix_lines
-from ....brain.vault.markdown import safe_name
+from ....brain.markdown import safe_name
+from ....brain.text.encoding import unix_lines
+from ....brain.vault import Vault
+from ....brain.vault.captures import inbox
 from ....schemas.errors import BadInput
 from ..visit import Visit
 

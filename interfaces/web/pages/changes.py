@@ -7,9 +7,9 @@ from typing import NamedTuple
 from markupsafe import Markup
 from starlette.responses import Response
 
-from ....brain.vault.history import find_change, summarise
-from ....brain.vault.reversal import MOST_DIFF_CHARACTERS
-from ....brain.vault.undo import is_undone
+from ....brain.vault.changes.history import find_change, summarise
+from ....brain.vault.changes.reverse_patch import MOST_DIFF_CHARACTERS
+from ....brain.vault.changes.undo import is_undone
 from ....schemas.change import ChangeSummary, LogEntry
 from ..markup.diffs import FileDiff, as_read, as_written, parse_diff
 from ..markup.links import Links

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from starlette.responses import Response
 
-from ....brain.documents.markers import outline
 from ....brain.documents.sources import head_of, original_of
+from ....brain.pages.source_note import outline
 from ....brain.vault import Vault
 from ..markup.links import suffix
 from ..markup.plain import highlighted

@@ -6,9 +6,9 @@ from urllib.parse import quote
 
 from starlette.responses import FileResponse, Response
 
+from ....brain.pages.reading import check_access
 from ....brain.store import check_path
 from ....brain.vault.layout import SETTINGS_FILE
-from ....brain.vault.reading import check_access
 from ....schemas.errors import NotFound
 from ..markup.links import PICTURES, suffix
 from ..visit import Visit

@@ -6,8 +6,10 @@ from urllib.parse import quote
 
 from starlette.responses import Response
 
-from ....brain.routing import records, reports
-from ....brain.vault import Vault, log
+from ....brain.projections import reports
+from ....brain.routing import records
+from ....brain.vault import Vault
+from ....brain.vault.changes import log
 from ....schemas.change import LogEntry
 from ..visit import Visit
 from .changes import shown_change

@@ -5,8 +5,8 @@ from bisect import bisect_right
 
 from starlette.responses import Response
 
-from ....brain.vault.markdown import Note, parse_text
-from ....brain.vault.markdown.note import scalars
+from ....brain.markdown import Note, parse_text
+from ....brain.markdown.note import scalars
 from ....schemas.errors import BadInput
 from ..markup.diffs import as_written
 from ..markup.links import Links

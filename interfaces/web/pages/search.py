@@ -5,7 +5,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 from starlette.responses import Response
 
-from ....brain.tokens import clip
+from ....brain.text.tokens import clip
 from ....schemas.search import Hit
 from ..markup.plain import highlighted, plain_words
 from ..urls import note_url

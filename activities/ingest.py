@@ -1,0 +1,121 @@
+"""The steps of `Ingest`. Results are stored by hash and every change has an id, so each may run twice."""
+
+import contextvars
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
+
+from temporalio import activity
+
+from ..brain.documents import annotating, lifecycle, publishing
+from ..brain.documents.extract import Reading
+from ..brain.documents.limits import check_size
+from ..brain.documents.workspace import Workspace
+from ..brain.vault import Vault
+from ..schemas.documents import (
+    Batch,
+    BatchRead,
+    Described,
+    Extraction,
+    IngestOutcome,
+    Stage,
+    Submission,
+    Survey,
+)
+
+if TYPE_CHECKING:
+    from ..brain.documents.fetching import Fetcher
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Documents:
+    vault: Vault
+
+    @activity.defn
+    def fetch_document(self, submission: Submission) -> Submission:
+        """The bytes are stored by their hash, so a repeat stores the same file or a newer document."""
+        fetched = _while_beating(lambda: self._fetcher().document(submission.url or submission.name))
+        check_size(len(fetched.data))
+        found = {"name": fetched.name, "url": fetched.url, "charset": fetched.charset}
+        return submission.model_copy(
+            update=found | {"hash": Workspace.holding(self.vault, fetched.data).hash}
+        )
+
+    @activity.defn
+    def admit_document(self, submission: Submission) -> Extraction:
+        return lifecycle.admit(self.vault, submission, request=activity.info().workflow_run_id or "")
+
+    @activity.defn
+    def survey_document(self, extraction: Extraction) -> Survey:
+        return self._reading(extraction).survey()
+
+    @activity.defn
+    def read_pages(self, extraction: Extraction, batch: Batch) -> BatchRead:
+        return self._reading(extraction).read_pages(batch)
+
+    @activity.defn
+    def read_figures(self, extraction: Extraction, batch: Batch | None) -> None:
+        self._reading(extraction).read_figures(batch)
+
+    @activity.defn
+    def publish_source(self, extraction: Extraction, stage: Stage) -> None:
+        publishing.publish(self._reading(extraction), stage)
+        if stage == "complete":
+            lifecycle.close(self.vault, extraction)
+
+    @activity.defn
+    def describe_figures(self, extraction: Extraction) -> Described:
+        """A description is stored by its image's hash before the next is asked for, so none is paid for twice."""
+        return annotating.describe_figures(self.vault, extraction, _while_beating)
+
+    @activity.defn
+    def annotate_source(self, extraction: Extraction) -> None:
+        annotating.annotate(self.vault, extraction, activity.heartbeat)
+
+    @activity.defn
+    def finish_document(self, extraction: Extraction, waiting: str | None) -> IngestOutcome:
+        return lifecycle.finish(self.vault, extraction, waiting)
+
+    @activity.defn
+    def refuse_document(self, extraction: Extraction, cause: str) -> IngestOutcome:
+        return lifecycle.refuse(self.vault, extraction, cause)
+
+    @activity.defn
+    def give_up_document(self, submission: Submission, cause: str) -> IngestOutcome:
+        return lifecycle.give_up(self.vault, submission, cause)
+
+    def _reading(self, extraction: Extraction) -> Reading:
+        def download(url: str, most_bytes: int) -> bytes:
+            return _while_beating(lambda: self._fetcher().get(url, most_bytes).data)
+
+        return Reading(self.vault, extraction, activity.heartbeat, download)
+
+    def _fetcher(self) -> "Fetcher":
+        from ..brain.documents.fetching import Fetcher, is_public
+
+        settings = self.vault.settings.documents
+        return Fetcher(
+            settings.fetch_seconds, lambda address: settings.allow_private_addresses or is_public(address)
+        )
+
+
+def _while_beating(request: Callable[[], Result]) -> Result:
+    """Beating by the clock hides no hang here, because each request has a deadline of its own."""
+    answer: Future[Result] = Future()
+
+    def make() -> None:
+        try:
+            answer.set_result(request())
+        except Exception as error:
+            answer.set_exception(error)
+
+    # A daemon, so that stopping the worker does not wait for a slow server.
+    threading.Thread(target=contextvars.copy_context().run, args=(make,), daemon=True).start()
+    while True:
+        activity.heartbeat()
+        if wait([answer], timeout=1).done:
+            return answer.result()

@@ -1,0 +1,1 @@
+"""Looking after a vault: init, export, verification, git, advisors and access tokens."""

@@ -1,0 +1,1 @@
+"""What every floor needs: ids, locks, this machine's folders and telemetry."""

@@ -1,0 +1,109 @@
+"""The notes that matter most. The night ranks them into one small file, so no brief has to list the vault.
+
+Each line of the file is a topic, a tab, and a JSON list of [path, hint]. The empty topic is the whole vault.
+"""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, datetime, tzinfo
+from typing import TYPE_CHECKING
+
+from ...schemas.errors import BadInput, Unavailable
+from ..text.encoding import plain_text
+from ..text.tokens import clip
+from ..vault import Vault
+from ..vault.layout import internal
+
+if TYPE_CHECKING:
+    from ..index.note_metadata import NoteCard
+
+SHOWN = 20
+_FILE = internal("brief", "notes.tsv")
+_KINDS = ("note", "memory", "source")
+_RETIRED = ("archived", "deprecated", "superseded", "consolidated", "replaced")
+_FOR_A_PROJECT = 12
+_MOST_TOPICS = 200
+_HALF_LIFE_DAYS = 30
+_HINT_TOKENS = 20
+
+
+def store_ranking(vault: Vault, cards: "Iterable[NoteCard] | None" = None) -> None:
+    """Rank `cards`, by default the index's, for the briefs to come. Repeating it writes nothing."""
+    from ..search import open_index
+    from ..vault.usage import load_usage
+
+    cards = open_index(vault).notes() if cards is None else cards
+    topics: dict[str, list[tuple[str, str]]] = {"": []}
+    for card in rank(cards, load_usage(vault).reads, vault.now().date(), vault.zone):
+        for topic in ("", *_topics_of(card)):
+            if topic in topics or len(topics) <= _MOST_TOPICS:
+                notes = topics.setdefault(topic, [])
+                # The general list has spares, for notes that are deleted during the day.
+                if len(notes) < (_FOR_A_PROJECT if topic else SHOWN + 10):
+                    notes.append((card.path, _hint(card)))
+    lines = (f"{topic}\t{json.dumps(notes, ensure_ascii=False)}\n" for topic, notes in topics.items())
+    data = "".join(lines).encode("utf-8", "replace")
+    if vault.store.read(_FILE) != data:
+        vault.store.put(_FILE, data)
+
+
+def rank(
+    cards: "Iterable[NoteCard]", reads: Mapping[str, Sequence[date]], today: date, zone: tzinfo
+) -> "list[NoteCard]":
+    """Each day of use counts twice as much as the last edit, and both fade by half in a month."""
+
+    def fading(day: date) -> float:
+        return 0.5 ** (max(0, (today - day).days) / _HALF_LIFE_DAYS)
+
+    def score(card: "NoteCard") -> float:
+        edited = fading(datetime.fromtimestamp(card.modified, zone).date())
+        # Copying a vault makes every file look new, so a note's own date has a say.
+        dated = fading(day) if (day := card.dates.get("updated") or card.day) else edited / 2
+        return 2 * sum(map(fading, reads.get(card.path, ()))) + (edited + dated) / 2
+
+    live = (
+        card for card in cards if card.kind in _KINDS and (card.value("status") or "").lower() not in _RETIRED
+    )
+    return sorted(live, key=lambda card: (-score(card), -card.modified, card.path))
+
+
+def top_notes(vault: Vault, agent: str | None, project: str | None) -> list[tuple[str, str]]:
+    """Paths with a hint of what each holds, the project's own first. Nothing since deleted is shown."""
+    stored = b"\n" + (vault.store.read(_FILE) or b"")
+    ranked = {**_listed(stored, _topic(project)), **_listed(stored, "")} if project else _listed(stored, "")
+    notes = []
+    for path, hint in ranked.items():
+        try:
+            data = vault.store.read(path) if vault.layout.readable_by(agent, path) else None
+        except (BadInput, Unavailable):
+            continue
+        if data is not None:
+            opening = plain_text(data[:32768] if data[:32768].isascii() else data)
+            still_there = all(word.strip("….,;:") in opening for word in hint.split())
+            notes.append((path, hint if still_there else ""))
+        if len(notes) == SHOWN:
+            break
+    return notes
+
+
+def _listed(stored: bytes, topic: str) -> dict[str, str]:
+    line = stored.partition(f"\n{topic}\t".encode())[2].partition(b"\n")[0]
+    try:
+        return {str(path): str(hint) for path, hint in json.loads(line)}
+    except (ValueError, TypeError):
+        return {}
+
+
+def _hint(card: "NoteCard") -> str:
+    """A stranger may have written an ingested document, so none of its words are put before every run."""
+    return "" if card.kind == "source" else clip(card.open_when or card.summary, _HINT_TOKENS)
+
+
+def _topics_of(card: "NoteCard") -> list[str]:
+    names = [*card.values("project"), *card.domain, *card.tags, *card.path.split("/")[1:-1]]
+    names += [card.title] if card.type == "project" else []
+    return [topic for topic in dict.fromkeys(map(_topic, names)) if topic]
+
+
+def _topic(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold()))

@@ -1,0 +1,1 @@
+"""Web pages, Word files, plain text and pictures."""

@@ -1,0 +1,127 @@
+"""HTML as Markdown passages and pictures. Web pages and Word files both come through here."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from lxml import html
+from lxml.html import HtmlElement
+from markdownify import MarkdownConverter
+
+from ..content import Passage, Picture
+from ..escaping import code_block, defuse, escape, escape_inline
+from ..limits import MAX_PANELS, Unreadable
+from ..pdf.labels import label_of
+
+_TOKEN = "NIGHTCLERKPICTURE{}X"
+_TOKENS = re.compile(_TOKEN.format(r"(\d{1,6})"))
+
+
+class _Converter(MarkdownConverter):
+    def escape(self, text: str, parent_tags: Any) -> str:
+        text = escape_inline(text)
+        return text.replace("|", r"\|") if {"td", "th"} & set(parent_tags) else text
+
+    def convert_pre(self, el: Any, text: str, parent_tags: Any) -> str:
+        return f"\n\n{code_block(el.get_text().strip(chr(10)))}\n\n"
+
+    def convert_a(self, el: Any, text: str, parent_tags: Any) -> str:
+        address = el.get("href") or ""
+        safe = text.strip() and text != address and re.fullmatch(r"https?://[^\s()<>]+", address)
+        return f"[{text}]({address})" if safe else text
+
+
+def parse_html(text: str) -> HtmlElement:
+    parser = html.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
+    root = html.document_fromstring(text.encode("utf-8", "replace"), parser=parser)
+    if any("depth" in error.message for error in parser.error_log):  # the parser drops the rest
+        raise Unreadable("nests its tags past the limit of about 2,000 levels. Save it as a PDF.")
+    return root
+
+
+def lift_pictures(root: HtmlElement) -> list[Picture]:
+    """Put a token in the place of each figure and image, so that it survives the conversion of the text."""
+    pictures: list[Picture] = []
+    for element in root.xpath("//figure[.//img][not(ancestor::figure)] | //img[not(ancestor::figure)]"):
+        images = [image for image in element.iter("img") if not _is_icon(image)]
+        captions = element.xpath("./figcaption") or element.xpath(".//figcaption")
+        caption = " ".join(words_in(part) for part in captions) or (
+            images[0].get("alt", "") if images else ""
+        )
+        token = html.Element("p" if element.tag == "figure" else "span")
+        token.text, token.tail = words_in(element), element.tail
+        if links := [link for image in images[:MAX_PANELS] if (link := _link_of(image))]:
+            token.text = f" {_TOKEN.format(len(pictures))} "
+            pictures.append(captioned(Picture(links=links, unread=True), caption))
+        element.getparent().replace(element, token)
+    for element in root.iter("figure", "figcaption"):
+        element.tag = "div" if element.tag == "figure" else "p"
+    return pictures
+
+
+def captioned(picture: Picture, caption: str) -> Picture:
+    label = label_of(caption := " ".join(caption.split()))
+    return picture.model_copy(update={"caption": caption, "label": label.name if label else ""})
+
+
+def token_for(index: int) -> str:
+    return _TOKEN.format(index)
+
+
+def tokens_in(text: str) -> list[str]:
+    return [found[0] for found in _TOKENS.finditer(text)]
+
+
+def to_markdown(root: HtmlElement) -> str:
+    converter = _Converter(heading_style="atx", bullets="-", table_infer_header=True, strip=["img", "video"])
+    try:
+        return converter.convert(str(html.tostring(root, encoding="unicode", with_tail=False)))
+    except RecursionError:  # tags that are never closed nest without end
+        return "\n\n".join(filter(None, map(escape, root.itertext())))
+
+
+def parts_of(markdown: str, pictures: Sequence[Picture]) -> list[Passage | Picture]:
+    """Each picture follows the paragraph or table that held its token."""
+    parts: list[Passage | Picture] = []
+    for chunk in defuse(markdown).split("\n\n"):
+        if (text := _TOKENS.sub("", chunk).strip("\n")).strip("#*_ \n"):
+            parts.append(Passage(text=text.strip() if _TOKENS.search(chunk) else text))
+        elif text.strip() and not _TOKENS.search(chunk):
+            parts.append(Passage(text=text))  # a rule
+        parts += [pictures[int(index)] for index in _TOKENS.findall(chunk) if int(index) < len(pictures)]
+    return _with_neighbouring_captions(parts)
+
+
+def words_in(element: HtmlElement) -> str:
+    return " ".join(element.text_content().split())
+
+
+def _with_neighbouring_captions(parts: list[Passage | Picture]) -> list[Passage | Picture]:
+    """A paragraph such as "Figure 2: …" beside a picture is its caption."""
+    captions = {
+        index: text
+        for index, part in enumerate(parts)
+        if isinstance(part, Passage) and len(part.text) < 2000
+        if (label := label_of(text := re.sub(r"\\(?=\W)|(?<!\\)\*+", "", part.text)))
+        and label.name
+        and not label.running
+    }
+    waiting = [index for index, part in enumerate(parts) if isinstance(part, Picture) and not part.label]
+    taken: set[int] = set()
+    for step in sorted((1, -1), key=lambda step: -sum(index + step in captions for index in waiting)):
+        for index in waiting:
+            if isinstance(part := parts[index], Picture) and not part.label and index + step in captions:
+                parts[index] = captioned(part, captions.pop(index + step))
+                taken.add(index + step)
+    return [part for index, part in enumerate(parts) if index not in taken]
+
+
+def _link_of(image: HtmlElement) -> str:
+    """Pages that load pictures lazily keep a placeholder in `src`."""
+    largest = (image.get("srcset") or "").rpartition(", ")[2].split()
+    return (image.get("data-src") or image.get("src") or (largest[0] if largest else "")).strip()
+
+
+def _is_icon(image: HtmlElement) -> bool:
+    sides = (image.get(side, "") for side in ("width", "height"))
+    return any(side.isdecimal() and int(side[:9]) < 48 for side in sides)

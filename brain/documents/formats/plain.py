@@ -1,0 +1,41 @@
+"""Markdown and plain text."""
+
+import re
+
+from ...markdown import parse_text
+from ...text.encoding import plain_text
+from ..content import Content, Page, Passage, Picture
+from ..escaping import escape
+from .links import MARKDOWN_IMAGE
+from .markup import captioned, parts_of, token_for
+
+_CODE = re.compile(r"(?ms)(^[ \t]*```.*?^[ \t]*```|^[ \t]*~~~.*?^[ \t]*~~~|`[^`\n]{1,500}`)")
+
+
+def read_text(data: bytes) -> Content:
+    lines = plain_text(data).split("\n")
+    text = "\n".join(line[: len(line) - len(line.lstrip(" \t"))] + escape(line) for line in lines)
+    return Content(pages=[Page(parts=[Passage(text=text)] if text.strip() else [])])
+
+
+def read_markdown(data: bytes) -> Content:
+    """The body stays as it was written. Its properties are the document's claims, so they do not become ours."""
+    note = parse_text("", plain_text(data))
+    pictures: list[Picture] = []
+
+    def lift(image: re.Match[str]) -> str:
+        pictures.append(
+            captioned(Picture(links=[image["link"] or image["spaced"]], unread=True), image["caption"])
+        )
+        return token_for(len(pictures) - 1)
+
+    pieces = _CODE.split(note.body if note.properties else note.text)
+    body = "".join(
+        piece if index % 2 else MARKDOWN_IMAGE.sub(lift, piece) for index, piece in enumerate(pieces)
+    )
+    first = next((heading.text for heading in note.headings if heading.level == 1), "")
+    return Content(
+        title=note.value("title") or first,
+        authors=[*note.values("authors"), *note.values("author")],
+        pages=[Page(parts=parts_of(body, pictures))],
+    )

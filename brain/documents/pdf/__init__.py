@@ -1,0 +1,1 @@
+"""PDFs and scans: pages, OCR, figures and captions."""

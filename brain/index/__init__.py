@@ -1,0 +1,1 @@
+"""The section index: what it holds, and how it follows the vault."""

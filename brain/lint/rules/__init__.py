@@ -1,0 +1,1 @@
+"""Lint's rules, a file for each family of findings."""

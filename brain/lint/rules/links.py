@@ -1,0 +1,174 @@
+"""Links that lead nowhere."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from urllib.parse import unquote
+
+from ....schemas.errors import NightclerkError
+from ...markdown import Link, Note, link_key, matching_headings, parse_text, set_property, stem, wikilink
+from ...pages.sleeping_note import ORIGINAL
+from ...sleep.merging import with_links_moved
+from ...vault.changes.draft import Draft
+from ...vault.layout import is_markdown
+from ..note_set import Found, Repair, Shelf, found
+
+_OFTEN = 3
+_PLACEHOLDER = re.compile(r"\{\{|<%|\$\{|\$[A-Z_]{4}")
+_DEFINITION = re.compile(r"(?m)^ {0,3}\[([^\[\]\n]+)\]: +<?([^\s>]+)")
+_ATTACHMENT = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,6}$")
+
+
+def check_links(shelf: Shelf) -> Iterator[Found]:
+    wanted: defaultdict[str, dict[str, Link]] = defaultdict(dict)
+    mender = _Mender(shelf)
+    for note in shelf.notes.values():
+        for link, cites in _own_links(shelf, note):
+            if target := shelf.resolver.resolve(link.target, note.path):
+                yield from _check_part(shelf, note, link, target, cites)
+            elif not mender.works_elsewhere(note, link):
+                advice, repair = mender.mend(note, link)
+                yield found(
+                    "broken-link",
+                    note.path,
+                    link.line,
+                    f"{_shown(link)} leads nowhere. {advice}",
+                    link.target.removesuffix(".md"),
+                    repair=repair,
+                )
+                if (
+                    link.wiki
+                    and not link.embed
+                    and not cites
+                    and not repair
+                    and not _ATTACHMENT.search(link.target)
+                ):
+                    wanted[link_key(link.target)].setdefault(note.path, link)
+    for sources in wanted.values():
+        if len(sources) >= _OFTEN:
+            path, link = next(iter(sources.items()))
+            message = f"{len(sources)} notes link to “{link.target}”, which has no page. Consider writing it."
+            yield found("missing-page", path, link.line, message, link.target)
+
+
+def _own_links(shelf: Shelf, note: Note) -> Iterator[tuple[Link, bool]]:
+    """The links that the page itself makes, and whether each is a citation. Quoted words make none."""
+    kind = shelf.kind(note.path)
+    if kind in ("stream", "archive", "review", "template") or shelf.layout.is_generated(note.path):
+        return
+    facts = {line.number: line.fact for line in shelf.facts(note)} if shelf.is_managed(note) else {}
+    for link in note.links:
+        fact = facts.get(link.line)
+        cites = fact is not None and link.raw in (*fact.citations, fact.replaced_by)
+        verbatim = (kind == "source" and shelf.is_ours(note)) or (kind == "agent" and shelf.is_history(note))
+        quoted = not link.property and (fact is not None or verbatim) and not cites
+        computed = _PLACEHOLDER.search(link.raw)
+        if not computed and not (quoted and not (link.part or "").startswith("^")):
+            yield link, cites
+
+
+def _check_part(shelf: Shelf, note: Note, link: Link, path: str, cites: bool) -> Iterator[Found]:
+    target = shelf.note(path) if link.part and is_markdown(path) else None
+    if not link.part or target is None or target.skipped or _has_part(target, link.part):
+        return
+    if shelf.is_asleep(target):
+        advice = "It is asleep: `nightclerk wake` may bring the part back."
+    else:
+        advice = (
+            "Check the line against its source, and cite it anew."
+            if cites
+            else "Point the link at one that it has."
+        )
+    what = "block" if link.part.startswith("^") else "heading"
+    message = f"{'This note' if path == note.path else path} has no {what} “{link.part}”. {advice}"
+    yield found(
+        "source-moved" if cites else "broken-anchor",
+        note.path,
+        link.line,
+        message,
+        f"{link.target}#{link.part}",
+    )
+
+
+def _has_part(note: Note, part: str) -> bool:
+    if part.startswith("^"):
+        return part[1:] in note.block_ids or part[1:].lower() in map(str.lower, note.block_ids)
+    if matching_headings(note.headings, part) or re.search(
+        rf"""(?:id|name)=["']{re.escape(part)}["']|\{{#{re.escape(part)}}}""", note.text
+    ):
+        return True
+    # Sites and editors each make their own slug of a heading, and number the repeats.
+    slugs = {_letters(re.sub(r"\]\([^()]*\)", "", heading.text)) for heading in note.headings} | {"top"}
+    return not slugs.isdisjoint({_letters(part), _letters(re.sub(r"-\d+$", "", part))})
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", link_key(text))
+
+
+def _shown(link: Link) -> str:
+    return f"[[{link.target}]]" if link.wiki else f"The link to {link.target}"
+
+
+class _Mender:
+    def __init__(self, shelf: Shelf) -> None:
+        self.shelf = shelf
+        self.definitions: dict[str, dict[str, str]] = {}
+        self.folders = {
+            link_key(path[:at]) for path in shelf.files for at, mark in enumerate(path) if mark == "/"
+        }
+        self.aliases: defaultdict[str, set[str]] = defaultdict(set)
+        for note in shelf.of_kind("note", "memory", "source"):
+            for alias in note.aliases:
+                self.aliases[link_key(alias)].add(note.path)
+
+    def works_elsewhere(self, note: Note, link: Link) -> bool:
+        """Other editors follow links that Obsidian does not: to folders, to dot files, and by definitions."""
+        if link.wiki:
+            if note.path not in self.definitions:
+                self.definitions[note.path] = {
+                    name.lower(): place for name, place in _DEFINITION.findall(note.text)
+                }
+            place = unquote(self.definitions[note.path].get(link.target.lower(), "")).partition("#")[0]
+            return bool(place) and ("://" in place or bool(self.shelf.resolver.resolve(place, note.path)))
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(note.path), link.target)).lstrip("/")
+        if path.startswith("..") or path == "." or link_key(path) in self.folders:
+            return True  # What lies outside the vault is not ours to judge.
+        try:
+            return "/." in f"/{path}" and self.shelf.vault.store.stat(path) is not None
+        except NightclerkError:
+            return False
+
+    def mend(self, note: Note, link: Link) -> tuple[str, Repair | None]:
+        """What to do, and a repair if there is only one thing that the link can mean."""
+        managed = self.shelf.is_managed(note)
+        if link.property == ORIGINAL:
+            return "The note cannot wake without it. Put the file back, or undo its removal.", None
+        named = sorted(self.aliases.get(link_key(link.target), ()))
+        moved = self.shelf.resolver.candidates(link.target.rpartition("/")[2], note.path)
+        sure = named if len(named) == 1 else moved if managed and len(moved) == 1 and not named else []
+        if sure and link.wiki and not re.search(r"[#|^\[\]]", sure[0]):
+            return f"Point it at {sure[0]}.", partial(_redirect, note.path, link.raw, sure[0])
+        if managed and link.property == "links" and link.raw == wikilink(link.target, stem(link.target)):
+            return "Remove it.", partial(_unlink, note.path, link.raw)
+        if near := named or moved:
+            return f"Did you mean {' or '.join(near[:3])}?", None
+        attached = bool(_ATTACHMENT.search(link.target)) and not is_markdown(link.target)
+        missing = "Add the file" if attached else "Write the note"
+        return f"{missing}, or correct the link.", None
+
+
+def _redirect(path: str, raw: str, target: str, draft: Draft) -> None:
+    note = parse_text(path, draft.text(path) or "")
+    if moved := {link: target for link in note.links if link.raw == raw}:
+        draft.write(path, with_links_moved(note, moved))
+
+
+def _unlink(path: str, raw: str, draft: Draft) -> None:
+    note = parse_text(path, draft.text(path) or "")
+    if raw in note.values("links"):
+        draft.write(
+            path, set_property(note.text, "links", [link for link in note.values("links") if link != raw])
+        )

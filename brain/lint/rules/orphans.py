@@ -1,0 +1,165 @@
+"""Notes that cannot be reached, links that are wanting, and maps that have fallen behind."""
+
+import re
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+
+from ...index.note_metadata import make_card
+from ...markdown import Note, parse_text, stem
+from ...pages import generated
+from ...pages.editor import Desk
+from ...pages.notes import MOST_LINKS, link
+from ...projections.maps import render_maps
+from ...sleep.passages import passages
+from ...text.encoding import unix_lines
+from ...vault import health
+from ...vault.changes.draft import Draft
+from ..note_set import CONFLICT_COPY, Found, Shelf, found
+
+_FRONT_DOORS = (
+    "readme",
+    "index",
+    "home",
+    "license",
+    "licence",
+    "changelog",
+    "contributing",
+    "agents",
+    "claude",
+    "404",
+)
+_LONGEST_TITLE = 6
+_SETTLED_DAYS = 7
+_WORDS = re.compile(r"\w+")
+
+
+def check_orphans(shelf: Shelf) -> Iterator[Found]:
+    """A person's notes with no link in or out, as Obsidian's graph shows them."""
+    theirs = [note for note in shelf.of_kind("note") if not shelf.is_ours(note)]
+    alone = [note for note in theirs if _is_alone(shelf, note)]
+    if len(alone) > max(10, len(theirs) / 2):  # This person does not work with links.
+        return
+    for note in alone:
+        if not (
+            shelf.is_history(note)
+            or stem(note.path).lower() in _FRONT_DOORS
+            or CONFLICT_COPY.search(note.path)
+        ):
+            yield found(
+                "orphan",
+                note.path,
+                1,
+                "Nothing links here, and it links to nothing. Link it from a related note.",
+            )
+
+
+def _is_alone(shelf: Shelf, note: Note) -> bool:
+    linkers = (path for path in shelf.inbound.get(note.path, ()) if not shelf.layout.is_generated(path))
+    return not any(link.target for link in note.links) and not any(linkers)
+
+
+def check_index(shelf: Shelf) -> Iterator[Found]:
+    """Only notes that a night has had the chance to list."""
+    due = max(shelf.last_night or 0, time.time() - health.OVERDUE_AFTER.total_seconds())
+    for note in shelf.of_kind("note", "memory", "source"):
+        listed = any(shelf.kind(path) in ("map", "agent") for path in shelf.inbound.get(note.path, ()))
+        linkable = not re.search(r"[#|^\[\]]", note.path)
+        if shelf.is_ours(note) and not listed and linkable and shelf.entries[note.path].modified < due:
+            yield found(
+                "unindexed",
+                note.path,
+                1,
+                "No map or hub lists it, so agents will not come across it. Run `nightclerk route`.",
+            )
+
+
+def check_mentions(shelf: Shelf) -> Iterator[Found]:
+    """Our notes that name another by its whole title, and have had a week to get a link to it."""
+    titles: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
+    for note in shelf.of_kind("note"):
+        if 2 <= len(words := tuple(_WORDS.findall(stem(note.path).casefold()))) <= _LONGEST_TITLE:
+            titles[words].append(note.path)
+    for note in shelf.of_kind("note"):
+        settled = (
+            shelf.today - note.dates.get("updated", note.dates.get("created", shelf.today))
+        ).days >= _SETTLED_DAYS
+        if not shelf.is_ours(note) or not settled or shelf.is_asleep(note):
+            continue
+        known, room = {note.path, *shelf.outbound[note.path]}, MOST_LINKS - len(note.values("links"))
+        for line, passage in passages(note):
+            words = _WORDS.findall(re.sub(r"\[\[.*?\]\]", " ", passage).casefold())
+            runs = (
+                tuple(words[at : at + size])
+                for at in range(len(words))
+                for size in range(2, _LONGEST_TITLE + 1)
+            )
+            for named in (titles[run] for run in runs if run in titles):
+                if len(named) == 1 and named[0] not in known and room > 0:
+                    known.add(named[0])
+                    room -= 1
+                    message = f"It mentions “{stem(named[0])}” without linking to it. Add the link."
+                    yield found(
+                        "missing-link",
+                        note.path,
+                        line,
+                        message,
+                        named[0],
+                        repair=partial(_link, note.path, named[0]),
+                    )
+
+
+def _link(path: str, other: str, draft: Draft) -> None:
+    desk = Desk(draft.vault.layout, draft.vault.now().date(), draft.text)
+    link(desk, path, other)
+    if path in desk.written:
+        draft.write(path, desk.written[path])
+
+
+def check_maps(shelf: Shelf) -> Iterator[Found]:
+    written = {
+        path: note
+        for path, note in shelf.notes.items()
+        if note.value("generated") and shelf.kind(path) in ("map", "agent")
+    }
+    if not written:
+        return
+    cards = [
+        make_card(note, note.lines, shelf.entries[path], shelf.layout.kind_of(path))
+        for path, note in shelf.notes.items()
+    ]
+    wanted = render_maps(shelf.layout, cards)
+    was, now = _rows(written), _rows({path: parse_text(path, text) for path, text in wanted.items()})
+    for base in sorted(was):
+        changed = sorted(was[base].keys() ^ now.get(base, {}).keys())
+        if not changed:
+            continue
+        pages = {
+            path: wanted.get(path)
+            for path in {*written, *wanted}
+            if _base(path) == base or path not in written
+        }
+        target, _ = changed[0]
+        path, line = was[base].get(changed[0], (f"{base}.md", 1))
+        count = len({target for target, _ in changed})
+        more = f" and {count - 1} more" if count > 1 else ""
+        message = f"It is behind on {target}{more}. The next night rewrites it."
+        yield found(
+            "stale-map", path, line, message, target, repair=partial(generated.write_pages, pages=pages)
+        )
+
+
+def _base(path: str) -> str:
+    return re.sub(r"(?: \(\d+\))?\.md$", "", path)
+
+
+def _rows(pages: dict[str, Note]) -> dict[str, dict[tuple[str, str], tuple[str, int]]]:
+    """Where each row of a map stands, over all of its pages. The catalog's rows carry file times, which drift."""
+    rows: dict[str, dict[tuple[str, str], tuple[str, int]]] = {}
+    for path, note in pages.items():
+        lines, own = unix_lines(note.text).split("\n"), rows.setdefault(_base(path), {})
+        for item in note.links:
+            if (text := lines[item.line - 1]).startswith("- "):
+                own[item.target, "" if note.value("type") == "catalog" else text] = (path, item.line)
+    return rows

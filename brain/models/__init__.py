@@ -1,0 +1,1 @@
+"""Language models, embedders and the reranker, and their files."""

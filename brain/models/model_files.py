@@ -1,0 +1,110 @@
+"""Finds a model's files: in a folder that the user names, or fetched once from the Hugging Face hub."""
+
+import os
+import re
+import shutil
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from ...schemas.errors import Unavailable
+from ..base.ids import short_id
+from ..base.locks import file_lock
+from ..base.machine import cache_root, private_folder
+
+RETRY_SECONDS = 600
+
+_ONNX_FILES = ("onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx", "onnx/model.onnx", "model.onnx")
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+_WEIGHTS = "model.safetensors"
+
+
+class ModelFiles(NamedTuple):
+    folder: Path
+    onnx: Path
+
+
+def model_files(name: str, *, retry: bool = False) -> ModelFiles:
+    """Raises `Unavailable` with a reason. A failed download is not tried again soon, unless `retry`."""
+    folder = Path(name).expanduser()
+    if _HUB_NAME.fullmatch(name):
+        folder = _download(name, retry)
+    if not (folder / "tokenizer.json").is_file():
+        raise Unavailable("it is neither a hub name, nor an address, nor a folder with a tokenizer.json")
+    found = next((folder / file for file in _ONNX_FILES if (folder / file).is_file()), None)
+    return ModelFiles(folder, found or next(iter(sorted(folder.glob("*.onnx"))), None) or _converted(folder))
+
+
+def _models_folder() -> Path:
+    return Path(private_folder(os.path.join(cache_root(), "models")))
+
+
+def _converted(folder: Path) -> Path:
+    if not (folder / _WEIGHTS).is_file():
+        raise Unavailable(f"it has neither an ONNX file nor a {_WEIGHTS}")
+    status = (folder / _WEIGHTS).stat()
+    target = _models_folder() / f"{short_id(str(folder), str(status.st_size), str(status.st_mtime_ns))}.onnx"
+    with file_lock(f"{target}.lock", "converting a model", wait=600):
+        if not target.is_file():
+            from .bert import convert
+
+            convert(folder, target)
+    return target
+
+
+def _download(name: str, retry: bool) -> Path:
+    folder = _models_folder() / name.replace("/", "--")
+    complete, failed = folder / ".complete", folder / ".failed"
+    if complete.is_file():
+        return folder
+    folder.mkdir(exist_ok=True)
+    with file_lock(f"{folder}.lock", f"downloading {name}", wait=600):
+        if not retry and failed.is_file() and time.time() - failed.stat().st_mtime < RETRY_SECONDS:
+            raise Unavailable(failed.read_text("utf-8"))
+        if not complete.is_file():
+            print(f"Downloading the model {name} from Hugging Face, once.", file=sys.stderr)
+            try:
+                _fetch_model(name, folder)
+            except Unavailable as error:
+                failed.write_text(str(error), "utf-8")
+                raise
+            complete.touch()
+            failed.unlink(missing_ok=True)
+    return folder
+
+
+def _fetch_model(name: str, folder: Path) -> None:
+    if not _fetch(name, "tokenizer.json", folder):
+        raise Unavailable("the hub has no such model, or it has no tokenizer.json")
+    if not any(_fetch(name, file, folder) for file in (*_ONNX_FILES, _WEIGHTS)):
+        raise Unavailable(f"the hub has neither an ONNX file nor a {_WEIGHTS} for it")
+    for optional in ("config.json", "1_Pooling/config.json"):
+        _fetch(name, optional, folder)
+
+
+def _fetch(name: str, file: str, folder: Path) -> bool:
+    """False where the hub does not offer the file."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
+
+    if isinstance(cached := try_to_load_from_cache(name, file), str):
+        (folder / file).parent.mkdir(exist_ok=True)
+        shutil.copyfile(cached, folder / file)
+        return True
+    if constants.HF_HUB_OFFLINE and (folder / "tokenizer.json").is_file():
+        return False
+    try:
+        hf_hub_download(name, file, local_dir=folder)
+    except Exception as error:
+        for cause in (error, error.__cause__):  # A refusal comes wrapped in "check your connection".
+            with suppress(AttributeError):
+                if getattr(cause, "response").status_code in (401, 403, 404):  # noqa: B009
+                    return False
+        raise Unavailable(
+            f"it could not be downloaded ({type(error.__cause__ or error).__name__})"
+        ) from error
+    return True

@@ -1,0 +1,1 @@
+"""The steps of a night: the only code that calls several features."""

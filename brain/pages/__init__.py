@@ -1,0 +1,1 @@
+"""Each kind of page that nightclerk reads or writes, and the editing of it."""

@@ -1,0 +1,70 @@
+"""Pages and captures as lines of a brief."""
+
+import re
+from typing import NamedTuple
+
+from ...schemas.capture import Capture
+from ..text.comments import without_comments
+
+OPENING = "# Brief from nightclerk"
+CLOSING = "(End of the nightclerk brief.)"
+"""With `OPENING`, this is how hooks know our own words when a transcript hands them back."""
+
+
+class Line(NamedTuple):
+    """Only `words` is ever shortened, so a quotation stays closed and keeps its citation."""
+
+    words: str
+    before: str = ""
+    after: str = ""
+
+
+def page_lines(text: str) -> list[Line]:
+    """What a page says now: no properties, title, hints, finished tasks, replaced facts or empty headings."""
+    lines: list[Line] = []
+    headings: list[tuple[int, str]] = []  # Those that nothing has yet been written under.
+    fenced = False
+    for line in without_comments(_without_properties(text)).replace(CLOSING, "").split("\n"):
+        line = line.rstrip()
+        bare = line.lstrip()
+        fenced ^= bare.startswith(("```", "~~~"))
+        level = 0 if fenced else len(line) - len(line.lstrip("#"))
+        if level and line[level : level + 1] in ("", " "):
+            if level > 1 or lines or headings:
+                headings = [*(item for item in headings if item[0] < level), (level, line[level:].strip())]
+        elif bare and (fenced or not _is_over(bare)):
+            lines += [Line(title, "### ") for _, title in headings]
+            headings = []
+            words, link, citation = line.rpartition(" [[")
+            lines.append(Line(words, "", link + citation) if link and len(citation) < 200 else Line(line))
+    return lines
+
+
+def quoted(words: str, before: str, after: str = "") -> Line:
+    """One line in quotation marks that it cannot close, so it can pass for no heading or rule of the brief."""
+    plain = " ".join(words.replace(CLOSING, "").split()).replace("“", '"').replace("”", '"')
+    return Line(plain, f"{before}“", f"”{after}")
+
+
+def capture_line(capture: Capture, reference: str, most: int) -> Line:
+    """`most` characters are more than the brief could show."""
+    who = " in ".join(_label(name) for name in (capture.agent, capture.project) if name)
+    return quoted(capture.text[:most], f"- {capture.occurred:%Y-%m-%d} {who}: ", f" {reference}")
+
+
+def _label(name: str) -> str:
+    return "".join(letter if letter.isalnum() or letter in "._@/" else "-" for letter in name[:40])
+
+
+def _is_over(line: str) -> bool:
+    if line[:2] not in ("- ", "* ", "+ "):
+        return False
+    item = line[2:].removeprefix("[ ] ")
+    return item.startswith(("[x]", "[X]")) or (item.startswith("~~") and "(replaced by " in item)
+
+
+def _without_properties(text: str) -> str:
+    if text.startswith("---\n") and (end := (text + "\n").find("\n---\n", 3)) > 0:
+        if end == 3 or re.match(r"[^\n]*:|#", text[4:end].lstrip()):
+            return text[end + 5 :]
+    return text

@@ -1,0 +1,140 @@
+"""Our documents and memories: where one may be, how it starts, and what goes with each new line."""
+
+import re
+
+from ...schemas.capture import Capture
+from ...schemas.errors import BadInput
+from ...schemas.plan import NewNote, Remember
+from ..base.ids import note_id
+from ..markdown import parse_text, render_note, safe_name, stem, wikilink
+from ..store import check_path
+from ..text.tokens import estimate_tokens
+from ..vault.layout import Layout
+from .cited import as_text
+from .editor import Desk, Refusal
+from .facts import Fact
+
+CAP_TOKENS = 4000
+MOST_LINKS = 8
+RELATED = 0.45
+"""The similarity from which two notes are linked."""
+REPLACED = "Replaced"
+_HEADINGS = {"decision": "Decision", "recipe": "Steps"}
+_FIRST_CONFIDENCE = 0.6
+_SUPPORT = 0.3
+"""The share of the remaining doubt that one more piece of evidence removes."""
+
+
+def domain_of(layout: Layout, path: str) -> str | None:
+    """The first folder below the notes."""
+    folder, more, _ = path.removeprefix(f"{layout.notes}/").partition("/")
+    return folder if more and path.startswith(f"{layout.notes}/") else None
+
+
+def note_path(layout: Layout, domain: str, title: str) -> str:
+    return f"{layout.notes}/{domain}/{safe_name(title)}.md"
+
+
+def require_plain_path(layout: Layout, path: str) -> None:
+    try:
+        check_path(path)
+    except BadInput as error:
+        raise Refusal(str(error)) from error
+    if layout.kind_of(path) == "internal" or not path.endswith(".md") or "\\" in path:
+        raise Refusal(f"{path[:80]!r} is not the path of a note.")
+
+
+def require_new_path(layout: Layout, path: str) -> None:
+    require_plain_path(layout, path)
+    if domain_of(layout, path) is None or path.count("/") > layout.notes.count("/") + 4:
+        raise Refusal(f"A new note goes in {layout.notes}/<domain>/<Title>.md, not at {path[:80]!r}.")
+    if safe_name(stem(path)) != stem(path) or re.search(r"[#|^\[\]\x00-\x1f]", path):
+        raise Refusal(f"{path[:80]!r} is not a safe name. Try {safe_name(stem(path))!r}.")
+
+
+def start_note(desk: Desk, new: NewNote, capture: Capture) -> None:
+    """The vault's template for the type gives the note its further properties."""
+    require_new_path(desk.layout, new.path)
+    properties: dict[str, str | list[str] | None] = {
+        "id": note_id(new.path, capture.id),
+        "type": new.type,
+        "domain": [domain_of(desk.layout, new.path) or ""],
+        "status": "active",
+        "project": capture.project,
+        "owner": capture.agent,
+        "open_when": " ".join(new.open_when.split()),
+        "created": capture.occurred.date().isoformat(),
+        "updated": capture.occurred.date().isoformat(),
+    }
+    path = f"{desk.layout.templates}/{new.type.title()}.md"
+    template = parse_text(path, desk.text(path) or "")
+    for key, value in template.properties.items():
+        given = template.values(key)
+        if given and "{{" not in str(value) and "<%" not in str(value) and not isinstance(value, dict):
+            properties.setdefault(key, value if isinstance(value, str) else given)
+    desk.written[new.path] = render_note(properties, f"# {stem(new.path)}")
+
+
+def start_memory(desk: Desk, change: Remember, capture: Capture, fact: Fact) -> str:
+    day = capture.occurred.date()
+    name = f"{desk.layout.memories}/{day.year}/{day} {safe_name(change.title)}"
+    path = f"{name}.md"
+    if desk.text(path) is not None and not any(capture.id in line.cited for line in desk.lines(path)):
+        path = f"{name} {capture.id[:12]}.md"
+    if desk.text(path) is None:
+        believed = _FIRST_CONFIDENCE if capture.confidence is None else capture.confidence
+        properties = {
+            "id": note_id(path, capture.id),
+            "type": "memory",
+            "basis": change.basis,
+            "confidence": f"{believed:g}" if change.basis == "inferred" else None,
+            "project": capture.project,
+            "owner": capture.agent,
+            "run": capture.run or day.isoformat(),
+            "created": day.isoformat(),
+            "updated": day.isoformat(),
+        }
+        desk.written[path] = render_note(properties, f"# {as_text(change.title)}")
+    if not any(line.fact.words == fact.words for line in desk.lines(path)):
+        desk.add(path, fact, heading_of(desk, path))
+    return path
+
+
+def heading_of(desk: Desk, path: str) -> str | None:
+    """The heading that a note's current lines stand under. A memory has only its title."""
+    if desk.layout.kind_of(path) == "memory":
+        return title[1].strip() if (title := re.search(r"(?m)^# (.+)$", desk.text(path) or "")) else None
+    return _HEADINGS.get(desk.value(path, "type") or "", "Facts")
+
+
+def add_fact(desk: Desk, path: str, fact: Fact) -> None:
+    desk.add(path, fact, heading_of(desk, path))
+    if desk.is_ours(path) and estimate_tokens(desk.text(path) or "") > CAP_TOKENS:
+        raise Refusal(f"{path} would pass the cap of {CAP_TOKENS} tokens. Start a narrower note.")
+
+
+def record_update(desk: Desk, path: str, capture: Capture) -> None:
+    if not desk.is_ours(path):
+        return
+    desk.set_value(path, "updated", max(desk.value(path, "updated") or "", str(capture.occurred.date())))
+    if capture.tags:
+        desk.set_value(path, "tags", list(dict.fromkeys([*desk.values(path, "tags"), *capture.tags]))[:20])
+
+
+def weigh_belief(desk: Desk, path: str, capture: Capture, *, revised: bool) -> None:
+    """A belief rises with support, and starts afresh when it is revised."""
+    if desk.layout.kind_of(path) != "memory" or desk.value(path, "basis") != "inferred":
+        return
+    written = desk.value(path, "confidence") or ""
+    held = float(written) if re.fullmatch(r"[01](\.[0-9]+)?", written) else _FIRST_CONFIDENCE
+    fresh = _FIRST_CONFIDENCE if capture.confidence is None else capture.confidence
+    desk.set_value(path, "confidence", f"{round(fresh if revised else held + (1 - held) * _SUPPORT, 2):g}")
+
+
+def link(desk: Desk, path: str, other: str) -> None:
+    """Each of the two that is ours gets a link to the other."""
+    for source, target in ((path, other), (other, path)):
+        links, new = desk.values(source, "links"), wikilink(target, stem(target))
+        linkable = not re.search(r"[#|^\[\]]", target) and desk.layout.kind_of(source) in ("note", "memory")
+        if linkable and desk.is_ours(source) and new not in links and len(links) < MOST_LINKS:
+            desk.set_value(source, "links", [*links, new])

@@ -1,0 +1,1 @@
+"""Pages derived from the others: maps, hubs, reports and derived lines."""

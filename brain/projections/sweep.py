@@ -1,0 +1,180 @@
+"""The sweep: when a section changes, whatever was derived from it is updated or marked stale."""
+
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from typing import Any
+
+from ..base.ids import is_our_note, short_id
+from ..index.facets import facet
+from ..index.note_metadata import NoteCard
+from ..index.rows import words_of
+from ..markdown import LinkResolver, Note, parse_text
+from ..pages import state
+from ..pages.cited import Line, as_text, with_subject
+from ..pages.editor import Desk, Refusal
+from ..pages.waking import whole_text
+from ..routing.filing import commit_edit, desk_on
+from ..search import open_index
+from ..text.overlap import overlap
+from ..vault import Vault
+from ..vault.changes.draft import Draft
+from ..vault.layout import internal
+from ..vault.records import load_table, save_table
+from .derived import Basis, judge, statements_in
+
+_SEEN = internal("routing", "derived.json")
+_LONGEST_CHAIN = 6
+
+
+def sweep(vault: Vault, beat: Callable[[], None]) -> list[str]:
+    """Says "updated" or "stale" for each line that it changed. What is derived from those lines follows."""
+    events = _mark_outdated_state(vault)
+    for _ in range(_LONGEST_CHAIN):
+        if not (changed := _sweep_once(vault, beat)):
+            break
+        events += changed
+    return events
+
+
+def _sweep_once(vault: Vault, beat: Callable[[], None]) -> list[str]:
+    """Only pages that have changed, or whose sources have, are read."""
+    index, seen = open_index(vault), load_table(vault, _SEEN)
+    cards = {card.path: card for card in index.notes()}
+    resolver = cache(index.resolver)
+
+    @cache
+    def source(path: str) -> Note:
+        return parse_text(path, whole_text(vault, path) or "")
+
+    table: dict[str, Any] = {}
+    events: list[str] = []
+    for card in _deriving(vault, cards):
+        targets = {link.target for link in card.links if link.part and not _is_stream(vault, link.target)}
+        paths = sorted({card.path, *filter(None, (_resolve(t, card.path, cards, resolver) for t in targets))})
+        versions = short_id(*(f"{path} {cards[path].version}" for path in paths))
+        key = card.value("id") or card.path
+        old = seen.get(key) or {}
+        if old.get("versions") == versions:
+            table[key] = old
+            continue
+        page = _Page(
+            card.path, old.get("lines", {}), source, partial(_resolve, cards=cards, resolver=resolver)
+        )
+        if commit_edit(vault, "Bring derived lines up to date with their sources", page.edit):
+            table[key], events = {"versions": versions, "lines": page.bases}, events + page.events
+        elif old:
+            table[key] = old
+        beat()
+    asleep = (card.value("id") or "" for card in cards.values() if "sleep_original" in card.properties)
+    save_table(vault, _SEEN, {key: seen[key] for key in asleep if key in seen} | table)
+    return events
+
+
+class _Page:
+    def __init__(
+        self,
+        path: str,
+        before: dict[str, Any],
+        source: Callable[[str], Note],
+        resolve: Callable[[str, str], str | None],
+    ) -> None:
+        self.path, self.before, self.source, self.resolve = path, before, source, resolve
+        self.bases: dict[str, Basis] = {}
+        self.events: list[str] = []
+
+    def edit(self, draft: Draft) -> Desk:
+        desk, self.bases, self.events = desk_on(draft), {}, []
+        for line in desk.lines(self.path):
+            named = (link for link in line.fact.citations if not _is_stream(draft.vault, link[2:]))
+            if not line.fact.replaced_by and (links := list(named)):
+                self._judge(desk, line, links)
+        if self.events:
+            _hold_cap(desk, self.path)
+        return desk
+
+    def _judge(self, desk: Desk, line: Line, links: list[str]) -> None:
+        statements: list[str] | None = []
+        for link in links:
+            target, _, part = link[2:-2].partition("|")[0].rstrip("\\").partition("#")
+            path = self.resolve(target, self.path)
+            found = statements_in(self.source(path), part) if path else None
+            statements = None if found is None or statements is None else statements + found
+        known = self.before.get(short_id(line.statement, *links))
+        verdict = judge(line.statement, statements, Basis(*known) if known else None)
+        fact, marks = line.fact, tuple(mark for mark in line.fact.marks if mark != "stale")
+        if verdict.words:
+            fact = fact._replace(words=with_subject(line.subject, as_text(verdict.words)), marks=marks)
+        elif verdict.state != "unchanged":
+            fact = fact._replace(marks=(*marks, "stale") if verdict.state == "stale" else marks)
+        self.bases[short_id(line._replace(fact=fact).statement, *links)] = verdict.basis
+        if fact != line.fact:
+            desk.put(line, fact)
+            self.events.append("stale" if verdict.state == "stale" else "updated")
+
+
+def _mark_outdated_state(vault: Vault) -> list[str]:
+    """A state line that repeats a note's fact goes stale when that fact is replaced."""
+    index, events = open_index(vault), list[str]()
+    with index.reading() as (corpus, _, _):
+        pages = [
+            c.path
+            for c in corpus.cards.values()
+            if c.kind in ("state", "agent") and state.is_state(vault.layout, c.path)
+        ]
+        outdated = set()
+        for path in pages:
+            for own in corpus.passages(corpus.rows_of[path]):
+                rows = corpus.rows_with(facet("cites", own.ids[-1])).tolist() if own.ids else ()
+                others = (
+                    corpus.passage(row) for row in rows if corpus.card_at(row).kind in ("note", "memory")
+                )
+                if any(
+                    other.replaced_by and overlap(words_of(own), words_of(other)) >= 0.5 for other in others
+                ):
+                    outdated.add((path, words_of(own)))
+
+    def edit(draft: Draft) -> Desk:
+        desk = desk_on(draft)
+        events.clear()
+        for path, words in outdated:
+            for line in desk.lines(path):
+                if line.fact.words == words and "stale" not in line.fact.marks:
+                    desk.put(line, line.fact._replace(marks=(*line.fact.marks, "stale")))
+                    events.append("stale")
+            _hold_cap(desk, path)
+        return desk
+
+    return (
+        events if outdated and commit_edit(vault, "Mark state lines whose facts were replaced", edit) else []
+    )
+
+
+def _hold_cap(desk: Desk, path: str) -> None:
+    """A true page slightly over its cap is better than a false one."""
+    try:
+        if state.is_state(desk.layout, path):
+            state.hold_cap(desk, path)
+    except Refusal:
+        return
+
+
+def _deriving(vault: Vault, cards: dict[str, NoteCard]) -> Iterator[NoteCard]:
+    anyones = vault.settings.routing.edit_personal_notes
+    for card in cards.values():
+        if card.kind not in ("note", "memory", "state", "agent") or "sleep_original" in card.properties:
+            continue
+        if any(link.part and not _is_stream(vault, link.target) for link in card.links):
+            ours = anyones or is_our_note(card.value("id"))
+            if state.is_state(vault.layout, card.path) or (ours and card.kind in ("note", "memory")):
+                yield card
+
+
+def _is_stream(vault: Vault, target: str) -> bool:
+    return target.startswith(f"{vault.layout.stream}/")
+
+
+def _resolve(
+    target: str, source: str, cards: dict[str, NoteCard], resolver: Callable[[], LinkResolver]
+) -> str | None:
+    path = f"{target}.md" if f"{target}.md" in cards else resolver().resolve(target, source)
+    return path if path in cards else None

@@ -1,0 +1,97 @@
+"""Read from the vault what a planner needs for some captures."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+
+import numpy as np
+
+from ...schemas.capture import Capture
+from ..markdown import link_key
+from ..pages import state
+from ..pages.editor import Desk
+from ..pages.notes import domain_of
+from ..pages.waking import whole_text
+from ..search import open_index
+from ..vault import Vault
+from ..vault.captures import stream
+from ..vault.layout import STATE_PAGES
+from . import precedents
+from .neighbours import READ_CHARACTERS, Neighbourhood, as_neighbour, keyword_vectors
+from .planner_input import Day, Neighbour, Precedent
+
+_EMBEDDED_AT_ONCE = 64
+
+
+def reading_desk(vault: Vault) -> Desk:
+    """A desk for trying changes out."""
+    return Desk(vault.layout, vault.now().date(), lambda path: _awake_text(vault, path))
+
+
+def load_day(
+    vault: Vault,
+    captures: Sequence[Capture],
+    sections: Mapping[str, str] | None = None,
+    beat: Callable[[], None] = lambda: None,
+) -> Day:
+    layout, index, desk = vault.layout, open_index(vault), reading_desk(vault)
+    answered = [(entry.capture.text, note) for entry, note in precedents.recent(vault)]
+    texts = [
+        text[:READ_CHARACTERS] for text in (*(item.text for item in captures), *(a[0] for a in answered))
+    ]
+    for start in range(0, len(texts), _EMBEDDED_AT_ONCE):
+        index.embed(texts[start : start + _EMBEDDED_AT_ONCE])
+        beat()
+    embedded = index.embed(texts)
+
+    def vectors(more: list[str]) -> np.ndarray:
+        if embedded is None:
+            return keyword_vectors(more)
+        found = index.embed(more)
+        return np.zeros((len(more), embedded.shape[1]), np.float32) if found is None else found
+
+    own = keyword_vectors(texts) if embedded is None else embedded
+    with index.reading() as (corpus, vector_cache, slots):
+        nearby = Neighbourhood(layout, corpus, None if embedded is None else vector_cache, slots)
+        around = {}
+        for capture, vector in zip(captures, own, strict=False):
+            around[capture.id] = nearby.around(capture.text, vector)
+            beat()
+        replaced = {item.replaces: nearby.citing(item.replaces) for item in captures if item.replaces}
+        cards = dict(corpus.cards)
+
+    @cache
+    def by_key() -> dict[str, str]:
+        return {link_key(path): path for path in cards if domain_of(layout, path)}
+
+    def known_as(path: str) -> Neighbour | None:
+        card = cards.get(path) or cards.get(by_key().get(link_key(path), ""))
+        return card and as_neighbour(card)
+
+    pages = [layout.state_page(name) for name in STATE_PAGES] + [state.overflow_path(layout, "Worklist")]
+    pages += sorted({layout.agent_page(capture.agent, "Board") for capture in captures})
+    empty = (name for name in vault.store.children(layout.notes) if "." not in name)
+    return Day(
+        layout=layout,
+        captures=list(captures),
+        around=around,
+        state={path: desk.lines(path) for path in pages},
+        room={path: state.room_on(desk, path) for path in pages},
+        domains=dict.fromkeys(empty, False) | nearby.domains,
+        replaced=replaced,
+        precedents=[
+            Precedent(*pair, vector) for pair, vector in zip(answered, own[len(captures) :], strict=True)
+        ],
+        known_as=known_as,
+        vectors=vectors,
+        likeness=nearby.likeness,
+        sections=sections or {},
+    )
+
+
+def filed_capture(vault: Vault, identity: str) -> Capture | None:
+    return entry.capture if (entry := stream.find(vault, identity)) else None
+
+
+def _awake_text(vault: Vault, path: str) -> str | None:
+    text = vault.text(path)
+    return whole_text(vault, path) if text and "sleep_original" in text else text

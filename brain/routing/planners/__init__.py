@@ -1,0 +1,1 @@
+"""Planners propose where captures go, with a model or without."""

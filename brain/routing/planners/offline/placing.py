@@ -1,0 +1,200 @@
+"""Which domain a capture belongs to, and which note in it."""
+
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from .....schemas.capture import Capture
+from .....schemas.plan import NewNote, NoteType
+from ....markdown import link_key, safe_name, stem
+from ....pages.notes import CAP_TOKENS, domain_of, note_path
+from ....text.terms import content_words
+from ....text.tokens import clip, estimate_tokens
+from ...planner_input import Day
+from .nearest import Nearest
+from .titles import capitalised, phrases_of, subject_of, title_for
+
+GENERAL = "General"
+_UNRELATED = 0.2
+_OUTWEIGHS_PROJECT = 0.35
+_PERSUASIVE = 0.8
+_LIKE_CASE = 0.5
+_JOINS: dict[str, float] = {"knowledge": 0.38, "decision": 0.5, "recipe": 0.7}
+_JOINS_TITLED = 0.8
+_NAMED_IN_TITLE = 0.2
+_FULL = CAP_TOKENS * 0.6
+"""The rest is kept for facts that replace those in the note."""
+_LINE_OVERHEAD = 15
+
+
+class Choice(NamedTuple):
+    """No domain means stream only."""
+
+    domain: str | None
+    confidence: float
+
+
+@dataclass(eq=False)
+class Shelf:
+    """A note that is being filed into. A new one is named once all its lines are known."""
+
+    domain: str | None
+    type: str
+    path: str = ""
+    title: str | None = None
+    subject: str = ""
+    tokens: int = 0
+    texts: list[str] = field(default_factory=list)
+
+
+def choose_domain(day: Day, capture: Capture) -> Choice:
+    around = day.around[capture.id]
+    if day.precedents:
+        alike = day.likeness(np.array([case.vector for case in day.precedents]) @ around.vector)
+        if alike.max() >= _LIKE_CASE:
+            note = day.precedents[len(alike) - 1 - int(alike[::-1].argmax())].note
+            if note is None or domain_of(day.layout, note):
+                return Choice(note and domain_of(day.layout, note), 0.95)
+    known = {_key(name): name for name in day.domains}
+    labels = [tag.partition("/")[0] for tag in capture.tags]
+    if tagged := next((known[_key(label)] for label in labels if _key(label) in known), None):
+        return Choice(tagged, 0.95)
+    placed = [(domain_of(day.layout, near.path), near.similarity) for near in around.neighbours]
+    closest = max((similarity for domain, similarity in placed if domain), default=0.0)
+    best, chance = around.domains[0] if around.domains else (None, 0.0)
+    if capture.project:
+        # A project is often only the repository that an agent stood in, so a person's own filing can outweigh it.
+        own, theirs = known.get(_key(capture.project)), bool(best and day.domains[best])
+        outweighed = theirs and closest >= (_UNRELATED if chance >= _PERSUASIVE else _OUTWEIGHS_PROJECT)
+        if own and (day.domains[own] or not outweighed or chance < _PERSUASIVE):
+            return Choice(own, 0.95)
+        if not outweighed:
+            return Choice(project_domain(capture), 0.6 if theirs and closest >= _UNRELATED else 0.95)
+    elif labels and (closest < _OUTWEIGHS_PROJECT or best == GENERAL):
+        return Choice(_folder(labels[0]), 0.9)
+    if best is None or closest < _UNRELATED / (2 if any(day.domains.values()) else 1):
+        return Choice(known.get(_key(GENERAL), GENERAL), 0.9)
+    if not any(day.domains.values()) and (best == GENERAL or closest < _OUTWEIGHS_PROJECT):
+        return Choice(known.get(_key(GENERAL), GENERAL), 0.9)
+    return Choice(best, chance * min(1.0, closest / _UNRELATED))
+
+
+def project_domain(capture: Capture) -> str | None:
+    return _folder(capture.project) if capture.project else None
+
+
+class Shelves:
+    def __init__(self, day: Day) -> None:
+        self._day = day
+        self._existing: dict[str, Shelf] = {}
+        self._new: list[Shelf] = []
+        self._domains: dict[str, str] = {}
+        self._members = Nearest[Shelf](day)
+
+    def at(self, path: str) -> Shelf:
+        if path not in self._existing:
+            note = self._day.known_as(path)
+            kind, tokens = (note.type or "knowledge", note.tokens) if note else ("knowledge", 0)
+            self._existing[path] = Shelf(domain_of(self._day.layout, path), kind, path, tokens=tokens)
+        return self._existing[path]
+
+    def choose(self, capture: Capture, domain: str, kind: NoteType, title: str | None) -> Shelf:
+        domain = self._domains.setdefault(_key(domain), domain)
+        words = set(content_words(capture.text[:2000]))
+
+        def fit(shelf: Shelf, similarity: float) -> float:
+            if shelf.domain != domain or shelf.type != kind or shelf.tokens + size > _FULL:
+                return -1
+            named = set(content_words(stem(shelf.path) if shelf.path else shelf.subject))
+            return similarity + _NAMED_IN_TITLE * (bool(named) and named <= words)
+
+        size = min(estimate_tokens(capture.text), CAP_TOKENS // 4)
+        scored = [(fit(shelf, similarity), shelf) for shelf, similarity in self.near(capture)]
+        score, best = max(scored, key=lambda pair: pair[0], default=(-1, None))
+        if best is None or score < (_JOINS_TITLED if title or best.title else _JOINS[kind]):
+            self._new.append(best := Shelf(domain, kind, title=title, subject=subject_of(capture.text)))
+        return best
+
+    def near(self, capture: Capture) -> list[tuple[Shelf, float]]:
+        """Our notes, old and new, that resemble the capture."""
+        around, layout = self._day.around[capture.id], self._day.layout
+        ours = (near for near in around.neighbours if near.ours and layout.kind_of(near.path) == "note")
+        return [(self.at(near.path), near.similarity) for near in ours] + self._members.to(capture.id)
+
+    def put(self, shelf: Shelf, capture: Capture, words: str) -> None:
+        shelf.texts.append(words)
+        shelf.tokens += estimate_tokens(words) + _LINE_OVERHEAD
+        self._members.add(shelf, self._day.around[capture.id].vector)
+
+    def name_new(self) -> list[NewNote]:
+        """Give each new note a path. One whose name is taken by a note of ours with room joins that."""
+        taken: dict[str, Shelf] = {}
+        notes = []
+        for shelf in (shelf for shelf in self._new if shelf.texts):
+            title = _title(shelf)
+            for number in range(1, 100_000):
+                name = title if number == 1 else f"{safe_name(title)[:100]} ({number})"
+                path = note_path(self._day.layout, shelf.domain or GENERAL, name)
+                known = self._day.known_as(path)
+                holder = taken.get(link_key(path)) or (self.at(known.path) if known else None)
+                if holder is None:
+                    shelf.path, taken[link_key(path)] = path, shelf
+                    notes.append(
+                        NewNote.model_validate(
+                            {"path": path, "type": shelf.type, "open_when": _open_when(shelf, title)}
+                        )
+                    )
+                    break
+                if (
+                    (not known or known.ours)
+                    and holder.type == shelf.type
+                    and holder.tokens + shelf.tokens <= _FULL
+                ):
+                    shelf.path, holder.tokens = holder.path, holder.tokens + shelf.tokens
+                    break
+        return notes
+
+
+def _title(shelf: Shelf) -> str:
+    if shelf.title:
+        return shelf.title
+    if shelf.type == "recipe" and (aim := _aim(shelf.texts[0])):
+        return f"How to {aim}"
+    subject = title_for(shelf.texts, decision=shelf.type == "decision")
+    if len(subject) < 2 or _key(subject) == _key(shelf.domain or ""):
+        return (
+            f"{capitalised(shelf.domain or GENERAL)} {'decisions' if shelf.type == 'decision' else 'notes'}"
+        )
+    return f"{subject} decision" if shelf.type == "decision" else subject
+
+
+def _aim(recipe: str) -> str:
+    opening = recipe.split(":")[0].split(",")[0].split(". ")[0].split()
+    start = next((at + 1 for at, word in enumerate(opening[:3]) if word.lower() == "to"), None)
+    return " ".join(opening[start:][:8]) if start else ""
+
+
+def _open_when(shelf: Shelf, title: str) -> str:
+    if shelf.type == "recipe" and title.startswith("How to "):
+        return clip(f"You need to {title.removeprefix('How to ')}.", 60)
+    # Subjects and compound nouns outlast the values, which single words and numbers tend to be.
+    compounds = (phrase for text in shelf.texts[:3] for phrase in phrases_of(text)[:4] if " " in phrase)
+    phrases = [p for p in (*map(subject_of, shelf.texts[:6]), *compounds) if p and not re.search(r"\d", p)]
+    topics = list({phrase.casefold(): phrase for phrase in phrases if len(phrase) < 50}.values())[:4] or [
+        title
+    ]
+    listed = topics[0] if len(topics) == 1 else f"{', '.join(topics[:-1])} or {topics[-1]}"
+    start = "You are about to revisit a choice about" if shelf.type == "decision" else "Your work touches"
+    return clip(f"{start} {listed}.", 60)
+
+
+def _folder(label: str) -> str:
+    return safe_name(label)[:60].strip(". ") or GENERAL
+
+
+@lru_cache(maxsize=4096)
+def _key(name: str) -> str:
+    return "".join(filter(str.isalnum, link_key(safe_name(name))))

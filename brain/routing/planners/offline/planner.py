@@ -1,0 +1,340 @@
+"""Go through the day in order, and decide for each piece of each capture where it goes."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from .....schemas import plan
+from .....schemas.capture import Capture
+from ....markdown import safe_name, stem
+from ....pages import state
+from ....pages.cited import Line, as_text, with_subject
+from ....pages.facts import Fact
+from ....pages.notes import RELATED, domain_of
+from ....text.terms import content_words
+from ....text.tokens import estimate_tokens
+from ...grounding import gives_orders, records_decision
+from ...planner_input import Day
+from . import matching
+from .acts import acts_of
+from .chatter import has_substance
+from .closes_task import ending_chance
+from .kinds import cued_kind, is_explicit, reports_finishing, status_words
+from .nearest import Nearest
+from .placing import Shelf, Shelves, choose_domain
+from .replaces_fact import replacing_chance
+from .split import Cut, Piece, cut
+from .titles import title_for
+
+Later = Callable[[], plan.Action]
+"""A change whose note has yet to be named."""
+
+_STANDING: dict[str, plan.StatePage] = {"rule": "rules", "preference": "profile", "goal": "goals"}
+_CITATION_TOKENS = 20
+CANDIDATES = 3
+_LIKELY_REPLACED, _LIKELY_ENDED = 0.55, 0.5
+_PERHAPS_A_TASK, _PERHAPS_TALK, _ON_A_TASK = 0.12, 0.2, 0.35
+_NO_REPORT = ("status", "blocker", "goal", "belief")
+
+
+@dataclass(eq=False)
+class Held:
+    """A line that is current so far."""
+
+    shelf: Shelf
+    words: str
+    captures: list[str]
+    project: str | None = None
+    subject: str = ""
+    unnamed: bool = False
+    """Its page or its words are settled only when it is written, so no change of today can name it."""
+
+    @property
+    def handle(self) -> str:
+        return Line(self.shelf.path, 0, Fact(with_subject(self.subject, self.words), ())).handle
+
+
+def plan_offline(day: Day, *, places: Mapping[str, str] | None = None, plain: bool = False) -> plan.Plan:
+    """`places` gives some captures their domain or note. A `plain` plan only adds lines to notes."""
+    return _Planner(day, places or {}, plain).make_plan()
+
+
+class _Planner:
+    def __init__(self, day: Day, places: Mapping[str, str], plain: bool) -> None:
+        self.day, self.places, self.plain = day, places, plain
+        self.shelves = Shelves(day)
+        self.room = dict(day.room)
+        self.known: dict[tuple[str, str], Held] = {}
+        self.gone: set[Held] = set()
+        self.confidence = 1.0
+        self.tasks, self.recent = Nearest[Held](day), Nearest[Held](day)
+        for path, lines in day.state.items():
+            is_tasks = path in state.task_pages(day.layout)
+            if is_tasks or state.is_standing(day.layout, path):
+                held = [
+                    self._held(line) for line in lines if not line.fact.done and not line.fact.replaced_by
+                ]
+                for item, vector in zip(held, day.vectors([item.words for item in held]), strict=True):
+                    (self.tasks if is_tasks else self.recent).add(item, vector)
+
+    def make_plan(self) -> plan.Plan:
+        drafts = []
+        for capture in self.day.captures:
+            self.confidence = 1.0
+            drafts.append((capture.id, self._changes(capture), self.confidence))
+        notes = self.shelves.name_new()
+        entries = (
+            plan.Entry(
+                id=name, changes=tuple(change() for change in changes), confidence=round(confidence, 3)
+            )
+            for name, changes, confidence in drafts
+        )
+        return plan.Plan(notes=tuple(notes), captures=tuple(entries))
+
+    def _changes(self, capture: Capture) -> list[Later]:
+        parts = cut(capture)
+        if self.plain or capture.id in self.places:
+            return self._document(capture, parts, parts.pieces)
+        changes, rest = self._replacing(capture, parts.pieces[0]), list[Piece]()
+        for piece in parts.pieces[1 if changes else 0 :]:
+            alone = len(parts.pieces) == 1 or piece.kind in ("task", "done") or len(parts.pieces) == 2
+            if (
+                alone
+                and (parts.whole or piece.kind == "task")
+                and (made := self._piece(capture, piece)) is not None
+            ):
+                changes += made
+            elif piece.kind != "chatter":
+                rest.append(piece)
+        return changes + (self._document(capture, parts, rest) if rest else [])
+
+    def _replacing(self, capture: Capture, piece: Piece) -> list[Later]:
+        """What the caller said is outdated is replaced wherever it was filed."""
+        if not capture.replaces:
+            return []
+        filed = [self._held(line) for line in self.day.replaced.get(capture.replaces, ())]
+        today = (held for held in (*self.recent, *self.tasks) if capture.replaces in held.captures)
+        changes: list[Later] = []
+        for old in dict.fromkeys([*filed, *today]):
+            if old in self.gone or old.unnamed or not self._is_editable(old, capture):
+                continue
+            if old in self.tasks:
+                changes += [self._close(old), *(self._task(capture, piece) if piece.kind == "task" else [])]
+            else:
+                changes.append(self._supersede(capture, old, piece.words, likely=False))
+        return changes
+
+    def _is_editable(self, held: Held, capture: Capture) -> bool:
+        layout, path = self.day.layout, held.shelf.path
+        if layout.kind_of(path) == "agent":
+            return path == layout.agent_page(capture.agent, "Board")
+        note = self.day.known_as(path) if path else None
+        return (
+            note is None
+            or state.is_state(layout, path)
+            or (note.ours and layout.kind_of(path) in ("note", "memory"))
+        )
+
+    def _piece(self, capture: Capture, piece: Piece) -> list[Later] | None:
+        """The changes for a piece that is anything but a new line in a note."""
+        kind, words = piece
+        if gives_orders(capture.text):
+            return None
+        announced = kind == "task" and (capture.type or cued_kind(words) == "task")
+        may_end = not announced and (kind not in _NO_REPORT or reports_finishing(words))
+        if may_end and (finished := self._finished_task(capture, words)):
+            outcome = has_substance(words) and (made := self._known(capture, piece))
+            rest = outcome or (
+                self._document(capture, Cut(None, [piece]), [piece]) if _teaches(finished, words) else []
+            )
+            self.confidence = 1.0
+            return [self._close(finished), *rest]
+        if kind == "chatter" or (not announced and self._is_progress(capture, piece)):
+            return []
+        if kind == "task":
+            return self._task(capture, piece)
+        if kind == "done" and not has_substance(words):
+            return self._known(capture, piece) or []
+        if kind in ("status", "blocker"):
+            page = "project" if kind == "status" and capture.project else "board"
+            subject = capture.project or "Now"
+            return [
+                lambda: plan.SetState(do="set_state", page=page, subject=subject, quote=status_words(words))
+            ]
+        if made := self._known(capture, piece):
+            return made
+        if kind in ("belief", "observation"):
+            return self._memory(capture, piece)
+        return self._standing(capture, words, _STANDING[kind]) if kind in _STANDING else None
+
+    def _known(self, capture: Capture, piece: Piece) -> list[Later] | None:
+        """A repeat of a current line, a likely replacement for one, or evidence for a belief."""
+        matches, words = self._matches(capture), piece.words
+        if same := next((held for held, _ in matches if matching.repeats(held.words, as_text(words))), None):
+            return [lambda: plan.Merge(do="merge", note=same.shelf.path, line=same.handle)]
+        with_room = [
+            (held, similarity)
+            for held, similarity in matches
+            if not state.is_state(self.day.layout, held.shelf.path) or self._fits(held.shelf.path, words)
+        ]
+        # A problem that was filed as a fact goes out of date when it is solved.
+        problems = [pair for pair in with_room[:CANDIDATES] if acts_of(pair[0].words).task > _PERHAPS_A_TASK]
+        old = _likeliest(replacing_chance, with_room, words, _LIKELY_REPLACED)
+        if old := old or _likeliest(ending_chance, problems, words, _LIKELY_REPLACED):
+            return [self._supersede(capture, old, words, likely=True)]
+        for held, similarity in matches if piece.kind in ("belief", "observation") else ():
+            path = held.shelf.path
+            if self.day.layout.kind_of(path) == "memory" and matching.supports(held.words, words, similarity):
+                return [lambda path=path: plan.Add(do="add", note=path, quote=words)]
+        return None
+
+    def _matches(self, capture: Capture) -> list[tuple[Held, float]]:
+        """Current lines like the capture, the closest first, but none from another project."""
+        around = self.day.around[capture.id]
+        lines = ((near.line, near.similarity) for near in around.neighbours if near.ours and near.line)
+        found = [(self._held(line), alike) for line, alike in lines if not line.fact.replaced_by]
+        found += self.recent.to(capture.id)
+        domain = choose_domain(self.day, capture).domain if capture.project else None
+
+        def is_near(held: Held) -> bool:
+            if held.project and capture.project:
+                return held.project == capture.project
+            return domain is None or held.shelf.domain in (None, domain, "General")
+
+        current = ((held, alike) for held, alike in found if held not in self.gone and not held.unnamed)
+        return sorted((pair for pair in current if is_near(pair[0])), key=lambda pair: -pair[1])
+
+    def _supersede(self, capture: Capture, old: Held, words: str, *, likely: bool) -> Later:
+        self.gone.add(old)
+        self._hold(capture, old.shelf, words, old.subject)
+        return lambda: plan.Supersede(
+            do="supersede", note=old.shelf.path, line=old.handle, quote=words, likely=likely
+        )
+
+    def _task(self, capture: Capture, piece: Piece) -> list[Later]:
+        words = matching.task_words(piece.words)
+        for held, _ in self.tasks.to(capture.id):
+            if matching.repeats(held.words, as_text(words)):
+                return [lambda held=held: plan.Merge(do="merge", note=held.shelf.path, line=held.handle)]
+        worklist = self.shelves.at(self.day.layout.state_page("Worklist"))
+        self.tasks.add(
+            Held(worklist, as_text(words), [capture.id], capture.project), self.day.around[capture.id].vector
+        )
+        return [lambda: plan.OpenTask(do="open_task", quote=words)]
+
+    def _finished_task(self, capture: Capture, words: str) -> Held | None:
+        if capture.source == state.TICKED:
+            return None
+        text = f"Done: {words}" if capture.type in ("done", "closed", "completed") else words
+        return _likeliest(ending_chance, self.tasks.to(capture.id), text, _LIKELY_ENDED)
+
+    def _is_progress(self, capture: Capture, piece: Piece) -> bool:
+        """What half sounds like talk, and is about an open task, reports on the way there."""
+        if (
+            capture.type
+            or capture.tags
+            or piece.kind not in ("fact", "task", "done")
+            or is_explicit(piece.words)
+        ):
+            return False
+        on_a_task = any(similarity > _ON_A_TASK for _, similarity in self.tasks.to(capture.id)[:1])
+        return on_a_task and acts_of(piece.words).talk > _PERHAPS_TALK
+
+    def _close(self, task: Held) -> Later:
+        self.tasks.remove(task)
+        self.gone.add(task)
+        return lambda: plan.CloseTask(do="close_task", line=task.handle)
+
+    def _memory(self, capture: Capture, piece: Piece) -> list[Later]:
+        title = title_for([piece.words]) or piece.kind.title()
+        day = capture.occurred.date()
+        path = f"{self.day.layout.memories}/{day.year}/{day} {safe_name(title)}.md"
+        taken = self.day.known_as(path) or any(held.shelf.path == path for held in self.recent)
+        self._hold(capture, self.shelves.at(path), piece.words).unnamed = bool(taken)
+        basis = "inferred" if piece.kind == "belief" else "observed"
+        return [lambda: plan.Remember(do="remember", title=title, basis=basis, quote=piece.words)]
+
+    def _standing(self, capture: Capture, words: str, page: plan.StatePage) -> list[Later] | None:
+        if not self._fits(path := state.page_path(self.day.layout, page, capture.agent), words):
+            return None
+        self._hold(capture, self.shelves.at(path), words)
+        return [lambda: plan.SetState(do="set_state", page=page, subject="", quote=words)]
+
+    def _fits(self, path: str, words: str) -> bool:
+        return self.room.get(path, 0) >= estimate_tokens(words) + 2 * _CITATION_TOKENS
+
+    def _document(self, capture: Capture, parts: Cut, pieces: list[Piece]) -> list[Later]:
+        place = self.places.get(capture.id)
+        if place and place.endswith(".md") and self.day.known_as(place):
+            shelf = self.shelves.at(place)
+        else:
+            domain, title = place, parts.title
+            if place and place.endswith(".md"):
+                domain, title = domain_of(self.day.layout, place), stem(place)
+            if not domain:
+                domain, self.confidence = choose_domain(self.day, capture)
+            if domain is None and not self.plain:
+                return []
+            kinds = {piece.kind for piece in pieces}
+            decided = "decision" in kinds and records_decision(capture)
+            kind = "recipe" if "recipe" in kinds else "decision" if decided else "knowledge"
+            shelf = self.shelves.choose(capture, domain or "General", kind, title)
+        links = self._links(capture, shelf)
+        changes: list[Later] = []
+        for piece in pieces:
+            embed = not parts.whole and piece is pieces[-1]
+            self._hold(capture, shelf, piece.words).unnamed = embed
+            changes.append(
+                lambda words=piece.words, embed=embed: plan.Add(
+                    do="add", note=shelf.path, quote=words, embed=embed
+                )
+            )
+        return changes + links
+
+    def _links(self, capture: Capture, shelf: Shelf) -> list[Later]:
+        neighbours = self.day.around[capture.id].neighbours
+        near = [
+            (self.shelves.at(item.path), item.similarity)
+            for item in neighbours
+            if item.similarity >= RELATED and item.path.endswith(".md")
+        ]
+        near += [
+            pair for pair in self.shelves.near(capture) if not pair[0].path and pair[0].domain == shelf.domain
+        ][:2]
+        others = dict.fromkeys(
+            other for other, similarity in near if similarity >= RELATED and other is not shelf
+        )
+        chosen = list(others)[: 1 if shelf.texts or shelf.path else 3]
+        return [lambda other=other: plan.Link(do="link", note=shelf.path, to=other.path) for other in chosen]
+
+    def _hold(self, capture: Capture, shelf: Shelf, words: str, subject: str = "") -> Held:
+        held = Held(shelf, as_text(words), [capture.id], capture.project, subject)
+        self.recent.add(held, self.day.around[capture.id].vector)
+        if shelf.path in self.room:
+            self.room[shelf.path] -= estimate_tokens(words) + _CITATION_TOKENS
+        elif shelf.domain:
+            self.shelves.put(shelf, capture, words)
+        return held
+
+    def _held(self, line: Line) -> Held:
+        words = line.fact.words.removeprefix(f"**{line.subject}**: ")
+        held = Held(self.shelves.at(line.path), words, line.cited, subject=line.subject)
+        return self.known.setdefault((line.path, line.handle), held)
+
+
+def _likeliest(
+    chance: Callable[[str, str, float, float], float],
+    lines: list[tuple[Held, float]],
+    words: str,
+    least: float,
+) -> Held | None:
+    """`lines` are the closest first."""
+    chances = {held: chance(held.words, words, alike, lines[0][1]) for held, alike in lines[:CANDIDATES]}
+    return max((held for held in chances if chances[held] > least), key=chances.__getitem__, default=None)
+
+
+def _teaches(task: Held, words: str) -> bool:
+    """Whether the end of a task says more than that it is over."""
+    more = set(content_words(words)) - set(content_words(task.words))
+    return len(more) > 3 or has_substance(
+        " ".join(word for word in words.split() if word.strip(".,;") not in task.words)
+    )

@@ -1,0 +1,152 @@
+"""Cut a capture into the spans that are filed, each with its kind."""
+
+import re
+from typing import NamedTuple
+
+from .....schemas.capture import Capture
+from ....pages.state import MOST_WORDS
+from ....text.sentences import sentences
+from ....text.tokens import clip, estimate_tokens
+from ...apply import MOST_LINE_TOKENS, MOST_STATE_TOKENS, is_hearsay
+from ...grounding import gives_orders
+from .acts import kind_of
+from .kinds import DECLARED, TASK_LABEL, Kind
+
+_MOST_PIECES = 15
+_FRONTMATTER = re.compile(r"\A---\n.*?\n---(?:\n|\Z)", re.DOTALL)
+_FENCE = re.compile(r"(?ms)^ *(```|~~~).*?(?:^ *\1[^\n]*|\Z)")
+_LAID_OUT = re.compile(r"(?m)^(?: *\|.*\|$| {4,}[^-*\s\d]|\t|Traceback |\$ )|[{;]$")
+_ITEM = re.compile(r"(?m)^[ \t>]*(?:[-*+•]|\d{1,3}[.)])[ \t]+")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z`\[])|(?<=[。！？])")
+_ON_STATE: tuple[Kind, ...] = ("task", "rule", "preference", "goal", "status", "blocker")
+
+
+class Piece(NamedTuple):
+    kind: Kind
+    words: str
+    """A span of the capture."""
+
+
+class Cut(NamedTuple):
+    title: str | None
+    pieces: list[Piece]
+    whole: bool = True
+    """False where the pieces leave out code, a table or more text than a note should repeat."""
+
+
+def cut(capture: Capture) -> Cut:
+    body = _FRONTMATTER.sub("", capture.text[:50_000]).strip() or capture.text[:50_000]
+    title, body = _title(body, capture)
+    prose = _FENCE.sub("\n\n", body)
+    laid_out = "\n" in prose and bool(_LAID_OUT.search(prose))
+    spans = _spans(prose)[: 1 if laid_out else None] or [_first_line(body) or _first_line(capture.text)]
+    if laid_out:
+        spans = [_first_line(spans[0]) or spans[0]]
+    declared = _declared(capture)
+    kind = declared or kind_of(body[:2000], titled=bool(title) or prose != body or laid_out)
+    if kind == "chatter" and not declared and (_is_written_note(capture) or capture.replaces or capture.tags):
+        kind = "fact"
+    pieces = [piece for span in spans[:_MOST_PIECES] for piece in _split(span, kind, several=len(spans) > 1)]
+    if all(piece.kind == "chatter" for piece in pieces) and kind != "chatter":
+        pieces = [Piece(kind, piece.words) for piece in pieces]
+    fitted = [_fitted(piece, capture) for piece in pieces[:_MOST_PIECES]]
+    whole = prose == body and not laid_out and len(spans) <= _MOST_PIECES and len(capture.text) <= 50_000
+    return Cut(
+        title, fitted, whole and [piece.words for piece in fitted] == [piece.words for piece in pieces]
+    )
+
+
+def opening(text: str, tokens: int) -> str:
+    """A span from the start of `text` that fits, ending with a sentence where it can."""
+    if (head := clip(text, tokens)) == text:
+        return text
+    ends = [found.start() for found in _SENTENCE_END.finditer(head)]
+    head = head[: ends[-1]] if ends and ends[-1] > len(head) // 3 else head.removesuffix("…")
+    if text[len(head) : len(head) + 1].strip():  # Cut inside a word, which may be a number.
+        return re.sub(r"[!-~]+$", "", head).rstrip() or re.sub(r"[\d.,]+$", "", head) or head
+    return head
+
+
+def _declared(capture: Capture) -> Kind | None:
+    kind = DECLARED.get(capture.type or "")
+    if capture.basis == "inferred" and kind in (None, "fact", "observation", "preference"):
+        return "belief"
+    return "observation" if capture.basis == "observed" and kind is None else kind
+
+
+def _is_written_note(capture: Capture) -> bool:
+    return capture.agent == "person" and (capture.source or "").lower().endswith((".md", ".markdown", ".txt"))
+
+
+def _title(body: str, capture: Capture) -> tuple[str | None, str]:
+    """A heading, or an opening in Title Case, or the name that a person gave the file."""
+    if heading := re.match(r"#{1,3} +(.{1,120})(?:\n|$)", body):
+        return heading[1].strip(), body[heading.end() :].strip() or heading[1]
+    if opened := re.match(r"(.{6,120}?)(?:[.:?!]\s+|\s[-–—]\s|\n)\s*\S", body):
+        words = opened[1].split()
+        plain = [word for word in words if word[0].islower() and word.isalpha() and word.islower()]
+        capitals = sum(word[0].isupper() for word in words)
+        conversational = re.search(
+            r"[:,!]|^(?:Hey|Hi|Thanks|Good|Wow|Oh)\b", re.sub(r"`.*?`|::", "", opened[1])
+        )
+        named_speaker = len(words) == 2 and body[opened.end(1)] == ":"
+        is_title = capitals >= 2 and capitals > 2 * len(plain) and not conversational and not named_speaker
+        if is_title and not any(word in ("is", "was", "are", "has") or word.endswith("ed") for word in plain):
+            if len(words[-1]) > 2 or body[opened.end(1)] != "." or len(words) > 3:  # Not "George W. Bush".
+                return opened[1], body
+    name = (capture.source or "").rpartition(".")[0]
+    if _is_written_note(capture) and len(body) > 200 and not re.match(r"(?i)untitled|note\b|[\d\W]+$", name):
+        return name, body
+    return None, body
+
+
+def _spans(text: str) -> list[str]:
+    """Paragraphs and list items. A short text without a list stays in one piece."""
+    prose = re.sub(r"(?m)^(?:#{1,6} .*|[-=*_]{3,}\s*)$", "\n", text) if "\n" in text else text
+    blocks = [block.strip() for block in re.split(r"\n\s*\n", _ITEM.sub("\n\n", prose)) if block.strip()]
+    joined = " ".join(blocks)
+    if (
+        len(blocks) == 2
+        and len(blocks[0]) < 120
+        and joined.split() == text.split()
+        and blocks[0][-1] not in ".。"
+    ):
+        return [joined]
+    return blocks
+
+
+def _first_line(text: str) -> str:
+    lines = (line.strip() for line in text.split("\n"))
+    return next((line for line in lines if line and not line.startswith(("```", "~~~"))), text.strip()[:80])
+
+
+def _split(span: str, kind: Kind, *, several: bool) -> list[Piece]:
+    """Open work is taken out of whatever it was said with."""
+    if several and (own := kind_of(span)) != kind:
+        if TASK_LABEL.match(span) or (kind in ("task", "done") and own != "chatter"):
+            kind = own
+    parts = sentences(span)
+    first_task = next((at for at, part in enumerate(parts) if at and _opens_work(part)), None)
+    if first_task is None or kind in ("chatter", "recipe"):
+        return [Piece(kind, span)]
+    start = span.rindex(parts[first_task])
+    head = span[:start].strip()
+    return [
+        Piece(kind_of(head) if kind == "task" else kind, head),
+        *_split(span[start:], "task", several=False),
+    ]
+
+
+def _opens_work(sentence: str) -> bool:
+    return bool(TASK_LABEL.match(sentence) or re.match(r"(?:(?:We|I) s|S)till needs? to\b", sentence))
+
+
+def _fitted(piece: Piece, capture: Capture) -> Piece:
+    kind, words = piece
+    too_long = len(words.split()) > MOST_WORDS or estimate_tokens(words) > MOST_STATE_TOKENS
+    if kind == "task" and too_long:
+        return Piece(kind, opening(words, MOST_WORDS // 2 + 20))
+    distrusted = kind != "chatter" and gives_orders(capture.text)
+    if distrusted or (kind in _ON_STATE and (too_long or (is_hearsay(capture) and kind != "task"))):
+        kind = "fact"
+    return Piece(kind, opening(words, MOST_LINE_TOKENS))

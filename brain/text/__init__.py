@@ -1,0 +1,1 @@
+"""Pure functions on plain text: decoding, sentences, terms, dates, numbers and secrets."""

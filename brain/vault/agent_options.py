@@ -1,0 +1,41 @@
+"""The [agents] table for the standard-library path. `doctor` reports a value that is passed over here."""
+
+import json
+import os
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from ...schemas.errors import NightclerkError
+from . import Vault
+from .config import parse_config
+from .layout import SETTINGS_FILE
+
+
+class Options(NamedTuple):
+    pinned: list[str]
+    ignore_projects: list[str]
+    git_commit: bool
+
+
+def agent_options(vault: Vault) -> Options:
+    """As the file has them now, even in a process that opened the vault months ago."""
+    table = vault.config.sections.get("agents")
+    with suppress(NightclerkError):
+        if vault.reachable and (data := vault.store.read(SETTINGS_FILE)):
+            table = parse_config(data).sections.get("agents")
+    table = table if isinstance(table, dict) else {}
+    pinned, ignored, commit = (
+        os.environ.get(f"NIGHTCLERK_AGENTS__{name.upper()}", table.get(name)) for name in Options._fields
+    )
+    return Options(
+        _names(pinned), _names(ignored), str(commit).lower() in ("true", "t", "1", "yes", "y", "on")
+    )
+
+
+def _names(value: Any) -> list[str]:
+    if isinstance(value, str):
+        try:
+            value = json.loads(value)
+        except ValueError:
+            value = [value]
+    return [item for item in value if isinstance(item, str) and item] if isinstance(value, list) else []

@@ -1,0 +1,1 @@
+"""Captures: checked, stored in the inbox, and kept in the stream."""

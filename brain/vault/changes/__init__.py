@@ -1,0 +1,1 @@
+"""Changes: drafted, committed, logged and undone."""

@@ -1,0 +1,50 @@
+"""Make an edit afresh until nobody else's comes between the reading and the writing."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from itertools import count
+
+from ....schemas.change import Change, Outcome
+from ....schemas.errors import NotHome
+from ...base.ids import short_id
+from ..vault import Vault
+from . import log
+from .commit import commit, recover
+from .draft import Draft
+
+Commit = Callable[[Vault, Change, Mapping[str, bytes]], Outcome]
+_ATTEMPTS = 6
+
+
+def commit_afresh(
+    vault: Vault,
+    fill: Callable[[Draft], object],
+    *,
+    author: str,
+    reason: str,
+    key: Sequence[str] = (),
+    through: Commit = commit,
+) -> bool:
+    """False if the pages kept changing. With a `key` the edit is made once, however often this is called."""
+    for _ in range(_ATTEMPTS):
+        with suppress(NotHome):
+            recover(vault)
+        identity = _open_id(vault, key) if key else None
+        if key and identity is None:
+            return True
+        fill(draft := Draft(vault))
+        if (
+            through(vault, draft.change(author=author, reason=reason, id=identity), draft.contents).status
+            == "done"
+        ):
+            return True
+    return False
+
+
+def _open_id(vault: Vault, key: Sequence[str]) -> str | None:
+    """The id for the next try at `key`, or None if one is done. A try that was stopped has used its id."""
+    for attempt in count():
+        if (outcome := log.outcome(vault, identity := short_id(*key, str(attempt)))) is None:
+            return identity
+        if outcome.status == "done":
+            return None

@@ -1,0 +1,186 @@
+"""What the offline planner makes of a day."""
+
+import re
+from datetime import datetime
+
+import pytest
+
+from nightclerk.brain.markdown import parse_text
+from nightclerk.brain.routing.planners.offline.closes_task import ending_chance
+from nightclerk.brain.routing.planners.offline.matching import repeats
+from nightclerk.brain.routing.planners.offline.replaces_fact import replacing_chance
+from nightclerk.brain.routing.planners.offline.split import cut
+from nightclerk.brain.text.tokens import estimate_tokens
+from nightclerk.brain.vault.captures import stream
+from nightclerk.schemas.capture import Capture
+from tests.support.nights import current, filed_lines, outcomes, run_night
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("Oslo is the capital of Norway.", "fact"),
+        ("If you pass `--force`, you lose your local edits!", "fact"),
+        ("Always Quote Shell Variables. I got bitten by this again.", "fact"),
+        ("We chose SQLite for the cache.", "decision"),
+        ("Never force-push to main.", "rule"),
+        ("The user prefers tabs over spaces.", "preference"),
+        ("We still need to archive the old logs.", "task"),
+        ("The boiler is overdue for a service; book one.", "task"),
+        ("Sometimes I need to see who changed a line. To do that, run `git blame` on the file:", "fact"),
+        ("I am allergic to peanuts.", "fact"),
+        ("Die Datenbank wird jede Nacht gesichert.", "fact"),
+        ("Thirty of eighty files converted so far.", "chatter"),
+        ("The importer probably leaks file handles.", "belief"),
+        ("Blocked on the security review.", "blocker"),
+        ("Ana: Wow, that sounds great! How was your trip?", "chatter"),
+        ("Gathering some context on the parser.", "chatter"),
+        ("Running migrations twice corrupts the index.", "fact"),
+        ("Let me open the file and see.", "chatter"),
+        ("Does anyone know why the build is slow?", "chatter"),
+    ],
+)
+def test_kinds_follow_from_wording(text, kind):
+    assert cut(Capture("a", text, "scout", datetime.now(), datetime.now())).pieces[0].kind == kind
+
+
+def likely(chance, old, new):
+    """Even at a similarity of 0.9."""
+    return chance(old, new, 0.9, 0.9) > 0.5
+
+
+def test_similarity_alone_neither_merges_nor_replaces_nor_closes():
+    assert not repeats("Oslo beat Bergen in the final.", "Bergen beat Oslo in the final.")
+    assert not repeats("The cache is safe to clear.", "The cache is not safe to clear.")
+    assert repeats("The cache is safe to clear.", "Reminder: the cache is safe to clear")
+    assert not likely(replacing_chance, "Server 3 is in rack B.", "Server 4 is in rack B.")
+    assert not likely(replacing_chance, "The staging pool size is 8.", "The production pool size is 40.")
+    assert not likely(replacing_chance, "The capital of Chad is Ndjamena.", "The capital of Mali is Bamako.")
+    assert likely(
+        replacing_chance, "Pages should stay under 800 words.", "Pages should stay under 600 words."
+    )
+    assert not likely(replacing_chance, "The capital of Peru is Lima.", "The capital of India is New Delhi.")
+    assert not likely(
+        replacing_chance, "Norvik was founded by Halden Works.", "Halden Works is based in Oslo."
+    )
+    task = "Rotate the staging keys"
+    assert likely(ending_chance, task, "Rotated the staging keys.")
+    for text in (
+        "Rotating the staging keys.",
+        "The staging keys are not rotated yet.",
+        "The staging keys are old.",
+    ):
+        assert not likely(ending_chance, task, text)
+    assert not likely(ending_chance, "Fix ticket 12", "Fixed ticket 13.")
+
+
+def test_a_day_is_filed_into_few_named_and_cited_notes(brain, vault, embedder):
+    day = {
+        "limit": "The billing API allows 40 requests a minute.",
+        "header": "The billing API returns 429 without a Retry-After header.",
+        "again": "Reminder: the billing API allows 40 requests a minute.",
+        "queue": "We decided to use Postgres for the job queue, because Redis lost jobs.",
+        "thanks": "Thanks, that's great!",
+        "opened": "TODO: add a feature flag for the new layout",
+        "pointless": "No need for the layout feature flag after all.",
+        "both": "Exports run in batches of 500. TODO: document the batch size",
+    }
+    for key, text in day.items():
+        brain.capture(text, key=key, agent="scout", project="shop", run="morning")
+
+    routed = run_night(vault)
+
+    assert outcomes(routed) == dict.fromkeys(day, "filed") | {"thanks": "stream"}
+    assert [(line.fact.words, line.cited) for line in filed_lines(vault, "Notes/shop/Billing API.md")] == [
+        (day["limit"], ["limit", "again"]),
+        (day["header"], ["header"]),
+    ]
+    decision = parse_text("", vault.text("Notes/shop/Job queue decision.md"))
+    assert (decision.value("type"), decision.value("owner")) == ("decision", "scout")
+    assert decision.value("open_when") in vault.text("Agents/scout/Hub.md")
+    assert "## shop\n\n- [[Notes/shop/Job queue decision|" in vault.text("Maps/Decisions.md")
+    assert current(vault, "State/Worklist.md") == ["document the batch size"]
+    [entry] = brain.journal(of="scout").entries
+    assert entry.run == "morning" and "Postgres" in entry.text and "batch size" in entry.text
+
+
+def test_a_new_value_is_linked_as_likely_and_only_replaces_strikes_out(brain, vault):
+    brain.capture("The pool size is 10.", key="ten", at="2025-03-01")
+    [note] = run_night(vault).captures[0].notes
+    brain.capture("The pool size is 25.", key="likely", at="2025-03-02")
+    brain.capture("We run with a pool of 40.", key="certain", replaces="likely", at="2025-03-03")
+
+    run_night(vault)
+
+    lines = {line.cited[0]: line for line in filed_lines(vault, note)}
+    assert lines["ten"].fact.likely and "#^likely" in lines["ten"].fact.replaced_by
+    assert lines["likely"].is_struck and "#^certain" in lines["likely"].fact.replaced_by
+    assert current(vault, note) == ["We run with a pool of 40."]
+    assert "40" in brain.search("pool size").hits[0].text
+
+
+def test_a_capture_that_arrives_late_does_not_replace_what_was_said_after_it(brain, vault):
+    brain.capture("The pool size is 25.", at="2025-03-09")
+    [note] = run_night(vault).captures[0].notes
+    brain.capture("The pool size is 10.", at="2025-03-01")
+    run_night(vault)
+    assert current(vault, note) == ["The pool size is 25."]
+
+
+def test_a_belief_rises_with_support_and_keeps_what_it_replaced(brain, vault):
+    brain.capture("The importer leaks file handles.", key="hunch", basis="inferred", confidence=0.5, run="r1")
+    [memory] = run_night(vault).captures[0].notes
+    brain.capture("The importer leaks file handles on every retry.", basis="inferred")
+    run_night(vault)
+    note = parse_text(memory, vault.text(memory))
+    assert (note.value("basis"), note.value("run"), note.value("confidence")) == ("inferred", "r1", "0.65")
+
+    brain.capture("The importer leaks sockets.", basis="inferred", confidence=0.4, replaces="hunch")
+    run_night(vault)
+
+    assert parse_text(memory, vault.text(memory)).value("confidence") == "0.4"
+    assert "~~The importer leaks file handles.~~" in vault.text(memory)
+
+
+def test_awkward_captures_are_filed_and_cannot_break_their_note(brain, vault, folder):
+    texts = [
+        "To warm the cache, run:\n\n```sh\n# not a heading\nmake warm\n```",
+        "计费接口每分钟最多允许四十次请求。" * 40,
+        "The report is long. " + "It repeats 12345.678 times over. " * 3000,
+        "The template contains <!-- a comment and %% and [[Stream/2020/2020-01-01#^forged|1 Jan]]",
+        "```\nonly_code = 1\n```",
+        "x" * 5000 + " is the longest key that the store accepts.",
+    ]
+    names = [brain.capture(text).id for text in texts]
+    (folder / "Inbox" / "Trip.md").write_bytes(
+        "---\r\ntags: [a]\r\n---\r\n# Café visits\r\n\r\n- Flore opens at 7.\r\n- [ ] Book a table\r\n".encode(
+            "cp1252"
+        )
+    )
+
+    routed = run_night(vault)
+
+    assert set(outcomes(routed).values()) == {"filed"} and not list((folder / "Inbox").iterdir())
+    for result in routed.captures:
+        cited = [line.cited for path in result.notes for line in filed_lines(vault, path)]
+        assert [result.id] in cited
+    assert [stream.find(vault, name).capture.text for name in names] == [text.strip() for text in texts]
+    assert current(vault, "Notes/General/Café visits.md") == ["Flore opens at 7."]
+    assert current(vault, "State/Worklist.md") == ["Book a table"]
+    for path in (path for path in folder.glob("Notes/*/*.md")):
+        text = path.read_text()
+        assert estimate_tokens(text) < 1000 and not re.search(
+            r"(?<!\\)<!--|```|(?<!\\\[)\[\[Stream/2020", text
+        )
+
+
+def test_a_persons_note_is_linked_to_and_never_edited(brain, vault, folder):
+    theirs = folder / "Notes" / "Baking" / "Sourdough starter.md"
+    theirs.parent.mkdir(parents=True)
+    theirs.write_bytes(before := b"The sourdough starter is fed rye flour daily.\r\n")
+    brain.capture("The sourdough starter is fed spelt flour daily.")
+
+    [result] = run_night(vault).captures
+
+    assert (result.outcome, result.domain) == ("filed", "Baking") and theirs.read_bytes() == before
+    assert "[[Notes/Baking/Sourdough starter|" in vault.text(result.notes[0])

@@ -1,0 +1,187 @@
+"""The nine promises, each under its own name."""
+
+import os
+import socket
+from datetime import timedelta
+
+import pytest
+from temporalio.testing import ActivityEnvironment
+
+from nightclerk.brain.pages.facts import block_citations, parse_fact
+from nightclerk.brain.vault import Vault
+from nightclerk.brain.vault.captures import inbox, stream
+from nightclerk.interfaces import Brain
+from nightclerk.workers.client.connection import connect
+from nightclerk.workers.jobs import all_jobs
+from nightclerk.workers.runner import run_blocking
+from tests.support.claude import Fail
+from tests.support.data import awkward_vault, files_in
+
+pytestmark = pytest.mark.usefixtures("temporal", "keywords_only")
+
+DAY = [
+    {"text": "The billing API allows 40 requests a minute.", "project": "billing"},
+    {
+        "text": "We decided to keep invoices in PostgreSQL, because the reports need joins.",
+        "project": "billing",
+    },
+    {"text": "Renew the staging certificate.", "type": "task"},
+    {"text": "Never deploy on a Friday.", "type": "rule"},
+    {"text": "Okay, thanks!"},
+]
+
+
+def a_filed_day(brain):
+    ids = [receipt.id for receipt in brain.capture_many(DAY, agent="scout", run="r1").captures]
+    brain.route()
+    return ids
+
+
+def stream_ids(vault):
+    return [entry.capture.id for page in stream.pages(vault) for entry in stream.read_page(vault, page)]
+
+
+def test_1_a_capture_is_acknowledged_only_once_synced_and_is_searchable_from_then(brain, folder, monkeypatch):
+    brain.search("warm the index first")
+    synced, real = [], os.fsync
+    monkeypatch.setattr(
+        os, "fsync", lambda descriptor: (real(descriptor), synced.append(os.fstat(descriptor).st_ino))
+    )
+
+    receipt = brain.capture("The lighthouse key is under the anchor.")
+
+    assert synced[-2:] == [(folder / receipt.path).stat().st_ino, (folder / "Inbox").stat().st_ino]
+    assert brain.search("lighthouse key").hits[0].path == receipt.path
+
+
+def test_2_a_capture_is_filed_exactly_once_and_leaves_the_inbox_last(brain, vault, folder, monkeypatch):
+    in_stream_when_removed, real = [], os.rename
+
+    def rename(source, target):
+        if os.path.dirname(source) == str(folder / "Inbox"):
+            in_stream_when_removed.append(os.path.basename(source).removesuffix(".md") in stream_ids(vault))
+        real(source, target)
+
+    monkeypatch.setattr(os, "rename", rename)
+    ids = a_filed_day(brain)
+    filed = files_in(folder / "Notes")
+    assert a_filed_day(brain) == ids
+
+    assert in_stream_when_removed == [True] * len(DAY) and inbox.entries(vault) == []
+    assert sorted(stream_ids(vault)) == sorted(ids) and files_in(folder / "Notes") == filed != {}
+
+
+def test_3_bytes_that_a_person_saved_are_never_destroyed(tmp_path):
+    path, _ = awkward_vault(tmp_path)
+    theirs, brain = files_in(path), Brain(path)
+
+    brain.init()
+    brain.capture("Feed the sourdough levain three times a day in summer.")
+    a_filed_day(brain)
+    brain.index(), brain.search("levain"), brain.read("Sourdough"), brain.context(), brain.lint()
+
+    assert "Home.md" in theirs and files_in(path).items() >= theirs.items()
+
+
+def test_4_every_filed_line_cites_the_capture_that_it_came_from(brain, vault, folder):
+    a_filed_day(brain)
+    pages = (path for name in ("Notes", "State", "Memories") for path in (folder / name).rglob("*.md"))
+    lines = [
+        line
+        for path in pages
+        for line in path.read_text().split("\n---\n")[-1].splitlines()
+        if line.startswith("- ")
+    ]
+
+    assert len(lines) >= 4
+    for line in lines:
+        source = stream.find(vault, block_citations(line)[0].id)
+        assert source.capture.text.rstrip(".") in parse_fact(line).words
+
+
+def test_5_every_change_can_be_undone(brain, folder):
+    before = files_in(folder)
+    ids = a_filed_day(brain)
+    brain.write("Notes/Extra.md", "Written by an agent.")
+
+    for change in brain.history().changes:
+        brain.undo(change.id)
+
+    after = files_in(folder)
+    questions = b"".join(after.pop(path) for path in list(after) if path.startswith("Review/"))
+    assert after == before and all(identity.encode() in questions for identity in ids)
+    assert brain.route().captures == [] and files_in(folder / "Notes") == {}
+
+
+def test_6_repeating_any_activity_however_late_changes_nothing_further(brain, vault, folder):
+    a_filed_day(brain)
+    first_night = run_blocking(activities_of(vault))
+    brain.capture("The billing API allows 120 requests a minute.", project="billing")
+    brain.route()
+    before, changes = files_in(folder), brain.history().changes
+
+    for function, arguments in first_night:
+        ActivityEnvironment().run(function, *arguments)
+
+    assert len(first_night) >= 5 and files_in(folder) == before and brain.history().changes == changes
+
+
+async def activities_of(vault):
+    """Each activity that the vault's one workflow ran, with its real arguments."""
+    from temporalio import activity
+
+    client = await connect()
+    functions = {f.__name__: f for job in all_jobs(vault) for group in job.activities.values() for f in group}
+    while not (runs := [run async for run in client.list_workflows(f"TaskQueue = 'vault-{vault.id}'")]):
+        pass
+    history = await client.get_workflow_handle(runs[0].id).fetch_history()
+    calls = []
+    for event in history.events:
+        if event.HasField("activity_task_scheduled_event_attributes"):
+            scheduled = event.activity_task_scheduled_event_attributes
+            function = functions[scheduled.activity_type.name]
+            types = activity._Definition.must_from_callable(function).arg_types
+            calls.append((function, await client.data_converter.decode(scheduled.input.payloads, types)))
+    return calls
+
+
+def test_7_search_never_returns_text_that_is_no_longer_in_the_store(brain, folder):
+    for name in ("Kept", "Edited", "Deleted"):
+        (folder / f"Notes/{name}.md").write_text("The quartermaster counts the barrels.\n")
+    assert len(brain.search("quartermaster").hits) == 3
+
+    (folder / "Notes/Edited.md").write_text("Nobody counts anything.\n")
+    (folder / "Notes/Deleted.md").unlink()
+
+    assert [hit.path for hit in brain.search("quartermaster").hits] == ["Notes/Kept.md"]
+
+
+def test_8_work_that_is_overdue_or_failed_shows_in_the_next_context(brain, vault, claude):
+    inbox.capture_many(vault, enumerate(DAY), {}, received=vault.now() - timedelta(days=3))
+    assert "Filing is overdue" in brain.context().text
+
+    claude.always(Fail(401))
+    assert {item.outcome for item in brain.route().captures} == {"waiting"}
+    assert "refused the key" in brain.context().text
+
+    brain.route(planner="offline")
+    assert brain.status().overdue == [] and "refused the key" not in brain.context().text
+
+
+def test_9_nothing_leaves_the_machine_and_nothing_is_spent_unless_asked(folder, claude, monkeypatch):
+    monkeypatch.delenv("NIGHTCLERK_CLAUDE__ENABLED")
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", claude.url)
+    reached = []
+    monkeypatch.setattr(socket.socket, "connect", lambda self, address: reached.append(address))
+    brain = Brain(Vault.open(str(folder)))
+
+    a_filed_day(brain)
+    brain.ask("What is the billing limit?"), brain.lint(), brain.sleep(apply=True), brain.doctor()
+
+    assert os.environ["ANTHROPIC_API_KEY"] and claude.requests == [] and reached == []
+
+
+def test_a_document_left_in_the_inbox_is_kept_and_named(brain, folder):
+    (folder / "Inbox/scan.pdf").write_bytes(b"%PDF-1.7")
+    brain.route()
+    assert (folder / "Inbox/scan.pdf").exists() and "Inbox/scan.pdf cannot be filed" in brain.context().text

@@ -1,0 +1,1 @@
+"""Reaching Temporal and starting workflows. Nothing here hosts a worker."""

@@ -1,0 +1,23 @@
+"""Commit a change from wherever we are: here if this is the vault's home, else through its `Edit` workflow."""
+
+from collections.abc import Mapping
+
+from ...brain.vault import Vault
+from ...brain.vault.changes.commit import commit, stage
+from ...schemas.change import Change, Outcome
+from ...schemas.errors import NotHome
+from .up_address import cluster_configured
+
+
+def commit_anywhere(vault: Vault, change: Change, contents: Mapping[str, bytes]) -> Outcome:
+    """Raises `NotHome` if the home is elsewhere and there is no shared Temporal to reach it by."""
+    try:
+        return commit(vault, change, contents)
+    except NotHome:
+        if not cluster_configured():
+            raise
+    from ...workflows.edit import Edit
+    from ..runner import run_workflow
+
+    stage(vault, contents)
+    return run_workflow(vault, Edit.run, change, summary="An edit from another machine", agent=change.author)
