@@ -22,6 +22,10 @@ class Capture(NamedTuple):
     replaces: str | None = None
     trace: str | None = None
     """The W3C traceparent of the work that made it."""
+    conversation: str | None = None
+    """For an exchange, the id of its conversation."""
+    continues: str | None = None
+    """For the later part of an exchange, the id of its first part."""
 
 
 class Receipt(NamedTuple):

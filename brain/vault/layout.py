@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from datetime import date
 from typing import NamedTuple
 
+from ..base.ids import short_id
 from ..store.base import INTERNAL
 
 SETTINGS_FILE = "nightclerk.toml"
 STATE_PAGES = ("Profile", "Goals", "Rules", "Worklist", "Projects")
+PROJECT_PAGES = ("Rules", "Worklist")
 _ADOPTED = ("notes", "templates")  # We only add to these, so a person's own can be shared.
 _KINDS = {
     "home": "home",
@@ -24,6 +26,8 @@ _KINDS = {
     "drop": "drop",
     "archive": "archive",
     "templates": "template",
+    "conversations": "conversation",
+    "projects": "project",
 }
 
 
@@ -43,6 +47,8 @@ class Layout(NamedTuple):
     drop: str = "Drop"
     archive: str = "Archive"
     templates: str = "Templates"
+    conversations: str = "Conversations"
+    projects: str = "Projects"
 
     def kind_of(self, path: str) -> str:
         """One of the values of `_KINDS`; "internal" for dot folders and settings; else "note"."""
@@ -57,13 +63,23 @@ class Layout(NamedTuple):
     def is_generated(self, path: str) -> bool:
         """Whether the page only restates others, and is rewritten by the night."""
         kind = self.kind_of(path)
-        return kind in ("home", "map", "report") or (kind == "agent" and path.endswith("/Hub.md"))
+        is_hub = kind in ("agent", "project") and path.endswith("/Hub.md")
+        return is_hub or kind in ("home", "map", "report", "conversation")
 
     def stream_page(self, day: date) -> str:
         return f"{self.stream}/{day.year:04}/{day.isoformat()}.md"
 
-    def state_page(self, name: str) -> str:
+    def state_page(self, name: str, project: str | None = None) -> str:
+        """`State/` holds what applies everywhere. A project has its own Rules and Worklist."""
+        if project and name in PROJECT_PAGES:
+            return f"{self.projects}/{project_folder(project)}/{name}.md"
         return f"{self.state}/{name}.md"
+
+    def project_hub(self, project: str) -> str:
+        return f"{self.projects}/{project_folder(project)}/Hub.md"
+
+    def conversation_folder(self, project: str | None) -> str:
+        return f"{self.conversations}/{project_folder(project)}" if project else self.conversations
 
     def agent_folder(self, agent: str) -> str:
         """Agent names come from callers, so the folder's name is made safe, and is the same in any case."""
@@ -82,6 +98,15 @@ class Layout(NamedTuple):
         below = lowered[len(self.agents) + 1 :].split("/")
         own = lowered.startswith(self.agent_folder(agent).lower() + "/")
         return own or len(below) == 1 or below[1:] == ["role.md"]
+
+
+def project_folder(project: str) -> str:
+    """A folder name that is this project's alone, in any letter case. Its pages name it in `project`."""
+    name = project.lower()
+    safe = "".join(letter if letter.isalnum() or letter in "-_. ()" else "-" for letter in name)[:60].strip(
+        ". "
+    )
+    return safe if safe == name else f"{safe}-{short_id(name)[:4]}"
 
 
 def internal(*parts: str) -> str:

@@ -11,7 +11,7 @@ from ...text.encoding import plain_text
 from ...text.secrets import mask_secrets
 from .intake import PERSON
 
-_LABELS = ("run", "project", "type", "basis", "source", "replaces", "trace")
+_LABELS = ("run", "project", "type", "basis", "source", "replaces", "trace", "conversation", "continues")
 
 
 def details(capture: Capture) -> dict[str, Any]:
