@@ -1,14 +1,11 @@
 """The steps of `Ingest`. Results are stored by hash and every change has an id, so each may run twice."""
 
-import contextvars
-import threading
-from collections.abc import Callable
-from concurrent.futures import Future, wait
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from temporalio import activity
 
+from ..brain.base.progress import while_beating
 from ..brain.documents import annotating, lifecycle, publishing
 from ..brain.documents.extract import Reading
 from ..brain.documents.limits import check_size
@@ -28,8 +25,6 @@ from ..schemas.documents import (
 if TYPE_CHECKING:
     from ..brain.documents.fetching import Fetcher
 
-Result = TypeVar("Result")
-
 
 @dataclass(frozen=True)
 class Documents:
@@ -38,7 +33,7 @@ class Documents:
     @activity.defn
     def fetch_document(self, submission: Submission) -> Submission:
         """The bytes are stored by their hash, so a repeat stores the same file or a newer document."""
-        fetched = _while_beating(lambda: self._fetcher().document(submission.url or submission.name))
+        fetched = while_beating(lambda: self._fetcher().document(submission.url or submission.name))
         check_size(len(fetched.data))
         found = {"name": fetched.name, "url": fetched.url, "charset": fetched.charset}
         return submission.model_copy(
@@ -70,11 +65,11 @@ class Documents:
     @activity.defn
     def describe_figures(self, extraction: Extraction) -> Described:
         """A description is stored by its image's hash before the next is asked for, so none is paid for twice."""
-        return annotating.describe_figures(self.vault, extraction, _while_beating)
+        return annotating.describe_figures(self.vault, extraction)
 
     @activity.defn
     def annotate_source(self, extraction: Extraction) -> None:
-        annotating.annotate(self.vault, extraction, activity.heartbeat)
+        annotating.annotate(self.vault, extraction)
 
     @activity.defn
     def finish_document(self, extraction: Extraction, waiting: str | None) -> IngestOutcome:
@@ -90,9 +85,9 @@ class Documents:
 
     def _reading(self, extraction: Extraction) -> Reading:
         def download(url: str, most_bytes: int) -> bytes:
-            return _while_beating(lambda: self._fetcher().get(url, most_bytes).data)
+            return while_beating(lambda: self._fetcher().get(url, most_bytes).data)
 
-        return Reading(self.vault, extraction, activity.heartbeat, download)
+        return Reading(self.vault, extraction, download)
 
     def _fetcher(self) -> "Fetcher":
         from ..brain.documents.fetching import Fetcher, is_public
@@ -101,21 +96,3 @@ class Documents:
         return Fetcher(
             settings.fetch_seconds, lambda address: settings.allow_private_addresses or is_public(address)
         )
-
-
-def _while_beating(request: Callable[[], Result]) -> Result:
-    """Beating by the clock hides no hang here, because each request has a deadline of its own."""
-    answer: Future[Result] = Future()
-
-    def make() -> None:
-        try:
-            answer.set_result(request())
-        except Exception as error:
-            answer.set_exception(error)
-
-    # A daemon, so that stopping the worker does not wait for a slow server.
-    threading.Thread(target=contextvars.copy_context().run, args=(make,), daemon=True).start()
-    while True:
-        activity.heartbeat()
-        if wait([answer], timeout=1).done:
-            return answer.result()

@@ -18,7 +18,7 @@ class Linting:
         from ..brain.lint import deep_pass
 
         health.clear(self.vault, "lint")
-        report = deep_pass(self.vault, beat=activity.heartbeat)
+        report = deep_pass(self.vault)
         if report.notice:
             health.report(self.vault, "lint", report.notice)
         return LintSummary(**report.model_dump(include=set(LintSummary.model_fields)))

@@ -96,9 +96,7 @@ class Sleeping:
         from ..brain.sleep.survey import Survey
 
         with suppress(Conflict):
-            found = refresh_links(
-                Survey(self.vault), apply=True, id=f"links-{short_id(run)}", beat=activity.heartbeat
-            )
+            found = refresh_links(Survey(self.vault), apply=True, id=f"links-{short_id(run)}")
             return found.paths[:1000]
         return []
 

@@ -9,6 +9,7 @@ from typing import Any
 from temporalio import activity
 
 from ..brain.base.ids import short_id
+from ..brain.base.progress import beat
 from ..brain.text.secrets import mask_secrets
 from ..brain.vault import Vault
 from ..brain.vault.captures import inbox
@@ -51,8 +52,7 @@ class Writing:
                 Stored(id=item.id, path=item.path, duplicate=item.duplicate) for item in batch.captures
             ]
             answer.rejected += [Refusal(line=line, error=error) for line, error in batch.rejected]
-            if activity.in_activity():
-                activity.heartbeat()
+            beat()
         return answer
 
     def _ask_about(self, item: Any, error: str, delivery: Delivery) -> None:

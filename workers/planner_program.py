@@ -4,9 +4,10 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
+from ..brain.base.progress import beat
 from ..brain.models.llm.errors import KeyRejected, ModelUnavailable
 from ..brain.text.secrets import mask_secrets
 from .local.subprocesses import Child
@@ -15,7 +16,7 @@ _LARGEST_OUTPUT = 20 * 1024 * 1024
 _REDIRECTED = 'folder=$1; shift; "$@" <"$folder/brief" >"$folder/plan"; echo $? >"$folder/status"'
 
 
-def run_program(command: Sequence[str], brief: str, seconds: float, beat: Callable[[], None]) -> str:
+def run_program(command: Sequence[str], brief: str, seconds: float) -> str:
     """The program's own hooks capture nothing, and whatever it starts ends with it."""
     name = os.path.expanduser(command[0])
     if shutil.which(name) is None:

@@ -1,7 +1,8 @@
 """Workers for a vault's task queues."""
 
 import logging
-from collections.abc import AsyncIterator, Sequence
+import time
+from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import timedelta
@@ -13,7 +14,7 @@ from temporalio.exceptions import ApplicationError
 from temporalio.worker import ActivityInboundInterceptor, ExecuteActivityInput, Interceptor, Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
-from ..brain.base import telemetry
+from ..brain.base import progress, telemetry
 from ..brain.base.machine import usable_cores
 from ..brain.vault import Vault
 from ..brain.vault.home import require_home
@@ -47,8 +48,6 @@ async def working(
     if "vault" in queues:
         require_home(vault)
     telemetry.start_counters(vault.id)
-    if after_each_request := getattr(vault.store, "after_each_request", None):
-        after_each_request(_beat)
     jobs = all_jobs(vault)
     async with AsyncExitStack() as stack:
         for queue in queues:
@@ -66,7 +65,7 @@ async def working(
                 activity_executor=stack.enter_context(ThreadPoolExecutor(at_once, f"nightclerk-{queue}")),
                 max_concurrent_activities=at_once,
                 workflow_runner=SANDBOX,
-                interceptors=[_PlainFailures()],
+                interceptors=[_Interceptor()],
                 graceful_shutdown_timeout=timedelta(seconds=grace),
                 sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
                 max_heartbeat_throttle_interval=timedelta(seconds=5),
@@ -75,30 +74,38 @@ async def working(
         yield
 
 
-def _beat() -> None:
-    """One commit to a distant bucket can take thousands of requests, and each answer is progress."""
-    if activity.in_activity():
-        activity.heartbeat()
-
-
 def _slots(queue: Queue) -> int:
     # A document activity fills a core and may take 1.5 GB; the others mostly wait.
     return {"vault": 16, "documents": min(usable_cores(), 4), "models": 4}[queue]
 
 
-class _PlainFailures(Interceptor):
+class _Interceptor(Interceptor):
     def intercept_activity(self, next: ActivityInboundInterceptor) -> ActivityInboundInterceptor:
-        return _PlainActivityFailures(next)
+        return _AroundActivity(next)
 
 
-class _PlainActivityFailures(ActivityInboundInterceptor):
-    """Our own errors already say what to do, so they fail an activity in those words alone."""
+class _AroundActivity(ActivityInboundInterceptor):
+    """Passes `progress.beat` on as heartbeats, and fails an activity in our own errors' words alone."""
 
     async def execute_activity(self, input: ExecuteActivityInput) -> Any:
         try:
-            result = await super().execute_activity(input)
+            with progress.listening(_heartbeat()):
+                result = await super().execute_activity(input)
         except NightclerkError as error:
             final = not isinstance(error, Unavailable | NotHome)  # The new home will take the retry.
             raise ApplicationError(str(error), type=type(error).__name__, non_retryable=final) from None
         log.info("%s finished in %s", activity.info().activity_type, activity.info().workflow_id)
         return result
+
+
+def _heartbeat() -> Callable[[], None]:
+    """Sends at most two heartbeats a second, because each one waits for the event loop."""
+    last = 0.0
+
+    def send() -> None:
+        nonlocal last
+        if (now := time.monotonic()) - last > 0.5:
+            last = now
+            activity.heartbeat()
+
+    return send

@@ -1,15 +1,15 @@
 """What is added to a finished source note: Claude's descriptions of its figures, and links to related notes."""
 
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 
 from pydantic import BaseModel, Field
 
 from ...schemas.documents import Described, Extraction
 from ...schemas.errors import BadInput
 from ..base.ids import digest
+from ..base.progress import beat
 from ..markdown import set_property, split_lines, wikilink
 from ..models.llm import Claude, Malformed, ModelError, Refused, TooLarge, image_block
 from ..pages.source_note import FigureBlock, description_lines, outline
@@ -41,18 +41,13 @@ class _Stored(BaseModel):
     model: str
 
 
-def describe_figures(
-    vault: Vault, extraction: Extraction, attend: Callable[[Callable[[], str]], str]
-) -> Described:
-    """`attend` runs each call to the model, and shows signs of life meanwhile."""
+def describe_figures(vault: Vault, extraction: Extraction) -> Described:
     claude = Claude.for_vault(vault) if vault.settings.documents.describe_figures else None
     ready, waiting = 0, None
     for figure, image, place in _undescribed(vault, find_note(vault, extraction.hash)):
         if (stored := load_record(vault, place, _Stored)) is None and claude and not waiting:
             try:
-                stored = _Stored(
-                    text=attend(partial(_ask, claude, figure, image)), model=vault.settings.claude.model
-                )
+                stored = _Stored(text=_ask(claude, figure, image), model=vault.settings.claude.model)
                 vault.store.create(place, stored.model_dump_json().encode())
             except ModelError as error:
                 waiting = str(error)
@@ -60,10 +55,10 @@ def describe_figures(
     return Described(ready=ready, waiting=waiting)
 
 
-def annotate(vault: Vault, extraction: Extraction, beat: Callable[..., None]) -> None:
+def annotate(vault: Vault, extraction: Extraction) -> None:
     if (path := find_note(vault, extraction.hash)) is None:
         return
-    links = _related(vault, path, beat) if extraction.fresh else []
+    links = _related(vault, path) if extraction.fresh else []
     described = {
         figure.image: stored
         for figure, _, place in _undescribed(vault, path)
@@ -115,11 +110,11 @@ def _ask(claude: Claude, figure: FigureBlock, image: bytes) -> str:
     return reply.value.description[:2000]
 
 
-def _related(vault: Vault, path: str, beat: Callable[..., None]) -> list[str]:
+def _related(vault: Vault, path: str) -> list[str]:
     from ..search import open_index
 
     index = open_index(vault)
-    index.refresh(vectors=False, progress=lambda *_: beat())
+    index.refresh(vectors=False)
     sections = index.sections(paths=[path])
     for start in range(0, len(sections), _SECTIONS_AT_ONCE):
         beat()

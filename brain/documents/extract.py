@@ -15,6 +15,7 @@ from ...schemas.documents import Batch, BatchRead, Extraction, Stage, Survey
 from ...schemas.errors import Unavailable
 from ...schemas.page_batches import batches_of
 from ..base.ids import short_id
+from ..base.progress import beat
 from ..base.telemetry import measure
 from ..vault import Vault
 from . import pool_jobs
@@ -42,7 +43,6 @@ class _Words(BaseModel):
 class Reading:
     vault: Vault
     extraction: Extraction
-    beat: Callable[..., None] = lambda *_: None
     download: Callable[[str, int], bytes] | None = None
     """Fetches the pictures of a page that came from the web."""
 
@@ -59,7 +59,7 @@ class Reading:
             return Survey(pages=0, has_text=False, unread_figures=0)
         if (surveyed := self._load(Surveyed, "survey.json")) is None:
             submission = self.extraction.submission
-            found = Readers(self.beat).run(
+            found = Readers().run(
                 pool_jobs.survey, self.workspace.original_on_disk(), submission.name, submission.charset
             )
             assert found is not None
@@ -82,8 +82,7 @@ class Reading:
             content, path = Content(), self.workspace.original_on_disk()
             for number in range(batch.first, batch.last + 1):
                 try:
-                    readers = Readers(lambda number=number: self.beat(f"page {number}"))
-                    read, images = readers.run(pool_jobs.read_page, path, self.kind.format, number)
+                    read, images = Readers().run(pool_jobs.read_page, path, self.kind.format, number)
                 except Unreadable as error:
                     read, images = Content(pages=[Page(number=number, problem=str(error))]), {}
                 self._keep(images)
@@ -107,7 +106,7 @@ class Reading:
             if self._load(_Words, _words_file(picture)) is None:
                 try:
                     words = _Words(
-                        text=Readers(self.beat).run(
+                        text=Readers().run(
                             pool_jobs.read_figure, self.image(picture.image), picture.read_boxes
                         )
                     )
@@ -132,7 +131,7 @@ class Reading:
                 if page.problem:  # the text layer is better than nothing
                     page.parts = content.pages[number - 1].parts
                 content.pages[number - 1] = page
-            self.beat()
+            beat()
         for picture in _unread(content) if stage == "complete" else ():
             words = self._need(_Words, _words_file(picture))
             picture.add_words(words.text)
@@ -140,7 +139,7 @@ class Reading:
                 content.warnings.append(
                     f"The words in {picture.label or 'a picture'} are missing: it {words.problem}"
                 )
-            self.beat()
+            beat()
         return content
 
     def image(self, name: str) -> bytes:
@@ -157,7 +156,7 @@ class Reading:
             picture.links, found = [], False
             with suppress(Unreadable):
                 if panels:
-                    self._keep(images := Readers(self.beat).run(pool_jobs.join_panels, panels))
+                    self._keep(images := Readers().run(pool_jobs.join_panels, panels))
                     picture.image, found = next(iter(images), ""), True
             missing += not found
         if missing:
@@ -171,7 +170,7 @@ class Reading:
             )
 
     def _linked(self, link: str) -> bytes | None:
-        self.beat()
+        beat()
         with suppress(binascii.Error, ValueError, Unreadable, Unavailable):
             if link.startswith("data:"):
                 header, _, body = link.partition(",")

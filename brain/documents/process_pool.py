@@ -10,6 +10,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, ParamSpec, TypeVar
 
+from ..base.progress import beat
 from .limits import Unreadable
 
 STALL_SECONDS = 300.0
@@ -29,9 +30,8 @@ class _Crashed(Exception):
 class Readers:
     """Thread-safe. It holds as many processes as callers were ever busy at once; idle ones end by themselves."""
 
-    def __init__(self, beat: Callable[[], None] = lambda: None, stall_seconds: float = STALL_SECONDS) -> None:
-        """`beat` is called about once a second, for as long as a task is within its time."""
-        self._beat, self._stall_seconds = beat, stall_seconds
+    def __init__(self, stall_seconds: float = STALL_SECONDS) -> None:
+        self._stall_seconds = stall_seconds
 
     def run(
         self, task: Callable[Arguments, Iterator[Result]], *args: Arguments.args, **kwargs: Arguments.kwargs
@@ -47,7 +47,7 @@ class Readers:
     def _run_once(self, *call: Any) -> Any:
         process = _idle.take() or _Process()
         try:
-            failure, value = process.call(call, self._beat, self._stall_seconds)
+            failure, value = process.call(call, self._stall_seconds)
         except BaseException:
             process.kill()
             raise
@@ -73,9 +73,7 @@ class _Process:
             )
         self.expiry: threading.Timer | None = None
 
-    def call(
-        self, call: tuple[Any, ...], beat: Callable[[], None], stall_seconds: float
-    ) -> tuple[str | None, Any]:
+    def call(self, call: tuple[Any, ...], stall_seconds: float) -> tuple[str | None, Any]:
         last, waited = None, 0
         try:
             self._pipe.send(call)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from ...schemas.documents import Stage
 from ...schemas.errors import Unavailable
+from ..base.progress import beat
 from ..markdown import MAX_NOTE_BYTES, render_note, set_property, wikilink
 from ..pages.sleeping_note import ORIGINAL as ASLEEP
 from ..pages.source_note import outline
@@ -28,7 +29,7 @@ _turn = threading.Lock()
 
 def publish(reading: Reading, stage: Stage) -> None:
     while not _turn.acquire(timeout=1):
-        reading.beat()
+        beat()
     try:
         if reading.is_open:
             _publish(reading, stage)
@@ -122,7 +123,7 @@ def _write_source(
     for relative, image in body.figures.items():
         draft.read(f"{folder}/{relative}")
         draft.write(f"{folder}/{relative}", reading.image(image))
-        reading.beat()
+        beat()
     extraction = "complete" if stage == "complete" else "partial"
     for key, value in (("updated", today), ("extraction", extraction), ("body_hash", body_hash(body.text))):
         head = set_property(head, key, value)

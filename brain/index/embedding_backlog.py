@@ -12,6 +12,7 @@ from ...schemas.errors import Unavailable
 from ..base.ids import short_id
 from ..base.locks import file_lock, is_held
 from ..base.machine import private_folder, usable_cores
+from ..base.progress import beat
 from ..models.embedders import note_failure, require_embedder
 from ..vault.vault import Vault
 from .corpus import Corpus
@@ -98,6 +99,7 @@ class Semantics:
             embedded, saved_at, step = 0, time.monotonic(), min(32 * usable_cores(), 128)
             try:
                 for at in range(0, len(rows), step):
+                    beat()
                     if progress:
                         progress("vectors", at, len(rows))
                     with lock:
@@ -151,6 +153,7 @@ class Semantics:
     def _sole_embedder(self, progress: Progress | None) -> Iterator[None]:
         """Two processes would only do the same work at half the speed."""
         while is_held(self._busy):
+            beat()
             if progress:
                 progress("waiting", 0, 0)
             time.sleep(0.2)

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from ...schemas.errors import NightclerkError, NotFound, Unavailable
 from ..base.ids import short_id
+from ..base.progress import beat
 from ..markdown import MAX_NOTE_BYTES
 from ..store import Entry
 from ..vault.captures import inbox
@@ -146,6 +147,7 @@ class Mirror:
                 if dropped:
                     self._save(dropped, rows, saving, must_save)
             done += len(batch)
+            beat()
             if progress:
                 progress("notes", done, len(stale))
         return Changes(changed, removed)

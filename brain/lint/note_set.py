@@ -10,6 +10,7 @@ from ...schemas.change import LogEntry
 from ...schemas.errors import NightclerkError
 from ...schemas.lint import RULES, Finding, Severity
 from ..base.ids import is_our_note
+from ..base.progress import beat
 from ..markdown import MAX_NOTE_BYTES, LinkResolver, Note, parse_note, stem, too_large
 from ..pages.cited import Line, lines_of
 from ..pages.sleeping_note import ORIGINAL
@@ -65,9 +66,7 @@ def line_of_property(note: Note, key: str) -> int:
 class Shelf:
     """`files` is every path in the vault, and `chosen` the ones to check."""
 
-    def __init__(
-        self, vault: Vault, files: Iterable[str], chosen: Iterable[Entry], beat: Callable[[], None]
-    ) -> None:
+    def __init__(self, vault: Vault, files: Iterable[str], chosen: Iterable[Entry]) -> None:
         self.vault = vault
         self.layout = vault.layout
         self.today = vault.now().date()

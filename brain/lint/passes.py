@@ -7,6 +7,7 @@ from contextlib import suppress
 from ...schemas.errors import BadInput, Conflict
 from ...schemas.lint import RULES, Finding, LintReport, TokenCount
 from ..base.globs import matches_any
+from ..base.progress import beat
 from ..pages.sleeping_note import sleeper_of
 from ..pages.waking import Commit
 from ..vault import Vault
@@ -60,7 +61,6 @@ def deep_pass(
     skip: Collection[str] = (),
     agent: str | None = None,
     fix: tuple[str, Commit] | None = None,
-    beat: Callable[[], None] = lambda: None,
 ) -> LintReport:
     """Check every note, by `rules` or by all that are on. `fix` is the author of the repairs, and how to commit."""
     if unknown := [name for name in (*rules, *skip) if name not in RULES]:
@@ -69,10 +69,8 @@ def deep_pass(
 
     def look() -> tuple[Shelf, list[Found]]:
         entries = list(vault.store.walk())
-        shelf = Shelf(vault, (entry.path for entry in entries), entries, beat)
-        return shelf, [
-            item for item in _run(shelf, _DEEP, wanted, beat) if _may_see(vault, agent, item.finding)
-        ]
+        shelf = Shelf(vault, (entry.path for entry in entries), entries)
+        return shelf, [item for item in _run(shelf, _DEEP, wanted) if _may_see(vault, agent, item.finding)]
 
     shelf, results = look()
     change = _repair(vault, results, *fix) if fix else None
@@ -89,9 +87,7 @@ def deep_pass(
     return report
 
 
-def quick_pass(
-    vault: Vault, paths: Iterable[str] = (), beat: Callable[[], None] = lambda: None
-) -> LintReport:
+def quick_pass(vault: Vault, paths: Iterable[str] = ()) -> LintReport:
     """Check `paths`, the state pages and the backlog, and record the vault's size. Other notes are not read.
 
     The result and the stored findings also hold what the last deep pass found elsewhere.
@@ -110,11 +106,11 @@ def quick_pass(
     chosen = [path for path in dict.fromkeys((*standing, *paths, *flagged)) if path in present][
         :_MOST_IN_A_QUICK_PASS
     ]
-    shelf = Shelf(vault, present, filter(None, map(vault.store.stat, chosen)), beat)
+    shelf = Shelf(vault, present, filter(None, map(vault.store.stat, chosen)))
     wanted = RULES.keys() - vault.settings.lint.disabled
     # How often a page is missed can be told only from every note.
     covered = {rule for names in _QUICK.values() for rule in names.split()} - {"missing-page"}
-    findings = [item.finding for item in _run(shelf, _QUICK, wanted & covered, beat)]
+    findings = [item.finding for item in _run(shelf, _QUICK, wanted & covered)]
     findings += [
         old
         for old in (earlier.findings if earlier else ())
@@ -127,9 +123,7 @@ def quick_pass(
     return report
 
 
-def _run(
-    shelf: Shelf, checks: dict[Check, str], wanted: Collection[str], beat: Callable[[], None]
-) -> list[Found]:
+def _run(shelf: Shelf, checks: dict[Check, str], wanted: Collection[str]) -> list[Found]:
     excluded, results = shelf.vault.settings.lint.exclude, dict[Finding, Found]()
     for check, names in checks.items():
         for item in check(shelf) if any(name in wanted for name in names.split()) else ():

@@ -18,11 +18,11 @@ def rehearse(vault: Vault, options: NightOptions, answer: Answer | None, run_pro
         if why := routed.failure or routed.notice:
             settled = planning.leave_waiting(vault, batch, why)
         elif answer:
-            settled = planning.check_answer(vault, batch, answer, (), lambda: None)
+            settled = planning.check_answer(vault, batch, answer, ())
         else:
             asked = sum(result.outcome == "review" for result in routed.captures)
             batch.sections = []
-            settled = planning.plan_batch(vault, batch, run_program, lambda: None, asked)
+            settled = planning.plan_batch(vault, batch, run_program, asked)
             routed.failure, routed.notice = settled.failure, settled.notice
         names = {item.id for item in listed}
         routed.captures += [filing.result for filing in settled.filings if filing.result.id in names]

@@ -5,6 +5,7 @@ from itertools import takewhile
 
 from ...schemas.routing import Ending, NightSummary, Routed
 from ..admin.git import commit_to_git
+from ..base.progress import beat
 from ..brief.ranking import store_ranking
 from ..lint import quick_pass
 from ..pages import generated
@@ -14,7 +15,6 @@ from ..projections.refresh import rewrite_projections
 from ..projections.sweep import sweep
 from ..routing import records
 from ..routing.filing import commit_edit
-from ..routing.planners.model import Beat
 from ..routing.records import NIGHTS, Done, Night, night_path
 from ..search import open_index
 from ..vault import Vault, health
@@ -27,23 +27,23 @@ _PLANS_KEPT = timedelta(days=7)
 _HEALTH = "night"
 
 
-def project(vault: Vault, night: str, beat: Beat) -> None:
-    keep_first(vault, night_path(night, "done-2-sweep"), Done(events=sweep(vault, beat)))
+def project(vault: Vault, night: str) -> None:
+    keep_first(vault, night_path(night, "done-2-sweep"), Done(events=sweep(vault)))
     beat()
     rewrite_projections(vault)
 
 
-def lint(vault: Vault, night: str, beat: Beat) -> None:
+def lint(vault: Vault, night: str) -> None:
     """The quick pass, over what the night changed."""
     own = load_record(vault, night_path(night, "night"), Night)
     changes = (entry.change for entry in log.newest_first(vault, after=own.log_from)) if own else ()
     paths = {step.path for change in changes for step in change.steps if step.after}
-    found = quick_pass(vault, sorted(paths), beat)
+    found = quick_pass(vault, sorted(paths))
     keep_first(vault, night_path(night, "done-3-lint"), Done(lint=found.headline if paths else None))
 
 
-def refresh_index(vault: Vault, beat: Beat) -> None:
-    open_index(vault).refresh(progress=lambda *_: beat())
+def refresh_index(vault: Vault) -> None:
+    open_index(vault).refresh()
     store_ranking(vault)
 
 

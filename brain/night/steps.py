@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ...schemas.errors import NotFound, Unavailable
 from ...schemas.routing import NightOptions, Snapshot
 from ..base.ids import short_id
+from ..base.progress import beat
 from ..base.telemetry import link_to
 from ..pages import generated
 from ..pages.editor import Desk
@@ -13,7 +14,7 @@ from ..routing import batches, planning, review, sources, worklist
 from ..routing.check_plan import LEFT_OUT
 from ..routing.filing import commit_edit, desk_on, file_batch, remove_resent, still_waiting
 from ..routing.journal import write_journals
-from ..routing.planners.model import Beat, RunProgram
+from ..routing.planners.model import RunProgram
 from ..routing.planners.parse_plan import Answer
 from ..routing.records import Batch, Night, Settled, night_path
 from ..search import open_index
@@ -32,7 +33,7 @@ _STREAMED_TOKENS = 5_000_000
 _SOURCES_A_NIGHT = 5
 
 
-def begin(vault: Vault, night: str, workflow_id: str, run_id: str, beat: Beat) -> None:
+def begin(vault: Vault, night: str, workflow_id: str, run_id: str) -> None:
     """Finish what a crash left, and take in what people did by hand since the last night."""
     recover(vault)
     started = Night(
@@ -42,18 +43,18 @@ def begin(vault: Vault, night: str, workflow_id: str, run_id: str, beat: Beat) -
     inbox.empty_outbox(vault)
     generated.rescue_all(vault)
     closed = worklist.close_ticked(vault)
-    open_index(vault).refresh(vectors=bool(inbox.entries(vault)), progress=lambda *_: beat())
-    swept = sweep(vault, beat)
-    done = review.apply_answers(vault, beat)
+    open_index(vault).refresh(vectors=bool(inbox.entries(vault)))
+    swept = sweep(vault)
+    done = review.apply_answers(vault)
     done.events += ["close_task"] * closed + swept
     keep_first(vault, night_path(night, "done-0-begin"), done)
 
 
-def snapshot(vault: Vault, night: str, options: NightOptions, beat: Beat) -> Snapshot:
+def snapshot(vault: Vault, night: str, options: NightOptions) -> Snapshot:
     """Put the inbox's words in the stream, and store its batches. Later captures wait for the next night."""
     if stored := load_record(vault, night_path(night, "snapshot"), Snapshot):
         return stored
-    listed = sorted(batches.list_inbox(vault, beat))
+    listed = sorted(batches.list_inbox(vault))
     part, tokens = list[batches.Listed](), 0
     for item in listed:
         part.append(item)
@@ -88,7 +89,7 @@ def divide(
     return parts + [Batch(planner=planner, sections=[path]) for path in unread]
 
 
-def plan(vault: Vault, night: str, number: int, run_program: RunProgram, beat: Beat) -> None:
+def plan(vault: Vault, night: str, number: int, run_program: RunProgram) -> None:
     """The first stored plan wins, so a retry pays for nothing twice and files nothing differently."""
     path = night_path(night, f"plan-{number:04}")
     if vault.store.stat(path):
@@ -101,7 +102,7 @@ def plan(vault: Vault, night: str, number: int, run_program: RunProgram, beat: B
     elif batch.answer:
         refused = load_table(vault, _REFUSED)
         before = {name for name, when in refused.items() if when != night}
-        settled = planning.check_answer(vault, batch, _handed_in(vault, batch.answer), before, beat)
+        settled = planning.check_answer(vault, batch, _handed_in(vault, batch.answer), before)
         waiting = {
             item.result.id: item.result.reason for item in settled.filings if item.result.outcome == "waiting"
         }
@@ -112,11 +113,11 @@ def plan(vault: Vault, night: str, number: int, run_program: RunProgram, beat: B
         }
         save_table(vault, _REFUSED, kept)
     else:
-        settled = planning.plan_batch(vault, batch, run_program, beat)
+        settled = planning.plan_batch(vault, batch, run_program)
     keep_first(vault, path, settled)
 
 
-def file(vault: Vault, night: str, number: int, beat: Beat) -> None:
+def file(vault: Vault, night: str, number: int) -> None:
     """A capture leaves the inbox in the change that files it, so a repeat finds nothing to do."""
     path = night_path(night, f"done-1-{number:04}")
     settled = load_record(vault, night_path(night, f"plan-{number:04}"), Settled)

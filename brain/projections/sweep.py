@@ -5,6 +5,7 @@ from functools import cache, partial
 from typing import Any
 
 from ..base.ids import is_our_note, short_id
+from ..base.progress import beat
 from ..index.facets import facet
 from ..index.note_metadata import NoteCard
 from ..index.rows import words_of
@@ -26,17 +27,17 @@ _SEEN = internal("routing", "derived.json")
 _LONGEST_CHAIN = 6
 
 
-def sweep(vault: Vault, beat: Callable[[], None]) -> list[str]:
+def sweep(vault: Vault) -> list[str]:
     """Says "updated" or "stale" for each line that it changed. What is derived from those lines follows."""
     events = _mark_outdated_state(vault)
     for _ in range(_LONGEST_CHAIN):
-        if not (changed := _sweep_once(vault, beat)):
+        if not (changed := _sweep_once(vault)):
             break
         events += changed
     return events
 
 
-def _sweep_once(vault: Vault, beat: Callable[[], None]) -> list[str]:
+def _sweep_once(vault: Vault) -> list[str]:
     """Only pages that have changed, or whose sources have, are read."""
     index, seen = open_index(vault), load_table(vault, _SEEN)
     cards = {card.path: card for card in index.notes()}

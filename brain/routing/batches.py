@@ -1,10 +1,11 @@
 """Divide the inbox into the parts that are planned one at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from ...schemas.routing import Planner
+from ..base.progress import beat
 from ..text.tokens import estimate_tokens
 from ..vault import Vault
 from ..vault.captures import inbox
@@ -32,7 +33,7 @@ class Listed(NamedTuple):
     tokens: int
 
 
-def list_inbox(vault: Vault, beat: Callable[[], None] = lambda: None) -> Iterator[Listed]:
+def list_inbox(vault: Vault) -> Iterator[Listed]:
     entries, number = iter(inbox.entries(vault)), 0
     while chunk := list(islice(entries, _READ_AT_ONCE)):
         beat()

@@ -8,6 +8,7 @@ from ...schemas.capture import Capture
 from ...schemas.errors import BadInput
 from ...schemas.routing import Filed, Planner, RoutingBrief
 from ..base.ids import short_id
+from ..base.progress import beat
 from ..models.llm import Claude, OverBudget
 from ..pages.editor import Outdated
 from ..search import open_index
@@ -18,7 +19,7 @@ from .check_plan import LEFT_OUT, Policy, settle
 from .filing import still_waiting
 from .load_input import filed_capture, load_day, reading_desk
 from .planner_input import Day
-from .planners.model import Beat, Consultation, Model, RunProgram, claude_model, command_model
+from .planners.model import Consultation, Model, RunProgram, claude_model, command_model
 from .planners.offline import plan_offline
 from .planners.parse_plan import Answer
 from .planners.prompt import make_brief, plan_schema
@@ -52,7 +53,6 @@ def next_brief(vault: Vault, budget: int | None = None) -> RoutingBrief:
         vault,
         captures,
         sources.unread_sources(vault, 1) if len(parts) < 2 and not budget else [],
-        lambda: None,
     )
     text = make_brief(vault, day).whole()
     names = [capture.id for capture in captures]
@@ -65,15 +65,15 @@ def next_brief(vault: Vault, budget: int | None = None) -> RoutingBrief:
     )
 
 
-def plan_batch(vault: Vault, batch: Batch, run_program: RunProgram, beat: Beat, asked: int = 0) -> Settled:
+def plan_batch(vault: Vault, batch: Batch, run_program: RunProgram, asked: int = 0) -> Settled:
     """`asked` counts tonight's questions that are not yet in Review."""
     captures = _captures(vault, batch)
     if not captures and not batch.sections:
         return Settled()
-    day, policy = _day(vault, captures, batch.sections, beat), _policy(vault, asked)
+    day, policy = _day(vault, captures, batch.sections), _policy(vault, asked)
     if batch.planner == "offline":
         return settle(day, plan_offline(day), reading_desk(vault), replace(policy, offline=True))
-    talk = Consultation(vault, _model(vault, batch.planner, run_program, beat), policy)
+    talk = Consultation(vault, _model(vault, batch.planner, run_program), policy)
     proposal = talk.plan(day)
     planned = replace(day, captures=[capture for capture in day.captures if capture.id not in talk.unplanned])
     settled = settle(planned, proposal, reading_desk(vault), replace(policy, waits=lambda *_: False))
@@ -88,13 +88,11 @@ def plan_batch(vault: Vault, batch: Batch, run_program: RunProgram, beat: Beat, 
     return settled
 
 
-def check_answer(
-    vault: Vault, batch: Batch, answer: Answer, refused_before: Collection[str], beat: Beat
-) -> Settled:
+def check_answer(vault: Vault, batch: Batch, answer: Answer, refused_before: Collection[str]) -> Settled:
     """A capture waits the first time that its changes are refused: that is the repair round."""
     named = {entry.id for entry in answer.plan.captures}
     captures = _captures(vault, batch)
-    day = _day(vault, [capture for capture in captures if capture.id in named], batch.sections, beat)
+    day = _day(vault, [capture for capture in captures if capture.id in named], batch.sections)
     policy = replace(
         _policy(vault, 0),
         waits=lambda name, refusal: isinstance(refusal, Outdated) or name not in refused_before,
@@ -119,7 +117,7 @@ def _captures(vault: Vault, batch: Batch) -> list[Capture]:
     return [capture for name, capture in found.items() if name not in filed]
 
 
-def _day(vault: Vault, captures: list[Capture], new_sources: list[str], beat: Beat) -> Day:
+def _day(vault: Vault, captures: list[Capture], new_sources: list[str]) -> Day:
     items, links = sources.sections_of(vault, new_sources)
     return load_day(vault, [*captures, *items], links, beat)
 
@@ -134,10 +132,10 @@ def _policy(vault: Vault, asked: int) -> Policy:
     )
 
 
-def _model(vault: Vault, planner: Planner | None, run_program: RunProgram, beat: Beat) -> Model:
+def _model(vault: Vault, planner: Planner | None, run_program: RunProgram) -> Model:
     if choose_planner(vault, planner) == "claude":
-        return claude_model(Claude(vault), beat)
-    return command_model(_command(vault), vault.settings.routing.command_timeout_seconds, run_program, beat)
+        return claude_model(Claude(vault))
+    return command_model(_command(vault), vault.settings.routing.command_timeout_seconds, run_program)
 
 
 def _command(vault: Vault) -> list[str]:

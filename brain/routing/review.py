@@ -1,12 +1,12 @@
 """Carry out the answers in Review, and file what has waited too long for one."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from pydantic import ValidationError
 
 from ...schemas import plan
 from ...schemas.capture import Capture
+from ..base.progress import beat
 from ..pages.editor import Desk, Refusal
 from ..vault import Vault
 from ..vault.changes.draft import Draft
@@ -27,7 +27,7 @@ def asked_today(vault: Vault) -> int:
     )
 
 
-def apply_answers(vault: Vault, beat: Callable[[], None]) -> Done:
+def apply_answers(vault: Vault) -> Done:
     """A question leaves Review in the same change that carries out its answer."""
     done, today = Done(), vault.now().date()
     for path, question in open_questions(vault).items():

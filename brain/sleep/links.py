@@ -2,10 +2,10 @@
 
 import re
 import zlib
-from collections.abc import Callable
 
 from ...schemas.errors import BadInput, Conflict
 from ...schemas.sleep import LinksRefreshed
+from ..base.progress import beat
 from ..markdown import stem, wikilink
 from ..pages.editor import Desk
 from ..pages.notes import MOST_LINKS, link
@@ -26,7 +26,6 @@ def refresh_links(
     *,
     apply: bool = False,
     id: str | None = None,
-    beat: Callable[[], None] = lambda: None,
 ) -> LinksRefreshed:
     """For the note at `path`, whoever wrote it; else for ours."""
     vault, index = survey.vault, open_index(survey.vault)

@@ -1,6 +1,6 @@
 """A store under a prefix of a versioned S3 bucket."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +10,7 @@ from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, 
 
 from ...schemas.errors import BadInput, NotFound, Unavailable
 from ..base.ids import digest, random_id
+from ..base.progress import beat
 from .base import Entry, check_path
 
 if TYPE_CHECKING:
@@ -37,14 +38,13 @@ class S3Store:
             self.client: Any = boto3.Session().client("s3", config=_CONFIG)
         except (BotoCoreError, ValueError) as error:
             raise BadInput(f"The S3 settings are wrong: {error}. Check the AWS_* variables.") from error
+        # One commit to a distant bucket can take thousands of requests, and each answer is progress.
+        self.client.meta.events.register("after-call.s3", lambda **_: beat())
 
     def minio(self) -> "Minio":
         from .bucket import minio_client
 
         return minio_client(self.client.meta.endpoint_url)
-
-    def after_each_request(self, callback: Callable[[], None]) -> None:
-        self.client.meta.events.register("after-call.s3", lambda **_: callback(), unique_id=callback.__name__)
 
     def prepare(self, folders: Iterable[str] = ()) -> None:
         from .bucket import ensure_versioned_bucket

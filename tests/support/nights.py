@@ -11,21 +11,17 @@ from nightclerk.workers.planner_program import run_program
 _numbers = count()
 
 
-def quiet():
-    pass
-
-
-def run_night(vault, plan=None, planner=None, after_planning=quiet):
+def run_night(vault, plan=None, planner=None, after_planning=lambda: None):
     name = f"{vault.now():%Y%m%d-%H%M%S}-{next(_numbers):06}"
     options = NightOptions(
         planner=planner, plan=None if plan is None else steps.hand_in(vault, read_answer(plan))
     )
-    steps.begin(vault, name, "workflow", "run", quiet)
-    for number in range(steps.snapshot(vault, name, options, quiet).batches):
-        steps.plan(vault, name, number, run_program, quiet)
+    steps.begin(vault, name, "workflow", "run")
+    for number in range(steps.snapshot(vault, name, options).batches):
+        steps.plan(vault, name, number, run_program)
         after_planning()
-        steps.file(vault, name, number, quiet)
-    finish.project(vault, name, quiet)
+        steps.file(vault, name, number)
+    finish.project(vault, name)
     return finish.routed(vault, finish.report(vault, Ending(night=name)))
 
 

@@ -14,7 +14,7 @@ from nightclerk.interfaces import Brain
 from nightclerk.schemas.errors import Conflict, NightclerkError
 from nightclerk.workers.jobs.routing import job
 from tests.support.data import files_in
-from tests.support.nights import current, outcomes, plan_of, quiet, run_night
+from tests.support.nights import current, outcomes, plan_of, run_night
 
 pytestmark = pytest.mark.usefixtures("keywords_only")
 
@@ -139,8 +139,8 @@ def test_repeating_a_step_however_late_changes_nothing(brain, vault, folder):
     before = files_in(folder)
     vault.store.discard(f".nightclerk/plans/{name}/done-1-0000.json")
 
-    steps.plan(vault, name, 0, None, quiet)
-    steps.file(vault, name, 0, quiet)
+    steps.plan(vault, name, 0, None)
+    steps.file(vault, name, 0)
     finish.report(vault, finish.Ending(night=name))
 
     assert files_in(folder) == before

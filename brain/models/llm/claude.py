@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from ...base import telemetry
+from ...base.progress import while_beating
 from ...text.tokens import estimate_tokens
 from ...vault import Vault
 from .errors import KeyRejected, Malformed, ModelError, ModelUnavailable, OverBudget, Refused, TooLarge
@@ -100,7 +101,7 @@ class Claude:
         with telemetry.span(
             f"chat {model}", {**asked, "gen_ai.request.max_tokens": request["max_tokens"]}
         ) as answered:
-            message = self._create(**request)
+            message = while_beating(lambda: self._create(**request))
             answered["gen_ai.response.model"] = message.model
             answered["gen_ai.usage.input_tokens"] = _input_tokens(message)
             answered["gen_ai.usage.output_tokens"] = message.usage.output_tokens

@@ -1,8 +1,6 @@
 """Planning by a model: ask, check, and give it one round to repair what was refused."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextvars import copy_context
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -17,10 +15,8 @@ from .parse_plan import Answer, read_answer
 from .prompt import Brief, make_brief, repair_request
 
 _ANSWER_TOKENS = 16_000
-_BEAT_SECONDS = 5
 
-Beat = Callable[[], None]
-RunProgram = Callable[[Sequence[str], str, float, Beat], str]
+RunProgram = Callable[[Sequence[str], str, float], str]
 """Gives a command's output for some input, within so many seconds. Raises a `ModelError`."""
 
 
@@ -28,29 +24,20 @@ class Model(Protocol):
     def __call__(self, brief: Brief, /) -> Answer: ...
 
 
-def claude_model(claude: Claude, beat: Beat) -> Model:
+def claude_model(claude: Claude) -> Model:
     def ask(brief: Brief) -> Answer:
         reply = claude.ask(
             Plan, purpose="plan", system=brief[:2], content=brief.day, max_tokens=_ANSWER_TOKENS
         )
         return Answer(plan=reply.value, tokens=reply.tokens)
 
-    def ask_and_beat(brief: Brief) -> Answer:
-        """The call shows no progress, but it has a time limit of its own."""
-        thread = ThreadPoolExecutor(1)
-        call = thread.submit(copy_context().run, ask, brief)
-        thread.shutdown(wait=False)
-        while wait([call], _BEAT_SECONDS).not_done:
-            beat()
-        return call.result()
-
-    return ask_and_beat
+    return ask
 
 
-def command_model(command: Sequence[str], seconds: float, run: RunProgram, beat: Beat) -> Model:
+def command_model(command: Sequence[str], seconds: float, run: RunProgram) -> Model:
     def ask(brief: Brief) -> Answer:
         try:
-            return read_answer(run(command, brief.whole(), seconds, beat))
+            return read_answer(run(command, brief.whole(), seconds))
         except BadInput as error:
             raise Malformed(f"{command[0]} did not print a plan. {error}") from error
 

@@ -145,7 +145,7 @@ def test_repeating_any_step_however_late_changes_nothing(brain, vault, folder, t
         publishing.publish(work, "complete")
         publishing.publish(work, "skimmed")
         lifecycle.close(vault, extraction)
-        annotating.annotate(vault, extraction, lambda: None)
+        annotating.annotate(vault, extraction)
         return lifecycle.finish(vault, extraction, None).note
 
     note = folder / steps()
