@@ -9,6 +9,9 @@ from ..text.comments import without_comments
 OPENING = "# Brief from nightclerk"
 CLOSING = "(End of the nightclerk brief.)"
 """With `OPENING`, this is how hooks know our own words when a transcript hands them back."""
+RECALL_OPENING = "# Recalled by nightclerk"
+RECALL_CLOSING = "(End of the nightclerk recall.)"
+"""The same for what is added to a prompt."""
 
 
 class Line(NamedTuple):
