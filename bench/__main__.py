@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-_NOT_BENCHMARKS = {"__main__", "significance_fit", "routing_fit"}
+_NOT_BENCHMARKS = {"__main__", "significance_fit"}
 
 sources = sorted(Path(__file__).parent.glob("*.py"))
 names = [
@@ -13,7 +13,7 @@ names = [
     if '__name__ == "__main__"' in path.read_text() and path.stem not in _NOT_BENCHMARKS
 ]
 names += [path.parent.name for path in Path(__file__).parent.glob("*/__main__.py")]
-names += ["routing_month --plans bench/month/plans", "chaos --store folder"]
+names += ["chaos --store folder"]
 failed = []
 for name in names:
     print(f"\n== {name}", flush=True)

@@ -94,11 +94,15 @@ class Remember(Wording, _Change, frozen=True):
 
 
 class SetState(Wording, _Change, frozen=True):
-    """Write the line about `subject` on a state page, in place of the one before."""
+    """Write the line about `subject` on a state page, in place of the one before.
+
+    A rule or a goal is its project's, unless the person said that it holds `everywhere`.
+    """
 
     do: Literal["set_state"]
     page: StatePage
     subject: str
+    everywhere: bool = False
 
 
 class Journal(Wording, _Change, frozen=True):

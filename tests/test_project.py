@@ -83,7 +83,6 @@ def test_a_folder_of_the_library_imports_only_from_the_floors_below_it():
         if found in folder and folder[found] != folder[path] and floor[folder[found]] >= floor[folder[path]]
     }
     assert upward == {
-        "routing/planners/offline/acts.py imports conversations/wording.py",
         "routing/planners/prompt.py imports projections/maps.py",
         "sleep/rules.py imports routing/grounding.py",
     }

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import date
+from functools import cache
 
 from ...schemas.errors import BadInput, NotFound
 from ..base.ids import is_our_note
@@ -21,7 +22,15 @@ class Outdated(Refusal):
 
 
 class Desk:
-    def __init__(self, layout: Layout, today: date, read: Callable[[str], str | None]) -> None:
+    def __init__(
+        self,
+        layout: Layout,
+        today: date,
+        read: Callable[[str], str | None],
+        projects: Callable[[], list[str]] = list,
+    ) -> None:
+        """`projects` lists the folders of the projects that have pages."""
+        self.projects = cache(projects)
         self.layout = layout
         self.today = today
         self.written: dict[str, str] = {}

@@ -5,7 +5,7 @@ import re
 from ...schemas.plan import StatePage
 from ..markdown import bare_lines, render_note, stem, wikilink
 from ..text.tokens import estimate_tokens
-from ..vault.layout import Layout
+from ..vault.layout import Layout, project_folder
 from .cited import Line, with_lines
 from .editor import Desk, Refusal
 from .facts import Fact
@@ -18,8 +18,8 @@ _NAMES = {"project": "Projects", "profile": "Profile", "goals": "Goals", "rules"
 _STANDING = ("Profile", "Goals", "Rules")
 
 
-def page_path(layout: Layout, page: StatePage, agent: str) -> str:
-    return layout.agent_page(agent, "Board") if page == "board" else layout.state_page(_NAMES[page])
+def page_path(layout: Layout, page: StatePage, agent: str, project: str | None) -> str:
+    return layout.agent_page(agent, "Board") if page == "board" else layout.state_page(_NAMES[page], project)
 
 
 def is_state(layout: Layout, path: str) -> bool:
@@ -31,12 +31,26 @@ def is_standing(layout: Layout, path: str) -> bool:
     return layout.kind_of(path) == "state" and stem(path) in _STANDING
 
 
-def overflow_path(layout: Layout, name: str) -> str:
-    return layout.state_page(f"More/{name}")
+def is_worklist(layout: Layout, path: str) -> bool:
+    return layout.kind_of(path) == "state" and stem(path) == "Worklist"
 
 
-def task_pages(layout: Layout) -> tuple[str, str]:
-    return layout.state_page("Worklist"), overflow_path(layout, "Worklist")
+def is_open_to(layout: Layout, path: str, project: str | None) -> bool:
+    """Whether what was said in `project` may change the page: never one of another project's."""
+    return not project or layout.project_folder_of(path) in (None, project_folder(project))
+
+
+def overflow_path(path: str) -> str:
+    """Where the lines go that do not fit on the page at `path`."""
+    folder, _, name = _main_page(path).rpartition("/")
+    return f"{folder}/More/{name}"
+
+
+def task_pages(desk: Desk, project: str | None = None) -> list[str]:
+    """The worklists that apply in a project, each with its overflow. With no project, all of them."""
+    owners = [project, None] if project else [None, *desk.projects()]
+    worklists = (desk.layout.state_page("Worklist", owner) for owner in owners)
+    return [page for worklist in worklists for page in (worklist, overflow_path(worklist))]
 
 
 def cap_of(desk: Desk, path: str) -> int:
@@ -56,7 +70,7 @@ def add_line(desk: Desk, path: str, fact: Fact) -> None:
 def replace_line(desk: Desk, old: Line, new: Fact) -> None:
     """The new line of a board or of the projects goes last, so that the stalest is the first to move out."""
     retire(desk, old, new.citations[0])
-    home = desk.layout.state_page(stem(old.path)) if _is_overflow(desk.layout, old.path) else old.path
+    home = _main_page(old.path)
     if is_standing(desk.layout, old.path):
         room = min(0, room_on(desk, home))
         desk.put(old, new)
@@ -73,10 +87,10 @@ def retire(desk: Desk, old: Line, replaced_by: str) -> None:
 
 def close_task(desk: Desk, task: Line, citation: str) -> str:
     """Move a task to the month's closed ones, and return that page."""
-    path = f"{desk.layout.archive}/State/Done {desk.today:%Y-%m}.md"
+    path = f"{_archive_of(desk.layout, task.path)}/Done {desk.today:%Y-%m}.md"
     desk.put(task)
     _keep(desk, path, Fact(task.fact.words, (*task.fact.citations, citation), done=True))
-    refill_worklist(desk)
+    _refill(desk, _main_page(task.path))
     return path
 
 
@@ -93,12 +107,12 @@ def hold_cap(desk: Desk, path: str, allowance: int = 0) -> None:
         if desk.layout.kind_of(path) == "agent":
             _keep(desk, _past_path(desk.layout, path), movable[0].fact)
         else:
-            _keep(desk, overflow_path(desk.layout, stem(path)), movable[0].fact)
+            _keep(desk, overflow_path(path), movable[0].fact)
             _point_to_overflow(desk, path, wanted=True)
 
 
-def refill_worklist(desk: Desk) -> None:
-    worklist, overflow = task_pages(desk.layout)
+def _refill(desk: Desk, worklist: str) -> None:
+    overflow = overflow_path(worklist)
     if desk.text(overflow) is None:
         return
     for line in reversed(desk.lines(overflow)):
@@ -110,7 +124,7 @@ def refill_worklist(desk: Desk) -> None:
 
 
 def _point_to_overflow(desk: Desk, path: str, *, wanted: bool) -> None:
-    pointer = f"Older lines that did not fit: {wikilink(overflow_path(desk.layout, stem(path)), 'more')}"
+    pointer = f"Older lines that did not fit: {wikilink(overflow_path(path), 'more')}"
     text = desk.text(path) or ""
     lines = bare_lines(text)
     if pointer in lines and not wanted:
@@ -120,14 +134,19 @@ def _point_to_overflow(desk: Desk, path: str, *, wanted: bool) -> None:
         desk.written[path] = with_lines(text, title, [lines[title - 1], pointer])
 
 
-def _is_overflow(layout: Layout, path: str) -> bool:
-    return path == overflow_path(layout, stem(path))
+def _main_page(path: str) -> str:
+    return re.sub(r"/More/(?=[^/]+$)", "/", path)
+
+
+def _archive_of(layout: Layout, path: str) -> str:
+    folder = layout.project_folder_of(path)
+    return f"{layout.archive}/Projects/{folder}" if folder else f"{layout.archive}/State"
 
 
 def _past_path(layout: Layout, path: str) -> str:
     if layout.kind_of(path) == "agent":
         return f"{path.rpartition('/')[0]}/History.md"
-    return f"{layout.archive}/State/Past {stem(path).lower()}.md"
+    return f"{_archive_of(layout, path)}/Past {stem(path).lower()}.md"
 
 
 def _keep(desk: Desk, path: str, fact: Fact) -> None:

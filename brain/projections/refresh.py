@@ -37,7 +37,9 @@ def rewrite_projections(vault: Vault, *, only_home: bool = False) -> None:
 def render_home(vault: Vault, cards: Sequence[NoteCard], map_pages: Sequence[str]) -> str:
     layout, present = vault.layout, {card.path for card in cards}
     report = latest_report(vault)
-    tasks = sum((vault.text(page) or "").count("- [ ] ") for page in state.task_pages(layout))
+    tasks = sum(
+        (vault.text(page) or "").count("- [ ] ") for page in present if state.is_worklist(layout, page)
+    )
     lines = [f"Last night: {wikilink(report, stem(report))}", ""] if report else []
     lines += [
         f"Inbox: {len(inbox.entries(vault))} · Review: {len(open_questions(vault))} · Open tasks: {tasks}"

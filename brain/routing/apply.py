@@ -172,16 +172,19 @@ class Clerk:
 
     def _open_task(self, capture: Capture, change: plan.OpenTask) -> None:
         fact = self._fact(capture, change, brief=True)._replace(done=False)
-        listed = any(
-            fact.words in (self.desk.text(page) or "") for page in state.task_pages(self.desk.layout)
-        )
-        if listed and (same := next((line for line in self._tasks() if _says(line, fact)), None)):
+        path = self.desk.layout.state_page("Worklist", capture.project)
+        pages = [
+            page for page in (path, state.overflow_path(path)) if fact.words in (self.desk.text(page) or "")
+        ]
+        if same := next(
+            (line for page in pages for line in self.desk.lines(page) if _says(line, fact)), None
+        ):
             return self._cite_again(same, capture)
-        state.add_line(self.desk, path := self.desk.layout.state_page("Worklist"), fact)
+        state.add_line(self.desk, path, fact)
         self._cited_in.append(path)
 
     def _close_task(self, capture: Capture, change: plan.CloseTask) -> None:
-        if (task := find_line(self._tasks(), change.line)) is None:
+        if (task := find_line(self._tasks(capture.project), change.line)) is None:
             raise Outdated(
                 f"The worklist has no task {change.line[:70]}: it changed while it was being filed."
             )
@@ -190,10 +193,12 @@ class Clerk:
 
     def _set_state(self, capture: Capture, change: plan.SetState) -> None:
         layout = self.desk.layout
-        path = state.page_path(layout, change.page, capture.agent)
+        path = state.page_path(
+            layout, change.page, capture.agent, None if change.everywhere else capture.project
+        )
         self._require_editable(path, capture)
         require_no_invention(change.subject, [capture], names=False)
-        pages = [path, state.overflow_path(layout, "Projects")] if change.page == "project" else [path]
+        pages = [path, state.overflow_path(path)] if change.page == "project" else [path]
         subject = with_subject(change.subject, "").casefold()
         lines = [line for page in pages for line in self.desk.lines(page)]
         old = next(
@@ -222,8 +227,8 @@ class Clerk:
     def _is_document(self, item: Capture) -> bool:
         return "#^" not in self.cite(item)
 
-    def _tasks(self) -> list[Line]:
-        return [line for page in state.task_pages(self.desk.layout) for line in self.desk.lines(page)]
+    def _tasks(self, project: str | None) -> list[Line]:
+        return [line for page in state.task_pages(self.desk, project) for line in self.desk.lines(page)]
 
     def _line(self, path: str, name: str, capture: Capture) -> Line:
         _require_related(line := self.desk.line(path, name), capture)
@@ -268,6 +273,8 @@ class Clerk:
         if state.is_state(layout, path):
             if layout.kind_of(path) == "agent" and path != layout.agent_page(capture.agent, "Board"):
                 raise Refusal(f"A capture by {capture.agent} cannot change {path}.")
+            if not state.is_open_to(layout, path, capture.project):
+                raise Refusal(f"What was said in {capture.project} cannot change {path}.")
             if self._is_document(capture) or (state.is_standing(layout, path) and is_hearsay(capture)):
                 raise Refusal(f"Text from a document or a web page cannot change {path}.")
         elif layout.kind_of(path) not in ("note", "memory"):

@@ -21,7 +21,8 @@ from .records import AUTHOR, Done, Filing, Settled
 
 
 def desk_on(draft: Draft) -> Desk:
-    return Desk(draft.vault.layout, draft.vault.now().date(), draft.text)
+    vault = draft.vault
+    return Desk(vault.layout, vault.now().date(), draft.text, vault.projects)
 
 
 def commit_edit(vault: Vault, reason: str, edit: Callable[[Draft], Desk | None]) -> bool:
@@ -84,7 +85,7 @@ def connected(layout: Layout, filings: Sequence[Filing], new_notes: set[str]) ->
         )
         links = (change for change in filing.changes if isinstance(change, plan.Link))
         found += [path for link in links for path in (link.note, link.to) if path in new_notes]
-        if any(isinstance(change, plan.CloseTask) for change in filing.changes):
+        if any(isinstance(change, plan.OpenTask | plan.CloseTask) for change in filing.changes):
             found.append(layout.state_page("Worklist"))
         return found or ["stream"]
 

@@ -24,7 +24,7 @@ _EMBEDDED_AT_ONCE = 64
 
 def reading_desk(vault: Vault) -> Desk:
     """A desk for trying changes out."""
-    return Desk(vault.layout, vault.now().date(), lambda path: _awake_text(vault, path))
+    return Desk(vault.layout, vault.now().date(), lambda path: _awake_text(vault, path), vault.projects)
 
 
 def load_day(
@@ -67,7 +67,9 @@ def load_day(
         card = cards.get(path) or cards.get(by_key().get(link_key(path), ""))
         return card and as_neighbour(card)
 
-    pages = [layout.state_page(name) for name in STATE_PAGES] + [state.overflow_path(layout, "Worklist")]
+    projects = {capture.project for capture in captures}
+    pages = sorted({layout.state_page(name, owner) for name in STATE_PAGES for owner in (None, *projects)})
+    pages += sorted({page for project in projects for page in state.task_pages(desk, project)} - {*pages})
     pages += sorted({layout.agent_page(capture.agent, "Board") for capture in captures})
     empty = (name for name in vault.store.children(layout.notes) if "." not in name)
     return Day(

@@ -50,7 +50,7 @@ def close_ticked(vault: Vault) -> int:
     def edit(draft: Draft) -> Desk:
         nonlocal closed
         desk, closed = desk_on(draft), 0
-        pages = state.task_pages(vault.layout)
+        pages = state.task_pages(desk)
         while ticked := next(
             filter(None, (first_ticked(page, desk.text(page) or "") for page in pages)), None
         ):

@@ -1,5 +1,6 @@
 """Where things live in a vault. Every name is a setting, so an existing vault keeps its own."""
 
+import re
 from collections.abc import Iterable
 from datetime import date
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from ..store.base import INTERNAL
 
 SETTINGS_FILE = "nightclerk.toml"
 STATE_PAGES = ("Profile", "Goals", "Rules", "Worklist", "Projects")
-PROJECT_PAGES = ("Rules", "Worklist")
+PROJECT_PAGES = ("Goals", "Rules", "Worklist")
 _ADOPTED = ("notes", "templates")  # We only add to these, so a person's own can be shared.
 _KINDS = {
     "home": "home",
@@ -26,8 +27,6 @@ _KINDS = {
     "drop": "drop",
     "archive": "archive",
     "templates": "template",
-    "conversations": "conversation",
-    "projects": "project",
 }
 
 
@@ -51,26 +50,37 @@ class Layout(NamedTuple):
     projects: str = "Projects"
 
     def kind_of(self, path: str) -> str:
-        """One of the values of `_KINDS`; "internal" for dot folders and settings; else "note"."""
+        """One of the values of `_KINDS`; "conversation"; "internal" for dot folders and settings; else "note"."""
         if path == SETTINGS_FILE or path.startswith(".") or "/." in path:
             return "internal"
         for field, kind in _KINDS.items():
             name = getattr(self, field)
             if path == name or path.startswith(name + "/"):
                 return kind
+        # People keep notes of their own in folders with these names, so only pages named as ours count.
+        if path.startswith(self.conversations + "/") and re.search(r"/\d{4}-\d\d-\d\d [^/]+\.md$", path):
+            return "conversation"
+        if self.project_folder_of(path):
+            return "map" if path.endswith("/Hub.md") else "state"
         return "note"
+
+    def project_folder_of(self, path: str) -> str | None:
+        """The folder's name, if `path` is a state page or the hub of one project. Compare `project_folder`."""
+        folder, _, page = path.removeprefix(self.projects + "/").partition("/")
+        is_ours = page == "Hub.md" or page.removeprefix("More/").removesuffix(".md") in PROJECT_PAGES
+        return folder if is_ours and path.startswith(self.projects + "/") else None
 
     def is_generated(self, path: str) -> bool:
         """Whether the page only restates others, and is rewritten by the night."""
         kind = self.kind_of(path)
-        is_hub = kind in ("agent", "project") and path.endswith("/Hub.md")
+        is_hub = kind == "agent" and path.endswith("/Hub.md")
         return is_hub or kind in ("home", "map", "report", "conversation")
 
     def stream_page(self, day: date) -> str:
         return f"{self.stream}/{day.year:04}/{day.isoformat()}.md"
 
     def state_page(self, name: str, project: str | None = None) -> str:
-        """`State/` holds what applies everywhere. A project has its own Rules and Worklist."""
+        """`State/` holds what applies everywhere. A project has its own Goals, Rules and Worklist."""
         if project and name in PROJECT_PAGES:
             return f"{self.projects}/{project_folder(project)}/{name}.md"
         return f"{self.state}/{name}.md"
@@ -101,12 +111,12 @@ class Layout(NamedTuple):
 
 
 def project_folder(project: str) -> str:
-    """A folder name that is this project's alone, in any letter case. Its pages name it in `project`."""
+    """A folder name that is this project's alone, in any letter case."""
     name = project.lower()
     safe = "".join(letter if letter.isalnum() or letter in "-_. ()" else "-" for letter in name)[:60].strip(
         ". "
     )
-    return safe if safe == name else f"{safe}-{short_id(name)[:4]}"
+    return safe if safe == name else f"{safe[:55]}-{short_id(name)[:4]}"
 
 
 def internal(*parts: str) -> str:

@@ -11,7 +11,7 @@ from ..base.machine import private_folder, state_root
 from ..store import FolderStore, Store, open_store
 from ..text.encoding import plain_text
 from .config import Config, parse_config
-from .layout import SETTINGS_FILE, Layout, choose_layout
+from .layout import SETTINGS_FILE, Layout, choose_layout, project_folder
 
 if TYPE_CHECKING:
     from ...schemas.settings import Settings
@@ -103,6 +103,10 @@ class Vault:
 
     def now(self) -> datetime:
         return datetime.now(self.zone).replace(microsecond=0)
+
+    def projects(self) -> list[str]:
+        """The folders below `Projects/`. Each name stands for its project in `Layout.state_page`."""
+        return [name for name in self.store.children(self.layout.projects) if project_folder(name) == name]
 
     def text(self, path: str) -> str | None:
         """A file's text for reading, or None if it is absent. Edits read through a `Draft`."""

@@ -9,7 +9,7 @@ from ...brief.fitting import fit
 from ...brief.gathering import gather
 from ...markdown import Note
 from ...pages.notes import CAP_TOKENS
-from ...pages.state import is_state, task_pages
+from ...pages.state import is_state, is_worklist
 from ...routing.records import AUTHOR as NIGHT
 from ...text.encoding import plain_text
 from ...text.tokens import estimate_tokens
@@ -86,7 +86,7 @@ def check_board_growth(shelf: Shelf) -> Iterator[Found]:
 
 
 def check_worklist(shelf: Shelf) -> Iterator[Found]:
-    for note in filter(None, map(shelf.notes.get, task_pages(shelf.layout))):
+    for note in (note for note in shelf.of_kind("state") if is_worklist(shelf.layout, note.path)):
         for task in (task for task in note.tasks if task.done):
             message = "This is finished, and the worklist holds open work only. `nightclerk route` closes it."
             yield found("finished-task", note.path, task.line, message)

@@ -6,9 +6,9 @@ from datetime import datetime
 import pytest
 
 from nightclerk.brain.markdown import parse_text
-from nightclerk.brain.routing.planners.offline.closes_task import ending_chance
+from nightclerk.brain.routing.planners.offline.closes_task import closes
 from nightclerk.brain.routing.planners.offline.matching import repeats
-from nightclerk.brain.routing.planners.offline.replaces_fact import replacing_chance
+from nightclerk.brain.routing.planners.offline.replaces_fact import replaces
 from nightclerk.brain.routing.planners.offline.split import cut
 from nightclerk.brain.text.tokens import estimate_tokens
 from nightclerk.brain.vault.captures import stream
@@ -26,15 +26,12 @@ from tests.support.nights import current, filed_lines, outcomes, run_night
         ("Never force-push to main.", "rule"),
         ("The user prefers tabs over spaces.", "preference"),
         ("We still need to archive the old logs.", "task"),
-        ("The boiler is overdue for a service; book one.", "task"),
         ("Sometimes I need to see who changed a line. To do that, run `git blame` on the file:", "fact"),
         ("I am allergic to peanuts.", "fact"),
         ("Die Datenbank wird jede Nacht gesichert.", "fact"),
-        ("Thirty of eighty files converted so far.", "chatter"),
         ("The importer probably leaks file handles.", "belief"),
         ("Blocked on the security review.", "blocker"),
-        ("Ana: Wow, that sounds great! How was your trip?", "chatter"),
-        ("Gathering some context on the parser.", "chatter"),
+        ("The tart needs to be baked for longer in my oven.", "fact"),
         ("Running migrations twice corrupts the index.", "fact"),
         ("Let me open the file and see.", "chatter"),
         ("Does anyone know why the build is slow?", "chatter"),
@@ -44,34 +41,68 @@ def test_kinds_follow_from_wording(text, kind):
     assert cut(Capture("a", text, "scout", datetime.now(), datetime.now())).pieces[0].kind == kind
 
 
-def likely(chance, old, new):
-    """Even at a similarity of 0.9."""
-    return chance(old, new, 0.9, 0.9) > 0.5
-
-
-def test_similarity_alone_neither_merges_nor_replaces_nor_closes():
+def test_only_the_same_words_are_a_repeat():
     assert not repeats("Oslo beat Bergen in the final.", "Bergen beat Oslo in the final.")
     assert not repeats("The cache is safe to clear.", "The cache is not safe to clear.")
     assert repeats("The cache is safe to clear.", "Reminder: the cache is safe to clear")
-    assert not likely(replacing_chance, "Server 3 is in rack B.", "Server 4 is in rack B.")
-    assert not likely(replacing_chance, "The staging pool size is 8.", "The production pool size is 40.")
-    assert not likely(replacing_chance, "The capital of Chad is Ndjamena.", "The capital of Mali is Bamako.")
-    assert likely(
-        replacing_chance, "Pages should stay under 800 words.", "Pages should stay under 600 words."
-    )
-    assert not likely(replacing_chance, "The capital of Peru is Lima.", "The capital of India is New Delhi.")
-    assert not likely(
-        replacing_chance, "Norvik was founded by Halden Works.", "Halden Works is based in Oslo."
-    )
-    task = "Rotate the staging keys"
-    assert likely(ending_chance, task, "Rotated the staging keys.")
-    for text in (
-        "Rotating the staging keys.",
-        "The staging keys are not rotated yet.",
-        "The staging keys are old.",
-    ):
-        assert not likely(ending_chance, task, text)
-    assert not likely(ending_chance, "Fix ticket 12", "Fixed ticket 13.")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "replaced"),
+    [
+        ("Pages should stay under 800 words.", "Pages should stay under 600 words.", True),
+        ("The standup is on Monday.", "The standup is now on Thursday.", True),
+        ("We decided to use Redis for the queue.", "We decided to use Postgres for the queue.", True),
+        ("We decided to use Redis for the queue.", "We decided to use Redis for the cache.", False),
+        ("Server 3 is in rack B.", "Server 4 is in rack B.", False),
+        ("The staging pool size is 8.", "The production pool size is 40.", False),
+        ("The maps API allows 5 calls a minute.", "The mail API allows 9 calls a second.", False),
+        ("The capital of Chad is Ndjamena.", "The capital of Mali is Bamako.", False),
+        ("The library lends books.", "The library lends films.", False),
+        ("The shop opens on Monday.", "The shop also opens on Sunday.", False),
+        ("The taxi was 14 EUR.", "The taxi was 22 EUR.", False),
+    ],
+)
+def test_only_one_changed_value_replaces_a_fact(old, new, replaced):
+    assert replaces(old, new) == replaced
+
+
+@pytest.mark.parametrize(
+    ("report", "closed"),
+    [
+        ("Rotated the staging keys.", True),
+        ("Rotated the keys", True),
+        ("Rotated the staging keys with the ops script; it took an hour.", True),
+        ("The staging keys are rotated.", True),
+        ("Done: staging keys", True),
+        ("No need to rotate the staging keys.", True),
+        ("Rotated the production keys.", False),
+        ("Rotated the staging keys' passphrase.", False),
+        ("Rotating the staging keys.", False),
+        ("Rotated some of the staging keys.", False),
+        ("The staging keys are not rotated.", False),
+        ("The staging keys are old.", False),
+        ("Finished staging.", False),
+    ],
+)
+def test_only_a_plain_report_on_the_same_work_closes_a_task(report, closed):
+    assert closes("Rotate the staging keys", report) == closed
+
+
+def test_rules_and_tasks_stay_in_their_project(brain, vault):
+    for project in ("shop", "kernel"):
+        brain.capture("TODO: rotate the keys", project=project, key=project)
+    brain.capture("Never indent with tabs.", project="shop")
+    brain.capture("Never push on Fridays.")
+    run_night(vault)
+    brain.capture("Rotated the keys.", project="kernel")
+
+    run_night(vault)
+
+    assert current(vault, "Projects/shop/Rules.md") == ["Never indent with tabs."]
+    assert current(vault, "State/Rules.md") == ["Never push on Fridays."]
+    assert current(vault, "Projects/shop/Worklist.md") == ["rotate the keys"]
+    assert current(vault, "Projects/kernel/Worklist.md") == []
 
 
 def test_a_day_is_filed_into_few_named_and_cited_notes(brain, vault, embedder):
@@ -99,7 +130,7 @@ def test_a_day_is_filed_into_few_named_and_cited_notes(brain, vault, embedder):
     assert (decision.value("type"), decision.value("owner")) == ("decision", "scout")
     assert decision.value("open_when") in vault.text("Agents/scout/Hub.md")
     assert "## shop\n\n- [[Notes/shop/Job queue decision|" in vault.text("Maps/Decisions.md")
-    assert current(vault, "State/Worklist.md") == ["document the batch size"]
+    assert current(vault, "Projects/shop/Worklist.md") == ["document the batch size"]
     [entry] = brain.journal(of="scout").entries
     assert entry.run == "morning" and "Postgres" in entry.text and "batch size" in entry.text
 

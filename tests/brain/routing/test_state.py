@@ -34,7 +34,7 @@ def test_a_box_ticked_by_hand_closes_the_task_and_routes_its_outcome(brain, vaul
 def test_state_stays_under_its_caps_and_loses_nothing(brain, vault, folder):
     for number in range(45):
         run = {"agent": "ops", "run": f"run-{number}", "project": f"project-{number % 30}"}
-        brain.capture(f"TODO: review ticket {number} with the whole billing team", **run)
+        brain.capture(f"TODO: review ticket {number} with the whole billing team", **run | {"project": None})
         brain.capture(f"Blocked on approval number {number} from the security team.", **run)
         brain.capture(f"Status: step {number} of the long migration is now under way.", **run)
     run_night(vault)

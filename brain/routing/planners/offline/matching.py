@@ -5,11 +5,10 @@ from functools import lru_cache
 
 from ....text.overlap import overlap
 from ....text.terms import fold
-from ...grounding import is_negated
 from .kinds import TASK_LABEL, without_label
 
 _IDLE = frozenset({"a", "an", "the", "still", "again", "indeed"})
-_LEAST_SIMILAR, _MOST_BEHIND = 0.12, 0.2
+_NEGATION = re.compile(r"(?i)\b(?:not|no|never|none|cannot|without|neither|nothing|nobody)\b|n['’]t\b")
 CHANGE = re.compile(
     r"(?i)\b(?:now|no longer|any ?more|instead|mov(?:ed?|ing)|switch(?:ed|ing)?|changed|renamed|replace[ds]|migrated"
     r"|raised|lowered|increased|reduced|upgraded|downgraded|bumped|rescheduled|postponed|pushed|slipped|correction"
@@ -29,6 +28,10 @@ def supports(belief: str, new: str, similarity: float) -> bool:
     return agrees and similarity >= 0.55 and overlap(belief, new) >= 0.5
 
 
+def is_negated(text: str) -> bool:
+    return bool(_NEGATION.search(text))
+
+
 def task_words(text: str) -> str:
     return text[found.end() :] or text if (found := TASK_LABEL.match(text)) else text
 
@@ -37,8 +40,3 @@ def task_words(text: str) -> str:
 def spoken(text: str) -> list[str]:
     words = re.findall(r"[^\s.,;:!\"“”]+(?:[.,:]\w+)*", fold(task_words(without_label(text))).casefold())
     return [word for word in words if word not in _IDLE]
-
-
-def is_too_far(similarity: float, closest: float) -> bool:
-    """Whether a line is not worth comparing. `closest` is the best similarity of any line."""
-    return similarity < max(_LEAST_SIMILAR, closest - _MOST_BEHIND)

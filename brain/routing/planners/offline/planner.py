@@ -12,16 +12,14 @@ from ....pages.facts import Fact
 from ....pages.notes import RELATED, domain_of
 from ....text.terms import content_words
 from ....text.tokens import estimate_tokens
-from ...grounding import gives_orders, records_decision
+from ...grounding import gives_orders
 from ...planner_input import Day
 from . import matching
-from .acts import acts_of
-from .chatter import has_substance
-from .closes_task import ending_chance
-from .kinds import cued_kind, is_explicit, reports_finishing, status_words
+from .closes_task import closes
+from .kinds import has_substance, status_words
 from .nearest import Nearest
 from .placing import Shelf, Shelves, choose_domain
-from .replaces_fact import replacing_chance
+from .replaces_fact import replaces
 from .split import Cut, Piece, cut
 from .titles import title_for
 
@@ -30,10 +28,7 @@ Later = Callable[[], plan.Action]
 
 _STANDING: dict[str, plan.StatePage] = {"rule": "rules", "preference": "profile", "goal": "goals"}
 _CITATION_TOKENS = 20
-CANDIDATES = 3
-_LIKELY_REPLACED, _LIKELY_ENDED = 0.55, 0.5
-_PERHAPS_A_TASK, _PERHAPS_TALK, _ON_A_TASK = 0.12, 0.2, 0.35
-_NO_REPORT = ("status", "blocker", "goal", "belief")
+_NO_REPORT = ("task", "status", "blocker", "goal", "belief")
 
 
 @dataclass(eq=False)
@@ -68,7 +63,7 @@ class _Planner:
         self.confidence = 1.0
         self.tasks, self.recent = Nearest[Held](day), Nearest[Held](day)
         for path, lines in day.state.items():
-            is_tasks = path in state.task_pages(day.layout)
+            is_tasks = state.is_worklist(day.layout, path)
             if is_tasks or state.is_standing(day.layout, path):
                 held = [
                     self._held(line) for line in lines if not line.fact.done and not line.fact.replaced_by
@@ -139,16 +134,14 @@ class _Planner:
         kind, words = piece
         if gives_orders(capture.text):
             return None
-        announced = kind == "task" and (capture.type or cued_kind(words) == "task")
-        may_end = not announced and (kind not in _NO_REPORT or reports_finishing(words))
-        if may_end and (finished := self._finished_task(capture, words)):
+        if kind not in _NO_REPORT and (finished := self._finished_task(capture, words)):
             outcome = has_substance(words) and (made := self._known(capture, piece))
             rest = outcome or (
                 self._document(capture, Cut(None, [piece]), [piece]) if _teaches(finished, words) else []
             )
             self.confidence = 1.0
             return [self._close(finished), *rest]
-        if kind == "chatter" or (not announced and self._is_progress(capture, piece)):
+        if kind == "chatter":
             return []
         if kind == "task":
             return self._task(capture, piece)
@@ -176,10 +169,7 @@ class _Planner:
             for held, similarity in matches
             if not state.is_state(self.day.layout, held.shelf.path) or self._fits(held.shelf.path, words)
         ]
-        # A problem that was filed as a fact goes out of date when it is solved.
-        problems = [pair for pair in with_room[:CANDIDATES] if acts_of(pair[0].words).task > _PERHAPS_A_TASK]
-        old = _likeliest(replacing_chance, with_room, words, _LIKELY_REPLACED)
-        if old := old or _likeliest(ending_chance, problems, words, _LIKELY_REPLACED):
+        if old := next((held for held, _ in with_room if replaces(held.words, words)), None):
             return [self._supersede(capture, old, words, likely=True)]
         for held, similarity in matches if piece.kind in ("belief", "observation") else ():
             path = held.shelf.path
@@ -196,6 +186,8 @@ class _Planner:
         domain = choose_domain(self.day, capture).domain if capture.project else None
 
         def is_near(held: Held) -> bool:
+            if not state.is_open_to(self.day.layout, held.shelf.path, capture.project):
+                return False
             if held.project and capture.project:
                 return held.project == capture.project
             return domain is None or held.shelf.domain in (None, domain, "General")
@@ -212,10 +204,11 @@ class _Planner:
 
     def _task(self, capture: Capture, piece: Piece) -> list[Later]:
         words = matching.task_words(piece.words)
+        worklist = self.shelves.at(self.day.layout.state_page("Worklist", capture.project))
         for held, _ in self.tasks.to(capture.id):
-            if matching.repeats(held.words, as_text(words)):
+            is_listed_here = held.shelf.path in (worklist.path, state.overflow_path(worklist.path))
+            if is_listed_here and matching.repeats(held.words, as_text(words)):
                 return [lambda held=held: plan.Merge(do="merge", note=held.shelf.path, line=held.handle)]
-        worklist = self.shelves.at(self.day.layout.state_page("Worklist"))
         self.tasks.add(
             Held(worklist, as_text(words), [capture.id], capture.project), self.day.around[capture.id].vector
         )
@@ -225,19 +218,10 @@ class _Planner:
         if capture.source == state.TICKED:
             return None
         text = f"Done: {words}" if capture.type in ("done", "closed", "completed") else words
-        return _likeliest(ending_chance, self.tasks.to(capture.id), text, _LIKELY_ENDED)
-
-    def _is_progress(self, capture: Capture, piece: Piece) -> bool:
-        """What half sounds like talk, and is about an open task, reports on the way there."""
-        if (
-            capture.type
-            or capture.tags
-            or piece.kind not in ("fact", "task", "done")
-            or is_explicit(piece.words)
-        ):
-            return False
-        on_a_task = any(similarity > _ON_A_TASK for _, similarity in self.tasks.to(capture.id)[:1])
-        return on_a_task and acts_of(piece.words).talk > _PERHAPS_TALK
+        near = (held for held, _ in self.tasks.to(capture.id))
+        own = (held for held in near if state.is_open_to(self.day.layout, held.shelf.path, capture.project))
+        closed = [held for held in own if closes(held.words, text)]
+        return closed[0] if len(closed) == 1 else None
 
     def _close(self, task: Held) -> Later:
         self.tasks.remove(task)
@@ -254,7 +238,9 @@ class _Planner:
         return [lambda: plan.Remember(do="remember", title=title, basis=basis, quote=piece.words)]
 
     def _standing(self, capture: Capture, words: str, page: plan.StatePage) -> list[Later] | None:
-        if not self._fits(path := state.page_path(self.day.layout, page, capture.agent), words):
+        if not self._fits(
+            path := state.page_path(self.day.layout, page, capture.agent, capture.project), words
+        ):
             return None
         self._hold(capture, self.shelves.at(path), words)
         return [lambda: plan.SetState(do="set_state", page=page, subject="", quote=words)]
@@ -275,8 +261,7 @@ class _Planner:
             if domain is None and not self.plain:
                 return []
             kinds = {piece.kind for piece in pieces}
-            decided = "decision" in kinds and records_decision(capture)
-            kind = "recipe" if "recipe" in kinds else "decision" if decided else "knowledge"
+            kind = "recipe" if "recipe" in kinds else "decision" if "decision" in kinds else "knowledge"
             shelf = self.shelves.choose(capture, domain or "General", kind, title)
         links = self._links(capture, shelf)
         changes: list[Later] = []
@@ -319,17 +304,6 @@ class _Planner:
         words = line.fact.words.removeprefix(f"**{line.subject}**: ")
         held = Held(self.shelves.at(line.path), words, line.cited, subject=line.subject)
         return self.known.setdefault((line.path, line.handle), held)
-
-
-def _likeliest(
-    chance: Callable[[str, str, float, float], float],
-    lines: list[tuple[Held, float]],
-    words: str,
-    least: float,
-) -> Held | None:
-    """`lines` are the closest first."""
-    chances = {held: chance(held.words, words, alike, lines[0][1]) for held, alike in lines[:CANDIDATES]}
-    return max((held for held in chances if chances[held] > least), key=chances.__getitem__, default=None)
 
 
 def _teaches(task: Held, words: str) -> bool:

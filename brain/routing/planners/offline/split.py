@@ -9,8 +9,7 @@ from ....text.sentences import sentences
 from ....text.tokens import clip, estimate_tokens
 from ...apply import MOST_LINE_TOKENS, MOST_STATE_TOKENS, is_hearsay
 from ...grounding import gives_orders
-from .acts import kind_of
-from .kinds import DECLARED, TASK_LABEL, Kind
+from .kinds import DECLARED, TASK_LABEL, Kind, kind_of
 
 _MOST_PIECES = 15
 _FRONTMATTER = re.compile(r"\A---\n.*?\n---(?:\n|\Z)", re.DOTALL)
