@@ -45,6 +45,18 @@ class Home(BaseModel):
     """Whether this machine is the vault's home."""
 
 
+class Asked(BaseModel):
+    name: str
+    """A setting, or a part of the vault's git repository."""
+    value: str
+    meaning: str
+    agreed: bool
+
+
+class Trust(BaseModel):
+    requests: list[Asked]
+
+
 class Transferred(BaseModel):
     source: str
     destination: str

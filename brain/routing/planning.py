@@ -28,6 +28,8 @@ from .records import Batch, Filing, Settled
 
 def choose_planner(vault: Vault, asked: Planner | None) -> Planner:
     settings = vault.settings
+    if (asked or settings.routing.planner) != "offline" and (advice := vault.awaits_agreement("model")):
+        raise BadInput(advice)
     planner = asked or settings.routing.planner or ("claude" if settings.claude.enabled else "offline")
     if planner == "claude" and not settings.claude.enabled:
         raise BadInput(

@@ -10,6 +10,7 @@ from ..base.ids import short_id
 from ..base.messages import some
 from ..store import Entry, Store
 from ..text.secrets import mask_secrets
+from . import trust
 from .captures import inbox
 from .layout import internal
 from .vault import Vault, local_store
@@ -69,7 +70,7 @@ def night_is_owed(vault: Vault) -> bool:
 
 def overdue(vault: Vault, unfiled: Sequence[Entry] | None = None) -> list[str]:
     """One line for each thing that needs attention. Pass `inbox.entries` if you have them."""
-    lines = []
+    lines = [trust.advice(withheld)] if (withheld := vault.withheld) else []
     unfiled = inbox.entries(vault) if unfiled is None else unfiled
     if since := _oldest(vault, unfiled):
         lines.append(

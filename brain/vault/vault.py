@@ -3,13 +3,14 @@
 import os
 import time
 from datetime import datetime, tzinfo
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from ...schemas.errors import NotFound, Unavailable
+from ...schemas.errors import NightclerkError, NotFound, Unavailable
 from ..base.ids import short_id
 from ..base.machine import private_folder, state_root
 from ..store import FolderStore, Store, open_store
 from ..text.encoding import plain_text
+from . import trust
 from .config import Config, parse_config
 from .layout import SETTINGS_FILE, Layout, choose_layout, project_folder
 
@@ -34,7 +35,8 @@ class Vault:
         self.reachable = fault is None
         self.log_length = 0
         """The log is known to be at least this long. It spares requests, and is never trusted further."""
-        self._settings: tuple[float, bytes | None, Settings] | None = None
+        self._file: tuple[float, bytes | None, dict[str, Any]] = (time.monotonic(), b"", config.sections)
+        self._settings: tuple[dict[str, Any], Settings] | None = None
 
     @classmethod
     def open(cls, location: str | None = None, *, adopt: bool = False, offline: bool = False) -> "Vault":
@@ -55,7 +57,7 @@ class Vault:
         if data is not None:
             vault = cls(store, parse_config(data))
             if not (location or os.environ.get("NIGHTCLERK_VAULT") or os.path.isdir(vault._state_path)):
-                # Its settings can name programs and addresses, and a cloned folder is anyone's.
+                # A cloned folder is anyone's, and captures must not land in it by chance.
                 raise NotFound(f"The vault at {store.location} is new to this machine. Name it with --vault.")
             if (
                 store.root is None
@@ -73,19 +75,44 @@ class Vault:
 
     @property
     def settings(self) -> "Settings":
-        """Validated, and current even in a process that has run for months."""
+        """Validated, and current even in a process that has run for months. What is `withheld` reads as unset."""
         from ...schemas.settings import load_settings
 
-        now, known = time.monotonic(), self._settings
-        if known and self.store.root is None and now - known[0] < _REMOTE_SETTINGS_SECONDS:
-            return known[2]
-        data = self.store.read(SETTINGS_FILE)
-        if known and known[1] == data:
-            settings = known[2]
-        else:
-            settings = load_settings(parse_config(data).sections if data else {})
-        self._settings = (now, data, settings)
-        return settings
+        tables = self._tables()
+        allowed = trust.without(tables, self._withheld(tables))
+        if self._settings is None or self._settings[0] != allowed:
+            self._settings = (allowed, load_settings(allowed))
+        return self._settings[1]
+
+    @property
+    def requests(self) -> list[trust.Request]:
+        """The guarded settings that nightclerk.toml holds."""
+        return trust.requests(self._tables(), self.store.root)
+
+    @property
+    def withheld(self) -> list[trust.Request]:
+        """The requests that this machine has not agreed to."""
+        try:
+            return self._withheld(self._tables())
+        except NightclerkError:  # Settings that cannot be read are not in use, and `settings` says why.
+            return []
+
+    def awaits_agreement(self, feature: str) -> str | None:
+        """What to tell the person, if this feature of `trust.GUARDED` must not be used yet."""
+        withheld = [request for request in self.withheld if request.feature == feature]
+        return trust.advice(withheld) if withheld else None
+
+    def _withheld(self, tables: dict[str, Any]) -> list[trust.Request]:
+        return trust.unagreed(trust.requests(tables, self.store.root), self._state_path)
+
+    def _tables(self) -> dict[str, Any]:
+        now, (read_at, known, tables) = time.monotonic(), self._file
+        if self.store.root is None and now - read_at < _REMOTE_SETTINGS_SECONDS:
+            return tables
+        if (data := self.store.read(SETTINGS_FILE)) != known:
+            tables = parse_config(data).sections if data else {}
+        self._file = (now, data, tables)
+        return tables
 
     @property
     def state(self) -> str:

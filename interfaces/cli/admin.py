@@ -9,7 +9,7 @@ import typer
 from .session import Session, command
 
 if TYPE_CHECKING:
-    from ...schemas.vault import Diagnosis, Home, Initialised, Service, Status, Transferred
+    from ...schemas.vault import Diagnosis, Home, Initialised, Service, Status, Transferred, Trust
 
 app = typer.Typer()
 service = typer.Typer(no_args_is_help=True, help="Keep `up` running with systemd or launchd.")
@@ -65,6 +65,18 @@ def home(
 ) -> None:
     """Show or move the vault's home. That is the one machine that changes notes."""
     session.show(session.brain.home(take=take), _home)
+
+
+@command(app, example="nightclerk trust --agree")
+def trust(
+    session: Session,
+    agree: Annotated[
+        bool, typer.Option("--agree", help="Allow all of it on this machine, until it changes.")
+    ] = False,
+    revoke: Annotated[bool, typer.Option("--revoke", help="Take back every agreement.")] = False,
+) -> None:
+    """Show the programs, addresses and models that the vault asks for, or agree to them."""
+    session.show(session.brain.trust(agree=agree, revoke=revoke), _trust)
 
 
 @command(app, example="nightclerk export s3://team/brain")
@@ -133,6 +145,16 @@ def _home(result: "Home") -> str:
     if result.home:
         return "This machine is the vault's home."
     return "The vault's home is another machine. If that one is gone for good, run `nightclerk home --take`."
+
+
+def _trust(result: "Trust") -> str:
+    lines = [
+        f"{'agreed' if one.agreed else 'waiting':<8} {one.name} = {one.value}\n         asks to {one.meaning}"
+        for one in result.requests
+    ]
+    if not all(one.agreed for one in result.requests):
+        lines.append("\nIf you want all of that on this machine, run `nightclerk trust --agree`.")
+    return "\n".join(lines) or "This vault asks for no program, address or model."
 
 
 def _transferred(result: "Transferred") -> str:

@@ -9,7 +9,7 @@ from ...brain.vault.vault import find_location
 from .base import Verbs
 
 if TYPE_CHECKING:
-    from ...schemas.vault import Diagnosis, Home, Initialised, Status, Transferred
+    from ...schemas.vault import Diagnosis, Home, Initialised, Status, Transferred, Trust
 
 
 class UpkeepVerbs(Verbs):
@@ -63,6 +63,12 @@ class UpkeepVerbs(Verbs):
             take_home(self._vault)
             recover(self._vault)
         return Home(home=is_home(self._vault))
+
+    def trust(self, *, agree: bool = False, revoke: bool = False) -> "Trust":
+        """The programs, addresses and models that the vault asks for. `agree` allows them on this machine."""
+        from ...brain.admin.agreement import review_trust
+
+        return review_trust(self._vault, agree=agree, revoke=revoke)
 
     def export(self, destination: str) -> "Transferred":
         """Copy the vault and its history to an empty folder or S3 prefix, and verify the copy."""
