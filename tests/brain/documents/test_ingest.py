@@ -97,7 +97,7 @@ def test_pages_that_are_blank_or_fail_are_reported_and_the_others_are_read(
     run = extract.Readers.run
 
     def fail_on_page_three(self, task, *arguments):
-        if task is extract.tasks.read_page and arguments[-1] == 3:
+        if task is extract.pool_jobs.read_page and arguments[-1] == 3:
             raise extract.Unreadable("crashed the program that was reading it.")
         return run(self, task, *arguments)
 
