@@ -6,14 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from urllib.parse import unquote
 
+from ..text.links import MARKDOWN_LINK, WIKILINK, link_parts
 from .note import Link
 
-WIKILINK = re.compile(r"(?<!\\)(!?)\[\[((?:[^\[\]\n]|\[(?!\[)|\](?!\])){1,1000})\]\]")
-_LABEL = r"(?<!\\)(!?)\[((?:[^\[\]]|\[[^\[\]]{0,1000}\]){0,1000})\]"
-_ADDRESS = r"(?:<([^<>\n]{0,2000})>|((?:[^\s()]|\([^\s()]{0,200}\)){1,2000}))"
-MARKDOWN_LINK = re.compile(
-    _LABEL + r"\(\s?" + _ADDRESS + r"""(?:\s{1,9}(?:"[^"]{0,999}"|'[^']{0,999}'))?\s?\)"""
-)
 _REFERENCE = re.compile(r"(?<!\\)(!?)\[([^\[\]]{1,1000})\](?:\[([^\[\]]{0,1000})\])?")
 _ELSEWHERE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|www\.")
 _TAG = re.compile(r"(?<!\S)#([^\s!-,.:-@\[-^`{-~\x00\u2000-\u200c\u200e-\u206f\u3000-\u303f！，：；？（）]+)")
@@ -80,10 +75,9 @@ def read_prose(text: str, first_line: int, references: Mapping[str, str]) -> tup
 
 
 def _wikilink(text: str, found: re.Match[str]) -> Link:
-    address, bar, label = text[found.start(2) : found.end(2)].partition("|")
-    target, _, part = (address.removesuffix("\\") if bar else address).partition("#")
+    target, part, label = link_parts(text[found.start(2) : found.end(2)])
     raw = text[found.start() : found.end()]
-    return Link(target.strip(), part.strip() or None, label.strip() or None, bool(found[1]), 0, 0, raw, True)
+    return Link(target, part or None, label or None, bool(found[1]), 0, 0, raw, True)
 
 
 def _markdown_links(text: str, masked: str, start: int, end: int) -> Iterator[tuple[int, Link | None]]:

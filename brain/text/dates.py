@@ -5,7 +5,8 @@ from datetime import UTC, date, datetime, tzinfo
 
 from ...schemas.errors import BadInput
 
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 _ADVICE = "Write it as 2026-03-04 or 2026-03-04T09:30."
 
 
@@ -36,7 +37,7 @@ def parse_day(text: str) -> date | None:
 
 def short_day(day: date) -> str:
     """ "4 Mar", whatever the locale."""
-    return f"{day.day} {_MONTHS[day.month - 1]}"
+    return f"{day.day} {MONTHS[day.month - 1][:3].title()}"
 
 
 def _spelled_out(text: str) -> datetime:

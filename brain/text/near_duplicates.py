@@ -9,12 +9,13 @@ from itertools import pairwise
 import numpy as np
 
 from .comments import without_comments
+from .links import without_citations
 from .terms import content_words
 
 _BANDS, _ROWS = 24, 4
 _NEIGHBOURS = 3
 _LONGEST = 40_000
-_NOT_WORDING = re.compile(r"\A\s*# .*|\[\[[^\[\]\n]{0,300}#\^[^\[\]\n]{0,300}\]\]")
+_TITLE = re.compile(r"\A\s*# .*")
 _MULTIPLIERS = np.random.default_rng(0).integers(1, 2**63, _BANDS * _ROWS, dtype=np.uint64) | np.uint64(1)
 
 
@@ -46,7 +47,7 @@ def near_duplicates(
 
 def _wording(body: str, least_words: int) -> frozenset[int]:
     """Words and pairs of words, without the title and the citations."""
-    words = content_words(_NOT_WORDING.sub("", without_comments(body[:_LONGEST])))
+    words = content_words(_TITLE.sub("", without_citations(without_comments(body[:_LONGEST]))))
     pieces = {*words, *map(" ".join, pairwise(words))} if len(set(words)) >= least_words else ()
     return frozenset(zlib.crc32(piece.encode("utf-8", "replace")) for piece in pieces)
 

@@ -5,10 +5,10 @@ import re
 from datetime import date, timedelta
 from typing import NamedTuple
 
-_NAMES = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_NUMBERS: dict[str, int] = {name[:3]: number for number, name in enumerate(_NAMES, 1)}
-_WEEKDAYS: tuple[str, ...] = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_MONTH = rf"(?P<name>{'|'.join(_NAMES)}|{'|'.join(name[:3] for name in _NAMES)}|sept)\b\.?"
+from .dates import MONTHS, WEEKDAYS
+
+_NUMBERS: dict[str, int] = {name[:3]: number for number, name in enumerate(MONTHS, 1)}
+_MONTH = rf"(?P<name>{'|'.join(MONTHS)}|{'|'.join(name[:3] for name in MONTHS)}|sept)\b\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _SPELLINGS = [
@@ -30,7 +30,7 @@ _SPELLINGS = [
 ]
 _RELATIVE = re.compile(
     rf"\b(?:(?P<near>today|yesterday|last night|this morning)|(?P<which>this|last|past) (?P<unit>week|month|year)"
-    rf"|(?P<count>\d{{1,3}}) days? ago|(?:on|last) (?P<weekday>{'|'.join(_WEEKDAYS)}))\b",
+    rf"|(?P<count>\d{{1,3}}) days? ago|(?:on|last) (?P<weekday>{'|'.join(WEEKDAYS)}))\b",
     re.IGNORECASE | re.ASCII,
 )
 _YEARS_BACK = 30
@@ -92,7 +92,7 @@ def _month(year: int, month: int) -> tuple[date, date]:
 def _relative(found: re.Match[str], today: date) -> tuple[date, date]:
     if not found["unit"]:
         if found["weekday"]:
-            back = (today.weekday() - _WEEKDAYS.index(found["weekday"].lower())) % 7 or 7
+            back = (today.weekday() - WEEKDAYS.index(found["weekday"].lower())) % 7 or 7
         else:
             back = int(found["count"] or found["near"].lower() in ("yesterday", "last night"))
         return (today - timedelta(back), today - timedelta(back))

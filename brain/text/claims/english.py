@@ -46,8 +46,6 @@ MANY_VALUED = _words(
 ONE_OFF_EVENTS = _words(
     "born died founded established formed incorporated premiered debuted invented discovered"
 )
-MONTHS = _words("january february march april may june july august september october november december")
-WEEKDAYS = _words("monday tuesday wednesday thursday friday saturday sunday")
 _COUNTING = "two three four five six seven eight nine ten eleven twelve"
 NUMBERS = {"zero": "0"} | {word: str(value) for value, word in enumerate(_COUNTING.split(), 2)}
 ORDINALS = _words("first second third fourth fifth sixth seventh eighth ninth tenth")

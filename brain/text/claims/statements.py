@@ -5,6 +5,8 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from ..comments import without_comments
+from ..dates import MONTHS, WEEKDAYS
+from ..links import links_as_words, without_citations
 from ..stop_words import BASE_FORMS, STOP_WORDS
 from ..terms import fold, stem
 from . import english
@@ -13,8 +15,7 @@ MAX_WORDS = 80
 
 Kind = Literal["stop", "word", "name", "number", "year", "month", "weekday", "ordinal"]
 
-_CITATION = re.compile(r"\(?\[\[[^\[\]]*#\^[^\[\]]*\]\]\)?|\s\^[\w-]+$|~~.*?~~")
-_LINK = re.compile(r"\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]|\[([^\[\]]*)\]\([^()]*\)")
+_NOT_SAID = re.compile(r" \(\)|\s\^[\w-]+$|~~.*?~~")
 _MARKER = re.compile(r"^[\s>]*(?:[-*+]|\d+[.)])\s+")
 _CONTRACTION = re.compile(r"\b(?:(can)(?:no|')t|(won)'t|(\w+?) ?n't)\b", re.IGNORECASE)
 _DENIAL = re.compile(r"\b(?:(?:unable|yet|refused|failed|declined|ceased) to|incapable of|no longer)\b")
@@ -94,8 +95,8 @@ def _is_in_a_title(token: str, before: str) -> bool:
 
 
 def _plain(sentence: str) -> str:
-    text = _CITATION.sub("", _MARKER.sub("", fold(without_comments(sentence))))
-    text = _LINK.sub(lambda link: link[1] or link[2] or "", text)
+    text = _NOT_SAID.sub("", without_citations(_MARKER.sub("", fold(without_comments(sentence)))))
+    text = links_as_words(text)
     text = _CONTRACTION.sub(lambda short: f"{short[1] or short[3] or 'will'} not", text)
     text = _COMMA_IN_A_DATE.sub(r"\1 ", text.replace("[", "(").replace("]", ")"))
     if "(" in text:  # Two dates in brackets are those of a life.
@@ -114,9 +115,9 @@ def _read(token: str) -> tuple[Word, ...]:
         return (Word(text, value, kind), *([Word(number[2], number[2], "word")] if number[2] else []))
     if "-" in token and token.replace("-", "").isalpha():
         return tuple(word for part in token.split("-") for word in _read(part))
-    if text in english.MONTHS and token[0].isupper():
+    if text in MONTHS and token[0].isupper():
         return (Word(text, text, "month"),)
-    if text.removesuffix("s") in english.WEEKDAYS:
+    if text.removesuffix("s") in WEEKDAYS:
         return (Word(text, text.removesuffix("s"), "weekday"),)
     if text in english.ORDINALS:
         return (Word(text, text, "ordinal"),)

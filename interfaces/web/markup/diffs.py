@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
-from ....brain.markdown.inline import WIKILINK
+from ....brain.text.links import WIKILINK
 from .links import Links
 from .markdown import render_line
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from markupsafe import Markup, escape
 
 from ....brain.markdown import stem
-from ....brain.markdown.inline import MARKDOWN_LINK, WIKILINK
 from ....brain.pages.source_note import unescaped
+from ....brain.text.links import MARKDOWN_LINK, WIKILINK
 
 _HIDDEN = re.compile(r"<!--.{0,5000}?-->|</?small>|(?:^|\s)\^[A-Za-z0-9-]+$", re.MULTILINE)
 _MARKS = re.compile(r"^[ \t]{0,20}(?:[-*+] +(?:\[.\] +)?|#{1,6} +|> ?)|\*\*|~~|`+", re.MULTILINE)

@@ -9,9 +9,9 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup
 
-from ....brain.markdown.inline import WIKILINK
 from ....brain.markdown.structure import BLOCK_ID
 from ....brain.pages.source_note import PAGE
+from ....brain.text.links import WIKILINK
 from ..urls import file_url
 
 _COMMENT = re.compile(r"<!--((?:(?!<!--).){0,8000}?)-->|%%(.{1,8000}?)%%", re.DOTALL)
