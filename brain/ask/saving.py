@@ -9,6 +9,7 @@ from ..markdown import render_note, safe_name
 from ..pages.cited import as_text
 from ..pages.facts import Fact, render_fact
 from ..pages.logbook import log_line
+from ..text.links import without_citations
 from ..text.secrets import mask_secrets
 from ..text.tokens import clip
 from ..vault.changes.draft import Draft
@@ -49,7 +50,7 @@ def _facts(answer: Answer) -> list[Fact]:
     if answer.answer:
         lines = re.split(r" \[\d+\](?: |$)", answer.answer)
     else:
-        lines = [re.sub(r"!?\[\[[^\]]*#\^[^\]]*\]\]|^- ", "", cited.quote) for cited in answer.citations]
+        lines = [without_citations(cited.quote).removeprefix("- ") for cited in answer.citations]
     pairs = zip(lines, answer.citations, strict=False)
     return [
         Fact(as_text(clip(words, _LINE_TOKENS)), (cited.link,))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from ..text.front_matter import split_front_matter
 from .note import Value
 
 MAX_CHARACTERS = 1_000_000
@@ -44,11 +45,9 @@ class _PastCap(Exception):
 
 def body_line_of(lines: Sequence[str]) -> int:
     """The first line after the properties. A rule at the top that is never closed opens none."""
-    if lines and lines[0].lstrip("\ufeff").rstrip() == "---":
-        for number in range(1, len(lines)):
-            if lines[number].rstrip() == "---":
-                return number + 2
-    return 1
+    if not (lines and "---" in lines[0]):
+        return 1
+    return split_front_matter("".join(line.rstrip("\r\n") + "\n" for line in lines))[0].count("\n") + 1
 
 
 def read_properties(lines: Sequence[str]) -> Properties:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from ...schemas.capture import Capture
 from ..text.comments import without_comments
+from ..text.fences import mark_fenced
+from ..text.front_matter import front_matter, split_front_matter
 
 OPENING = "# Brief from nightclerk"
 CLOSING = "(End of the nightclerk brief.)"
@@ -26,11 +28,11 @@ def page_lines(text: str) -> list[Line]:
     """What a page says now: no properties, title, hints, finished tasks, replaced facts or empty headings."""
     lines: list[Line] = []
     headings: list[tuple[int, str]] = []  # Those that nothing has yet been written under.
-    fenced = False
-    for line in without_comments(_without_properties(text)).replace(CLOSING, "").split("\n"):
+    for line, fenced in mark_fenced(
+        without_comments(_without_properties(text)).replace(CLOSING, "").split("\n")
+    ):
         line = line.rstrip()
         bare = line.lstrip()
-        fenced ^= bare.startswith(("```", "~~~"))
         level = 0 if fenced else len(line) - len(line.lstrip("#"))
         if level and line[level : level + 1] in ("", " "):
             if level > 1 or lines or headings:
@@ -67,7 +69,6 @@ def _is_over(line: str) -> bool:
 
 
 def _without_properties(text: str) -> str:
-    if text.startswith("---\n") and (end := (text + "\n").find("\n---\n", 3)) > 0:
-        if end == 3 or re.match(r"[^\n]*:|#", text[4:end].lstrip()):
-            return text[end + 5 :]
-    return text
+    """Prose between two rules at the top is kept."""
+    yaml = front_matter(text).strip()
+    return text if yaml and not re.match(r"[^\n]*:|#", yaml) else split_front_matter(text)[1]

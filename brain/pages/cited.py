@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..base.ids import short_id
 from ..markdown import bare_lines, line_ending, split_lines
+from ..text.fences import mark_fenced
 from .facts import Fact, block_citations, parse_fact
 
 _CODE_OR_MARKUP = re.compile(r"(``.+?``|`[^`]+`)|(<(?=[!/A-Za-z])(?!https?:)|%%|~~|!(?=\[)|\[\[(?=[^\]]*#))")
@@ -46,9 +47,8 @@ class Line(NamedTuple):
 
 
 def lines_of(path: str, text: str | None) -> list[Line]:
-    found, fenced = [], False
-    for number, line in enumerate(bare_lines(text or ""), 1):
-        fenced ^= line.lstrip().startswith(("```", "~~~"))
+    found = []
+    for number, (line, fenced) in enumerate(mark_fenced(bare_lines(text or "")), 1):
         if not fenced and "]]" in line and (fact := _fact_on(line)):
             found.append(Line(path, number, fact))
     return found

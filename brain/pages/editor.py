@@ -8,6 +8,7 @@ from functools import cache
 from ...schemas.errors import BadInput, NotFound
 from ..base.ids import is_our_note
 from ..markdown import Note, append, line_ending, parse_text, set_property
+from ..text.front_matter import split_front_matter
 from ..vault.layout import Layout
 from .cited import Line, find_line, lines_of, with_lines
 from .facts import Fact, render_fact
@@ -57,8 +58,7 @@ class Desk:
         return next(iter(self.values(path, key)), None)
 
     def values(self, path: str, key: str) -> list[str]:
-        text = self.text(path) or ""
-        head = text[: text.find("\n---", 3) + 4] if text.lstrip("\ufeff").startswith("---") else ""
+        head = split_front_matter(self.text(path) or "")[0]
         if head not in self._heads:
             self._heads[head] = parse_text(path, head + "\n")
         return self._heads[head].values(key)

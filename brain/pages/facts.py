@@ -10,10 +10,10 @@ import re
 from datetime import date
 from typing import NamedTuple
 
+from ..text.links import CITATION
 from ..vault.captures.stream import day_of
 
 _LINK = r"\[\[[^\[\]\n]{1,600}\]\]"
-_CITATION = r"\[\[([^\[\]|#\n]{1,300})#\^([A-Za-z0-9-]{1,80})(?:\\?\|[^\[\]\n]{0,200})?\]\]"
 _LONGEST_ENDING = 700
 
 
@@ -39,7 +39,7 @@ class Fact(NamedTuple):
 def block_citations(text: str) -> list[Citation]:
     """Every link to a block in `text`."""
     return [
-        Citation(f"{page}.md", block, day_of(f"{page}.md")) for page, block in re.findall(_CITATION, text)
+        Citation(f"{page}.md", block, day_of(f"{page}.md")) for page, block in CITATION.findall(text) if page
     ]
 
 

@@ -9,6 +9,7 @@ from ..base.ids import short_id
 from ..markdown import set_property, wikilink
 from ..text.dates import parse_day
 from ..text.encoding import unix_lines
+from ..text.front_matter import split_front_matter
 from ..vault.layout import internal
 
 ORIGINAL, TIER, SLEPT, SEAL = PROPERTIES = ("sleep_original", "sleep_tier", "slept", "sleep_seal")
@@ -59,13 +60,8 @@ def put_to_sleep(summary: str, original: str, tier: Tier, today: date) -> str:
 
 def without_our_properties(text: str) -> str:
     """With plain line ends, and without a block of properties that only ours filled."""
-    head, rule, body = unix_lines(text).partition("\n---\n")
-    kept = (
-        _OURS.sub("", head + "\n") + rule[1:] + body
-        if rule and head.startswith("---")
-        else head + rule + body
-    )
-    return kept.removeprefix("---\n---\n")
+    head, body = split_front_matter(unix_lines(text))
+    return (_OURS.sub("", head) + body).removeprefix("---\n---\n")
 
 
 def seal_of(text: str) -> str:

@@ -9,6 +9,7 @@ from ..pages import state
 from ..pages.cited import Line, with_lines
 from ..pages.editor import Desk
 from ..pages.facts import Fact
+from ..text.links import CITATION
 from ..vault import Vault
 from ..vault.captures import inbox, stream
 from ..vault.captures.intake import make_capture
@@ -16,7 +17,6 @@ from ..vault.changes.draft import Draft
 from .filing import commit_edit, desk_on
 
 _TICKED = re.compile(r"(\s*)[-*+] +\[[xX]\] +(\S.*)")
-_CITATION = re.compile(r" ?(\[\[[^\[\]]+#\^[^\[\]]+\]\])")
 
 
 class Ticked(NamedTuple):
@@ -31,15 +31,18 @@ def first_ticked(path: str, text: str) -> Ticked | None:
     for number, line in enumerate(lines, 1):
         if not (item := _TICKED.match(line)):
             continue
-        words, *rest = _CITATION.split(item[2])
-        after = re.sub(r"\(provisional\)|\(stale\)", "", " ".join(rest[1::2])).strip(" -–—:")
+        words, *rest = CITATION.split(item[2])[::3]
+        citations = tuple(found[0] for found in CITATION.finditer(item[2]))
+        after = re.sub(
+            r"\(provisional\)|\(stale\)", "", " ".join(part.removesuffix(" ") for part in rest)
+        ).strip(" -–—:")
         notes = []
         for under in lines[number:]:
             if len(under) - len(under.lstrip()) <= len(item[1]) or re.match(r"\s*[-*+] +\[.\]", under):
                 break
             notes.append(under.strip().lstrip("-*+ "))
         outcome = " ".join(filter(None, [after, *notes]))
-        return Ticked(Line(path, number, Fact(words.strip(), tuple(rest[::2]))), outcome, len(notes))
+        return Ticked(Line(path, number, Fact(words.strip(), citations)), outcome, len(notes))
     return None
 
 

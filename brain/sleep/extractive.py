@@ -9,6 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from ..markdown import Note
+from ..text.links import without_wikilinks
 from ..text.literals import literals
 from ..text.sentences import sentences
 from ..text.terms import content_words
@@ -21,7 +22,6 @@ _LONGEST_LEAD_IN = 10
 _OPENINGS = (3, 1.5)  # A note says what it is about in its first sentences.
 _LISTED = re.compile(r"\s*(?:[-*+|]|\d{1,9}[.)])\s|\s{2}")
 _MEASURE = re.compile(r"\b\d[\d.,]*[ -]?(?:%|[A-Za-z]+\b)")
-_CITATION = re.compile(r" ?\[\[[^\[\]]{0,300}#[^\[\]]{1,300}\]\]")
 _FIRM = re.compile(
     r"(?i)\b(?:must|never|always|only|cannot|not|default|requires?d?|needs?|should|recommend\w*|prefer|decided?"
     r"|because|deprecated|important|warning|we (?:propose|show|find|present))\b"
@@ -104,7 +104,7 @@ def _points(note: Note, taken: Collection[int]) -> Iterator[Point]:
         listed = bool(_LISTED.match(lines[line - 1]))
         lead_in = lead_in if listed else ""
         for order, text in enumerate(() if line in taken else _split(passage)):
-            bare = _CITATION.sub("", text)
+            bare = without_wikilinks(text, "#")
             if text.endswith(":") and not listed and len(text.split()) <= _LONGEST_LEAD_IN:
                 lead_in = text[:-1]
             elif len(words := frozenset(content_words(bare))) >= 2:
@@ -140,7 +140,7 @@ def _is_apparatus(text: str) -> bool:
 def _split(passage: str) -> list[str]:
     """A cited line stays whole, so that no sentence is parted from its source."""
     text = plain(passage)
-    if _CITATION.search(text):
+    if without_wikilinks(text, "#") != text:
         return [text]
     return [_shortened(sentence) for sentence in sentences(text) if not NOT_PROSE.match(sentence)]
 

@@ -1,15 +1,13 @@
 """What every summary keeps whoever writes it, and the check that it did."""
 
-import re
 from collections.abc import Collection
 from typing import NamedTuple
 
 from ..markdown import Note, matching_headings, parse_text
 from ..pages.facts import parse_fact
 from ..pages.sleeping_note import NOTICE
+from ..text.links import CITATION
 from ..text.literals import invented
-
-_BLOCK_LINK = re.compile(r"\[\[[^\[\]\n]{0,300}#\^[^\[\]\n]{1,300}\]\]")
 
 
 class Essentials(NamedTuple):
@@ -51,7 +49,7 @@ def _task(line: str, mark: str, text: str) -> str:
 def citations_of(note: Note) -> list[str]:
     lines = note.lines
     links = [link for link in note.links if link.part and link.target and not link.property]
-    found = [link.raw for link in links if _BLOCK_LINK.search(link.raw)]
+    found = [link.raw for link in links if CITATION.search(link.raw)]
     facts = (parse_fact(lines[line - 1]) for line in sorted({link.line for link in links}))
     return list(dict.fromkeys([*found, *(link for fact in facts if fact for link in fact.citations)]))
 

@@ -6,6 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 from ..text.encoding import unix_lines
+from ..text.front_matter import split_front_matter
 from .layout import Layout
 from .vault import Vault
 
@@ -57,7 +58,7 @@ def render_question(question: Question) -> str:
 
 def parse_question(text: str) -> Question | None:
     """None for any other file in Review, such as a rescued edit."""
-    header, _, rest = unix_lines(text).removeprefix("---\n").partition("\n---\n")
+    header, rest = split_front_matter(unix_lines(text))
     fields = {name: value.strip(" \"'") for name, value in re.findall(r"(?m)^(\w+):(.*)$", header)}
     if fields.get("type") != "question" or "id" not in fields:
         return None

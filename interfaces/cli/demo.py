@@ -1,6 +1,5 @@
 """`nightclerk demo`."""
 
-import re
 import shlex
 import shutil
 import sys
@@ -10,6 +9,9 @@ from typing import Any
 
 import typer
 
+from ...brain.text.comments import without_comments
+from ...brain.text.front_matter import split_front_matter
+from ...brain.text.links import links_as_words
 from .search import hits_as_text
 from .session import Session, command
 
@@ -31,9 +33,9 @@ def demo(session: Session) -> None:
 def _as_text(tour: dict[str, Any]) -> str:
     from ..demo.tour import READER
 
-    report = re.sub(r"(?s)\A---.*?---\n|<!--.*?-->\n", "", tour["report"])
+    report = without_comments(split_front_matter(tour["report"])[1])
     sections = {
-        "The morning report": re.sub(r"\[\[(?:[^\]|]*\|)?([^\]]*)\]\]", r"\1", report),
+        "The morning report": links_as_words(report),
         f"What the next run starts from: nightclerk context --agent {READER}": tour["brief"],
         f'A fact that changed: nightclerk search "{tour["search"]["query"]}"': hits_as_text(tour["search"]),
         f'Words inside a figure: nightclerk search --figures "{tour["figure"]["query"]}"': hits_as_text(

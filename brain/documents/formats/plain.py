@@ -4,12 +4,13 @@ import re
 
 from ...markdown import parse_text
 from ...text.encoding import plain_text
+from ...text.fences import split_fenced
 from ..content import Content, Page, Passage, Picture
 from ..escaping import escape
 from .links import MARKDOWN_IMAGE
 from .markup import captioned, parts_of, token_for
 
-_CODE = re.compile(r"(?ms)(^[ \t]*```.*?^[ \t]*```|^[ \t]*~~~.*?^[ \t]*~~~|`[^`\n]{1,500}`)")
+_CODE_SPAN = re.compile(r"(`[^`\n]{1,500}`)")
 
 
 def read_text(data: bytes) -> Content:
@@ -29,9 +30,10 @@ def read_markdown(data: bytes) -> Content:
         )
         return token_for(len(pictures) - 1)
 
-    pieces = _CODE.split(note.body if note.properties else note.text)
     body = "".join(
-        piece if index % 2 else MARKDOWN_IMAGE.sub(lift, piece) for index, piece in enumerate(pieces)
+        piece if is_code or index % 2 else MARKDOWN_IMAGE.sub(lift, piece)
+        for stretch, is_code in split_fenced(note.body if note.properties else note.text)
+        for index, piece in enumerate(_CODE_SPAN.split(stretch))
     )
     first = next((heading.text for heading in note.headings if heading.level == 1), "")
     return Content(

@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from ...markdown import stem
 from ...sleep.passages import passages
+from ...text.links import WIKILINK
 from ...text.stop_words import STOP_WORDS
 from ...vault import health, weekly
 from ...vault.captures import inbox
@@ -96,7 +97,7 @@ def check_gaps(shelf: Shelf) -> Iterator[Found]:
             message = f"This is a guess that nothing has supported for {age} days. Check it, and capture what you find."
             yield found("gap", note.path, line_of_property(note, "confidence"), message)
         for line, passage in passages(note) if age >= _SETTLED_DAYS else ():
-            for name in _NAME.findall(re.sub(r"\[\[.*?\]\]", "", passage)):
+            for name in _NAME.findall(WIKILINK.sub("", passage)):
                 mentions[name].setdefault(note.path, line)
     often = [
         name

@@ -11,15 +11,17 @@ from ...markdown import Note
 from ...pages.notes import CAP_TOKENS
 from ...pages.state import is_state, is_worklist
 from ...routing.records import AUTHOR as NIGHT
+from ...text.dates import MONTHS
 from ...text.encoding import plain_text
 from ...text.tokens import estimate_tokens
 from ...vault.changes import blobs
 from ..note_set import DATED, Found, Shelf, found, line_of_property
 
 _ESSENTIAL = ("Role", "Profile", "Goals", "Rules", "Pinned", "Board")
+_MONTH = "|".join(name[:3] for name in MONTHS)
 _DAY = re.compile(
-    rf"{DATED.pattern}|(?i:\b\d\d? (?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b"
-    r"|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]* \d\d?\b)"
+    rf"{DATED.pattern}|(?i:\b\d\d? (?:{_MONTH})[a-z]*\b"
+    rf"|\b(?:{_MONTH})[a-z]* \d\d?\b)"
 )
 _DATED_HEADINGS, _DATED_LINES, _ADDITIONS = 2, 4, 5
 _ADVICE = "Say what is true now; what happened belongs in captures."

@@ -14,6 +14,7 @@ from ...pages.notes import MOST_LINKS, link
 from ...projections.maps import render_maps
 from ...sleep.passages import passages
 from ...text.encoding import unix_lines
+from ...text.links import WIKILINK
 from ...vault import health
 from ...vault.changes.draft import Draft
 from ..note_set import CONFLICT_COPY, Found, Shelf, found
@@ -89,7 +90,7 @@ def check_mentions(shelf: Shelf) -> Iterator[Found]:
             continue
         known, room = {note.path, *shelf.outbound[note.path]}, MOST_LINKS - len(note.values("links"))
         for line, passage in passages(note):
-            words = _WORDS.findall(re.sub(r"\[\[.*?\]\]", " ", passage).casefold())
+            words = _WORDS.findall(WIKILINK.sub(" ", passage).casefold())
             runs = (
                 tuple(words[at : at + size])
                 for at in range(len(words))

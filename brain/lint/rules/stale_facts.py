@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from ...pages.cited import Line
 from ...pages.facts import block_citations
 from ...sleep.passages import passages
+from ...text.links import without_wikilinks
 from ...text.near_duplicates import near_duplicates
 from ...text.terms import content_words
 from ...vault.captures import stream
@@ -98,7 +99,7 @@ def check_attributions(shelf: Shelf) -> Iterator[Found]:
 
 def _is_dated(passage: str) -> bool:
     """A link to a section is as good as a date: the page that it leads to has one."""
-    return bool(DATED.search(passage) or re.search(r"\[\[[^\[\]]+#", passage))
+    return bool(DATED.search(passage) or without_wikilinks(passage, "#") != passage)
 
 
 def _days_since(shelf: Shelf, link: str) -> int:

@@ -5,18 +5,17 @@ from typing import NamedTuple
 
 from .....schemas.capture import Capture
 from ....pages.state import MOST_WORDS
-from ....text.sentences import sentences
+from ....text.fences import without_fenced
+from ....text.front_matter import split_front_matter
+from ....text.sentences import sentences, split_sentences
 from ....text.tokens import clip, estimate_tokens
 from ...apply import MOST_LINE_TOKENS, MOST_STATE_TOKENS, is_hearsay
 from ...grounding import gives_orders
 from .kinds import DECLARED, TASK_LABEL, Kind, kind_of
 
 _MOST_PIECES = 15
-_FRONTMATTER = re.compile(r"\A---\n.*?\n---(?:\n|\Z)", re.DOTALL)
-_FENCE = re.compile(r"(?ms)^ *(```|~~~).*?(?:^ *\1[^\n]*|\Z)")
 _LAID_OUT = re.compile(r"(?m)^(?: *\|.*\|$| {4,}[^-*\s\d]|\t|Traceback |\$ )|[{;]$")
 _ITEM = re.compile(r"(?m)^[ \t>]*(?:[-*+•]|\d{1,3}[.)])[ \t]+")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z`\[])|(?<=[。！？])")
 _ON_STATE: tuple[Kind, ...] = ("task", "rule", "preference", "goal", "status", "blocker")
 
 
@@ -34,9 +33,9 @@ class Cut(NamedTuple):
 
 
 def cut(capture: Capture) -> Cut:
-    body = _FRONTMATTER.sub("", capture.text[:50_000]).strip() or capture.text[:50_000]
+    body = split_front_matter(capture.text[:50_000])[1].strip() or capture.text[:50_000]
     title, body = _title(body, capture)
-    prose = _FENCE.sub("\n\n", body)
+    prose = without_fenced(body)
     laid_out = "\n" in prose and bool(_LAID_OUT.search(prose))
     spans = _spans(prose)[: 1 if laid_out else None] or [_first_line(body) or _first_line(capture.text)]
     if laid_out:
@@ -59,8 +58,8 @@ def opening(text: str, tokens: int) -> str:
     """A span from the start of `text` that fits, ending with a sentence where it can."""
     if (head := clip(text, tokens)) == text:
         return text
-    ends = [found.start() for found in _SENTENCE_END.finditer(head)]
-    head = head[: ends[-1]] if ends and ends[-1] > len(head) // 3 else head.removesuffix("…")
+    whole = "".join(split_sentences(head)[:-1]).rstrip()
+    head = whole if len(whole) > len(head) // 3 else head.removesuffix("…")
     if text[len(head) : len(head) + 1].strip():  # Cut inside a word, which may be a number.
         return re.sub(r"[!-~]+$", "", head).rstrip() or re.sub(r"[\d.,]+$", "", head) or head
     return head
