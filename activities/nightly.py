@@ -1,15 +1,11 @@
 """The night's steps. What passes between them is in the store, under the night's id."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from temporalio import activity
 
 from ..brain.vault import Vault
 from ..schemas.routing import BatchRef, Ending, NightOptions, NightSummary, Snapshot
-
-if TYPE_CHECKING:
-    from ..brain.routing.planners.model import RunProgram
 
 
 @dataclass(frozen=True)
@@ -17,7 +13,6 @@ class Routing:
     """The library loads inside each step, so a worker that files nothing does not wait for it."""
 
     vault: Vault
-    run_program: "RunProgram"
 
     @activity.defn
     def begin_night(self, night: str) -> None:
@@ -39,7 +34,7 @@ class Routing:
         """The first stored plan wins."""
         from ..brain.night.steps import plan
 
-        plan(self.vault, batch.night, batch.number, self.run_program)
+        plan(self.vault, batch.night, batch.number)
 
     @activity.defn
     def file_batch(self, batch: BatchRef) -> None:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import psutil
 
+from nightclerk.brain.base.subprocesses import Child
 from nightclerk.brain.vault import Vault
-from nightclerk.workers.local.subprocesses import Child
 from tests.support.command import NIGHTCLERK, eventually
 from tests.support.servers import Temporal
 

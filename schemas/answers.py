@@ -36,8 +36,9 @@ class Reading(BaseModel):
 
 class Statement(BaseModel):
     text: str = Field(description="One short sentence of the answer.")
-    passage: int = Field(description="The number of the passage that it rests on.")
-    quote: str = Field(description="The span of that passage which shows it, copied exactly.")
+    quote: str = Field(description="The span of one passage which shows it, copied exactly.")
+    # A short field comes last: some models end a list after an item that ends in long text.
+    passage: int = Field(description="The number of that passage.")
 
 
 class Drafted(BaseModel):

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-Planner = Literal["offline", "claude", "command"]
+Planner = Literal["offline", "claude", "local", "claude-code", "codex", "gemini", "command"]
 Outcome = Literal["filed", "provisional", "stream", "review", "waiting"]
 
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 Tier = Literal["large", "base", "small"]
 TIER_TOKENS: dict[Tier, int] = {"large": 400, "base": 256, "small": 100}
@@ -31,7 +31,9 @@ class SleepNote(BaseModel):
     """Of the file that this was decided for."""
     original: str | None = None
     """The whole note, in the archive."""
-    summariser: Literal["extractive", "claude"] | None = None
+    summariser: str | None = Field(
+        default=None, description="`extractive`, or the model as routing.planner names it."
+    )
     change: str | None = None
     """The id to give to `undo`."""
 

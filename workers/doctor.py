@@ -1,6 +1,5 @@
 """`doctor`: is everything that nightclerk needs in place? Each finding says what to do."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
@@ -27,7 +26,7 @@ def examine(vault: Vault) -> Iterator[Check]:
         "temporal": _temporal,
         "nights": _nights,
         "search": _search,
-        "claude": _claude,
+        "model": _model,
         "work": _work,
     }
     for name, probe in probes.items():
@@ -68,10 +67,10 @@ def _vault(vault: Vault) -> Finding:
 
 
 def _settings(vault: Vault) -> Finding:
-    from ..brain.routing.planning import choose_planner
+    from ..brain.models.llm import planner_for
 
     night = f"{vault.settings.schedule.night} {vault.config.timezone}"
-    return "ok", f"the night is at {night}, with the {choose_planner(vault, None)} planner"
+    return "ok", f"the night is at {night}, with the {planner_for(vault)} planner"
 
 
 def _home(vault: Vault) -> Finding:
@@ -114,21 +113,17 @@ def _search(vault: Vault) -> Finding:
     )
 
 
-def _claude(vault: Vault) -> Finding:
-    settings = vault.settings.claude
-    if not settings.enabled:
-        return "ok", (
-            "off, so nothing leaves this machine. To turn it on, set ANTHROPIC_API_KEY, "
-            "and add `enabled = true` under `[claude]` in nightclerk.toml."
-        )
-    if not os.environ.get("ANTHROPIC_API_KEY"):
-        return (
-            "problem",
-            "It is turned on, but ANTHROPIC_API_KEY is not set. Set it, or turn `claude.enabled` off.",
-        )
-    from ..brain.models.llm import spent_today
+def _model(vault: Vault) -> Finding:
+    from ..brain.models.llm import choose, spent_today
 
-    return "ok", f"{settings.model}; {spent_today(vault):,} of today's {settings.token_budget:,} tokens spent"
+    if advice := vault.awaits_agreement("model"):
+        return "note", advice
+    if (model := choose(vault)) is None:
+        return "ok", "none is chosen, so nothing leaves this machine. `nightclerk connect` offers one."
+    if lack := model.backend.lacks():
+        return "problem", lack
+    budget = vault.settings.claude.token_budget
+    return "ok", f"{model.name}; {spent_today(vault):,} of today's {budget:,} tokens spent"
 
 
 def _work(vault: Vault) -> Finding:

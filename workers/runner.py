@@ -18,6 +18,7 @@ from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.service import RPCError, RPCStatusCode
 
 from ..brain.base.locks import file_lock
+from ..brain.base.subprocesses import free_port
 from ..brain.vault import Vault
 from ..brain.vault.home import is_home, require_home
 from ..schemas.errors import NightclerkError, Unavailable
@@ -27,7 +28,6 @@ from .client.connection import connect
 from .client.labels import details, search_attributes, workflow_id
 from .local.programs import ensure_program
 from .local.server import LocalTemporal
-from .local.subprocesses import free_port
 
 Result = TypeVar("Result")
 Progress = Callable[[str], None]

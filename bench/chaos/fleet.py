@@ -7,9 +7,9 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
+from nightclerk.brain.base.subprocesses import Child, free_port
 from nightclerk.brain.vault import Vault
 from nightclerk.interfaces import Brain
-from nightclerk.workers.local.subprocesses import Child, free_port
 from tests.support.command import NIGHTCLERK
 from tests.support.servers import Minio, Temporal
 

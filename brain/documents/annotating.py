@@ -1,4 +1,4 @@
-"""What is added to a finished source note: Claude's descriptions of its figures, and links to related notes."""
+"""What is added to a finished source note: a model's descriptions of its figures, and links to related notes."""
 
 import posixpath
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from ...schemas.errors import BadInput
 from ..base.ids import digest
 from ..base.progress import beat
 from ..markdown import set_property, split_lines, wikilink
-from ..models.llm import Claude, Malformed, ModelError, Refused, TooLarge, image_block
+from ..models.llm import Image, Malformed, Model, ModelError, Refused, SchemaFailed, TooLarge, choose
 from ..pages.source_note import FigureBlock, description_lines, outline
 from ..text.comments import without_comments
 from ..vault import Vault
@@ -37,20 +37,25 @@ class Description(BaseModel):
 
 class _Stored(BaseModel):
     text: str
-    """Empty if the model would not or could not describe the image: it is not asked twice."""
     model: str
+    refused: bool = False
+    """The model would not or could not look at this image, so it is not asked again."""
 
 
 def describe_figures(vault: Vault, extraction: Extraction) -> Described:
-    claude = Claude.for_vault(vault) if vault.settings.documents.describe_figures else None
+    """A figure whose answer was cut or malformed waits, and the others go on."""
+    model = choose(vault) if vault.settings.documents.describe_figures else None
     ready, waiting = 0, None
     for figure, image, place in _undescribed(vault, find_note(vault, extraction.hash)):
-        if (stored := load_record(vault, place, _Stored)) is None and claude and not waiting:
+        stored = load_record(vault, place, _Stored)
+        if model and model.backend.sees_images and not (stored and (stored.text or stored.refused)):
             try:
-                stored = _Stored(text=_ask(claude, figure, image), model=vault.settings.claude.model)
-                vault.store.create(place, stored.model_dump_json().encode())
-            except ModelError as error:
+                stored = _describe(model, figure, image)
+                vault.store.put(place, stored.model_dump_json().encode())
+            except (TooLarge, Malformed, SchemaFailed) as error:
                 waiting = str(error)
+            except ModelError as error:
+                waiting, model = str(error), None
         ready += bool(stored and stored.text)
     return Described(ready=ready, waiting=waiting)
 
@@ -96,18 +101,18 @@ def _undescribed(vault: Vault, path: str | None) -> Iterator[tuple[FigureBlock, 
             yield figure, image, internal("documents", "descriptions", f"{digest(image)}.json")
 
 
-def _ask(claude: Claude, figure: FigureBlock, image: bytes) -> str:
-    content = [
-        image_block(image, "image/jpeg" if figure.image.endswith(".jpg") else "image/png"),
-        {"type": "text", "text": f"<caption>{figure.caption[:2000]}</caption>"},
-    ]
+def _describe(model: Model, figure: FigureBlock, image: bytes) -> _Stored:
     try:
-        reply = claude.ask(
-            Description, purpose="describing a figure", system=_INSTRUCTIONS, content=content, max_tokens=1000
+        reply = model.ask(
+            Description,
+            purpose="describing a figure",
+            system=_INSTRUCTIONS,
+            content=f"<caption>{figure.caption[:2000]}</caption>",
+            image=Image(image, "image/jpeg" if figure.image.endswith(".jpg") else "image/png"),
         )
-    except (Refused, TooLarge, Malformed):
-        return ""
-    return reply.value.description[:2000]
+    except Refused:
+        return _Stored(text="", model=model.name, refused=True)
+    return _Stored(text=reply.value.description[:2000], model=model.name)
 
 
 def _related(vault: Vault, path: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Claude's verdicts on pairs of sentences. Each pair is paid for once."""
+"""A model's verdicts on pairs of sentences. Each pair is paid for once."""
 
 import json
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from ...schemas.errors import NightclerkError
 from ..base.ids import short_id
-from ..models.llm import Claude
+from ..models.llm import Model
 from ..vault.layout import internal
 from ..vault.records import load_table, save_table
 
@@ -24,10 +24,10 @@ class Verdicts(BaseModel):
     contradictory: list[int]
 
 
-def judge(claude: Claude, pairs: Sequence[tuple[str, str]]) -> list[bool | None]:
+def judge(model: Model, pairs: Sequence[tuple[str, str]]) -> list[bool | None]:
     """None for a pair whose turn has not come. Raises a `ModelError`."""
     names = [short_id(*sorted(pair)) for pair in pairs]
-    stored = load_table(claude.vault, _VERDICTS)
+    stored = load_table(model.vault, _VERDICTS)
     known = {name: bool(stored[name]) for name in names if name in stored}
     new = list({name: pair for name, pair in zip(names, pairs, strict=True) if name not in known}.items())[
         :_MOST_NEW
@@ -38,9 +38,9 @@ def judge(claude: Claude, pairs: Sequence[tuple[str, str]]) -> list[bool | None]
             content = "\n".join(
                 f"{n}. {json.dumps(pair, ensure_ascii=False)}" for n, (_, pair) in enumerate(batch, 1)
             )
-            reply = claude.ask(Verdicts, purpose="lint", system=_SYSTEM, content=content, max_tokens=1000)
+            reply = model.ask(Verdicts, purpose="lint", system=_SYSTEM, content=content)
             known |= {name: number in reply.value.contradictory for number, (name, _) in enumerate(batch, 1)}
     finally:
         with suppress(NightclerkError):  # The vault may be read-only.
-            save_table(claude.vault, _VERDICTS, known)
+            save_table(model.vault, _VERDICTS, known)
     return [known.get(name) for name in names]

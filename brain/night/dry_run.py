@@ -2,14 +2,13 @@
 
 from ...schemas.routing import NightOptions, Routed
 from ..routing import batches, planning
-from ..routing.planners.model import RunProgram
 from ..routing.planners.parse_plan import Answer
 from ..search import open_index
 from ..vault import Vault
 from . import steps
 
 
-def rehearse(vault: Vault, options: NightOptions, answer: Answer | None, run_program: RunProgram) -> Routed:
+def rehearse(vault: Vault, options: NightOptions, answer: Answer | None) -> Routed:
     """Each batch is planned against the vault as it is, so a later one does not see an earlier one's notes."""
     routed, listed = Routed(report=None, captures=[]), sorted(batches.list_inbox(vault))
     if listed:
@@ -22,7 +21,7 @@ def rehearse(vault: Vault, options: NightOptions, answer: Answer | None, run_pro
         else:
             asked = sum(result.outcome == "review" for result in routed.captures)
             batch.sections = []
-            settled = planning.plan_batch(vault, batch, run_program, asked)
+            settled = planning.plan_batch(vault, batch, asked)
             routed.failure, routed.notice = settled.failure, settled.notice
         names = {item.id for item in listed}
         routed.captures += [filing.result for filing in settled.filings if filing.result.id in names]

@@ -7,6 +7,7 @@ from ...schemas.routing import NightOptions, Snapshot
 from ..base.ids import short_id
 from ..base.progress import beat
 from ..base.telemetry import link_to
+from ..models.llm import planner_for
 from ..pages import generated
 from ..pages.editor import Desk
 from ..projections.sweep import sweep
@@ -14,7 +15,6 @@ from ..routing import batches, planning, review, sources, worklist
 from ..routing.check_plan import LEFT_OUT
 from ..routing.filing import commit_edit, desk_on, file_batch, remove_resent, still_waiting
 from ..routing.journal import write_journals
-from ..routing.planners.model import RunProgram
 from ..routing.planners.parse_plan import Answer
 from ..routing.records import Batch, Night, Settled, night_path
 from ..search import open_index
@@ -83,13 +83,13 @@ def divide(
         drawn_on = [path for path in unread if named & sources.sections_of(vault, [path])[1].keys()]
         files = {item.path: item.hash for item in listed}
         return [Batch(planner=None, files=files, sections=drawn_on, answer=options.plan)]
-    planner = planning.choose_planner(vault, options.planner)
+    planner = planner_for(vault, options.planner)
     unread = [] if planner == "offline" else sources.unread_sources(vault, _SOURCES_A_NIGHT)
     parts = batches.divide(listed, planner)[: batches.MOST_BATCHES]
     return parts + [Batch(planner=planner, sections=[path]) for path in unread]
 
 
-def plan(vault: Vault, night: str, number: int, run_program: RunProgram) -> None:
+def plan(vault: Vault, night: str, number: int) -> None:
     """The first stored plan wins, so a retry pays for nothing twice and files nothing differently."""
     path = night_path(night, f"plan-{number:04}")
     if vault.store.stat(path):
@@ -113,7 +113,7 @@ def plan(vault: Vault, night: str, number: int, run_program: RunProgram) -> None
         }
         save_table(vault, _REFUSED, kept)
     else:
-        settled = planning.plan_batch(vault, batch, run_program)
+        settled = planning.plan_batch(vault, batch)
     keep_first(vault, path, settled)
 
 

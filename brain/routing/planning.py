@@ -1,15 +1,13 @@
 """From a part of the inbox to a checked plan, by whichever planner. Nothing here changes the vault."""
 
-import shlex
 from collections.abc import Collection
 from dataclasses import replace
 
 from ...schemas.capture import Capture
-from ...schemas.errors import BadInput
-from ...schemas.routing import Filed, Planner, RoutingBrief
+from ...schemas.routing import Filed, RoutingBrief
 from ..base.ids import short_id
 from ..base.progress import beat
-from ..models.llm import Claude, OverBudget
+from ..models.llm import OverBudget, choose
 from ..pages.editor import Outdated
 from ..search import open_index
 from ..vault import Vault
@@ -19,27 +17,11 @@ from .check_plan import LEFT_OUT, Policy, settle
 from .filing import still_waiting
 from .load_input import filed_capture, load_day, reading_desk
 from .planner_input import Day
-from .planners.model import Consultation, Model, RunProgram, claude_model, command_model
+from .planners.model import Consultation
 from .planners.offline import plan_offline
 from .planners.parse_plan import Answer
 from .planners.prompt import make_brief, plan_schema
 from .records import Batch, Filing, Settled
-
-
-def choose_planner(vault: Vault, asked: Planner | None) -> Planner:
-    settings = vault.settings
-    if (asked or settings.routing.planner) != "offline" and (advice := vault.awaits_agreement("model")):
-        raise BadInput(advice)
-    planner = asked or settings.routing.planner or ("claude" if settings.claude.enabled else "offline")
-    if planner == "claude" and not settings.claude.enabled:
-        raise BadInput(
-            "Claude is not turned on. Set `enabled = true` under [claude] in nightclerk.toml, and ANTHROPIC_API_KEY."
-        )
-    if planner == "command":
-        _command(vault)
-    if planner not in ("offline", "claude", "command"):
-        raise BadInput(f"There is no planner {planner!r}. Use offline, claude or command.")
-    return planner
 
 
 def next_brief(vault: Vault, budget: int | None = None) -> RoutingBrief:
@@ -67,15 +49,15 @@ def next_brief(vault: Vault, budget: int | None = None) -> RoutingBrief:
     )
 
 
-def plan_batch(vault: Vault, batch: Batch, run_program: RunProgram, asked: int = 0) -> Settled:
+def plan_batch(vault: Vault, batch: Batch, asked: int = 0) -> Settled:
     """`asked` counts tonight's questions that are not yet in Review."""
     captures = _captures(vault, batch)
     if not captures and not batch.sections:
         return Settled()
     day, policy = _day(vault, captures, batch.sections), _policy(vault, asked)
-    if batch.planner == "offline":
+    if (model := choose(vault, batch.planner)) is None:
         return settle(day, plan_offline(day), reading_desk(vault), replace(policy, offline=True))
-    talk = Consultation(vault, _model(vault, batch.planner, run_program), policy)
+    talk = Consultation(vault, model, policy)
     proposal = talk.plan(day)
     planned = replace(day, captures=[capture for capture in day.captures if capture.id not in talk.unplanned])
     settled = settle(planned, proposal, reading_desk(vault), replace(policy, waits=lambda *_: False))
@@ -132,22 +114,3 @@ def _policy(vault: Vault, asked: int) -> Policy:
         look_up=lambda name: filed_capture(vault, name),
         may_edit=lambda _: settings.edit_personal_notes,
     )
-
-
-def _model(vault: Vault, planner: Planner | None, run_program: RunProgram) -> Model:
-    if choose_planner(vault, planner) == "claude":
-        return claude_model(Claude(vault))
-    return command_model(_command(vault), vault.settings.routing.command_timeout_seconds, run_program)
-
-
-def _command(vault: Vault) -> list[str]:
-    given = vault.settings.routing.command
-    try:
-        command = shlex.split(given) if isinstance(given, str) else given
-    except ValueError as error:
-        raise BadInput(f"routing.command cannot be read: {error}. Correct it in nightclerk.toml.") from error
-    if not command:
-        raise BadInput(
-            'The command planner needs a program. Set `command = "…"` under [routing] in nightclerk.toml.'
-        )
-    return command

@@ -7,7 +7,7 @@ from ...schemas.errors import BadInput, Conflict
 from ...schemas.sleep import SleepNote, Tier
 from ..base.ids import digest, short_id
 from ..markdown import line_ending, parse_note
-from ..models.llm import Claude
+from ..models.llm import Model, choose
 from ..pages import sleep_questions
 from ..pages.archive_names import archive_path
 from ..pages.sleep_questions import AUTHOR
@@ -23,7 +23,7 @@ from .summaries import Summary, summarise
 
 
 def summary_of(
-    draft: Draft, path: str, tier: Tier, linked: Collection[str], claude: Claude | None = None
+    draft: Draft, path: str, tier: Tier, linked: Collection[str], model: Model | None = None
 ) -> Summary:
     """Always made from the original, never from a summary."""
     note = parse_note(path, whole(draft, path).data)
@@ -31,7 +31,7 @@ def summary_of(
         raise BadInput(f"{path} is too large, or is not text.")
     if taken := [key for key in PROPERTIES if key in note.properties]:
         raise BadInput(f"{path} has its own property `{taken[0]}`, which sleep would need.")
-    return summarise(note, tier, linked, claude)
+    return summarise(note, tier, linked, model)
 
 
 def render(draft: Draft, path: str, tier: Tier, summary: str) -> tuple[str, str]:
@@ -60,7 +60,7 @@ def prepare(vault: Vault, note: SleepNote, linked: Collection[str]) -> None:
     """Store the summary that `rest` will commit. The first one wins, so a retry does not pay again."""
     draft = Draft(vault)
     if note.tier != "full" and _is_as_planned(draft, note) and vault.store.stat(_prepared(note)) is None:
-        summary = summary_of(draft, note.path, note.tier, linked, Claude.for_vault(vault))
+        summary = summary_of(draft, note.path, note.tier, linked, choose(vault))
         vault.store.create(
             _prepared(note), json.dumps(summary, ensure_ascii=False).encode("utf-8", "replace")
         )

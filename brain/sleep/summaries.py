@@ -1,14 +1,14 @@
-"""A note at a tier. The words come from Claude or from the note itself; code adds what must stay, and checks."""
+"""A note at a tier. The words come from a model or from the note itself; code adds what must stay, and checks."""
 
 from collections.abc import Collection
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from pydantic import BaseModel
 
 from ...schemas.errors import BadInput
 from ...schemas.sleep import TIER_TOKENS, Tier
 from ..markdown import Note
-from ..models.llm import Claude, Malformed, Refused, TooLarge
+from ..models.llm import Malformed, Model, Refused, SchemaFailed, TooLarge
 from ..text.tokens import estimate_tokens
 from .extractive import choose_points
 from .summary_checks import assemble, essentials_of, problems
@@ -17,7 +17,6 @@ _LARGEST_SHARE = 0.28
 _LEAST_FOR_SHARE = 200
 _OUR_PROPERTIES_TOKENS = 32
 _LEAST_ROOM = 65
-_MOST_FOR_CLAUDE = 120_000
 _SYSTEM = """You shorten a note that nobody has used for months. The whole note stays in an archive.
 Give the points that a later reader would act differently for knowing: decisions and their reasons, values,
 limits, commands and names. Each point is one plain sentence that stands alone, in the note's language.
@@ -33,13 +32,13 @@ class Points(BaseModel):
 class Summary(NamedTuple):
     text: str
     """The whole file with plain line ends, but for sleep's own properties."""
-    summariser: Literal["extractive", "claude"]
+    summariser: str
     remark: str = ""
-    """Why it is not Claude's, though Claude is on."""
+    """Why it is not the model's, though one is chosen."""
 
 
-def summarise(note: Note, tier: Tier, linked: Collection[str] = (), claude: Claude | None = None) -> Summary:
-    """`note` is always the original. A `ModelError` means that Claude cannot be asked for now."""
+def summarise(note: Note, tier: Tier, linked: Collection[str] = (), model: Model | None = None) -> Summary:
+    """`note` is always the original. A `ModelError` means that the model cannot be asked for now."""
     essentials = essentials_of(note, linked)
     head = "".join(f"{line}\n" for line in note.lines[: note.body_line - 1])
     size = min(TIER_TOKENS[tier], max(_LEAST_FOR_SHARE, int(estimate_tokens(note.text) * _LARGEST_SHARE)))
@@ -49,31 +48,31 @@ def summarise(note: Note, tier: Tier, linked: Collection[str] = (), claude: Clau
     room = max(size - spent, size // 2, _LEAST_ROOM)
 
     remark, objections = "", list[str]()
-    for _ in range(2 if claude else 0):
+    for writer in [model, model] if model else []:
         try:
-            points = _ask(claude, note, room, objections) if claude else []
-        except (TooLarge, Refused, Malformed) as error:
+            points = _ask(writer, note, room, objections)
+        except (TooLarge, Refused, Malformed, SchemaFailed) as error:
             remark = str(error).rstrip(".")
             break
         text = assemble(head, essentials, {(0, order): f"- {point}" for order, point in enumerate(points)})
         objections = problems(note, text, linked) + _wrong_length(points, room, essentials.citations)
         if not objections:
-            return Summary(text, "claude")
-        remark = "Claude's summary failed the checks twice"
+            return Summary(text, writer.kind)
+        remark = "The model's summary failed the checks twice"
     text = assemble(head, essentials, choose_points(note, room, essentials.passages))
     if problems(note, text, linked):
         raise BadInput(f"No summary of {note.path} keeps all that it must, so it stays whole.")
     return Summary(text, "extractive", remark)
 
 
-def _ask(claude: Claude, note: Note, room: int, objections: list[str]) -> list[str]:
-    if estimate_tokens(note.body) > _MOST_FOR_CLAUDE:
-        raise TooLarge("The note is too long to send to Claude.")
+def _ask(model: Model, note: Note, room: int, objections: list[str]) -> list[str]:
+    if estimate_tokens(note.body) > model.context_tokens * 0.6:
+        raise TooLarge("The note is too long to send to the model.")
     request = f"Use at most {room * 4} characters in all, citations aside."
     if objections:
         request += f" Your last answer was refused: {'; '.join(objections[:10])}."
     content = f"<note>\n{note.body}\n</note>\n\n{request}"
-    reply = claude.ask(Points, purpose="sleep", system=_SYSTEM, content=content, max_tokens=2000)
+    reply = model.ask(Points, purpose="sleep", system=_SYSTEM, content=content)
     return [" ".join(point.split()).removeprefix("- ") for point in reply.value.points if point.strip()]
 
 

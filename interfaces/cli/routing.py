@@ -20,7 +20,7 @@ _LISTED = 30
 def route(
     session: Session,
     planner: Annotated[
-        Literal["offline", "claude", "command"] | None,
+        Literal["offline", "claude", "local", "claude-code", "codex", "gemini", "command"] | None,
         typer.Option(help="Who plans. Default: routing.planner, else Claude if it is on, else offline."),
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would be filed where.")] = False,

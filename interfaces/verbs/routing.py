@@ -26,21 +26,20 @@ class RoutingVerbs(Verbs):
 
         If a model cannot be reached, the result has a `failure` and its captures are `waiting`.
         """
+        from ...brain.models.llm import planner_for
         from ...brain.night import finish, steps
         from ...brain.night.dry_run import rehearse
         from ...brain.routing.planners.parse_plan import read_answer
-        from ...brain.routing.planning import choose_planner
         from ...schemas.routing import NightOptions
-        from ...workers.planner_program import run_program
         from ...workers.runner import run_workflow
         from ...workflows.nightly import Nightly
 
         if planner and plan is not None:
             raise BadInput("A plan needs no planner. Give one or the other.")
         vault, answer = self._vault, None if plan is None else read_answer(plan)
-        options = NightOptions(planner=None if answer else choose_planner(vault, planner))
+        options = NightOptions(planner=None if answer else planner_for(vault, planner))
         if dry_run:
-            return rehearse(vault, options, answer, run_program)
+            return rehearse(vault, options, answer)
         options.plan = steps.hand_in(vault, answer) if answer else None
         try:
             summary = run_workflow(

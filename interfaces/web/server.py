@@ -8,9 +8,9 @@ from contextlib import asynccontextmanager, suppress
 
 import uvicorn
 
+from ...brain.base.subprocesses import free_port
 from ...brain.vault import Vault
 from ...schemas.errors import Unavailable
-from ...workers.local.subprocesses import free_port
 from ...workers.local.up import Addresses
 from .app import make_app
 from .guard import TOKEN, Guard

@@ -8,11 +8,12 @@ from .base import Section
 
 class RoutingSettings(Section, frozen=True):
     planner: Planner | None = None
-    """Who plans the night: offline, claude or command. By default Claude if it is turned on, else offline."""
+    """The model for the night and for everything else: claude (the API), local, claude-code, codex, gemini or
+    command; or offline. By default Claude if it is turned on, else offline."""
     command: str | list[str] = ""
-    """The program of the command planner, such as "claude -p". It reads the brief and prints a plan."""
+    """For the planner `command`: a program that reads a prompt and prints JSON, such as "claude --model opus"."""
     command_timeout_seconds: float = Field(default=600, gt=0, le=3000)
-    """How long that program may take over one brief."""
+    """How long one call to a program may take, Claude Code, Codex and Gemini CLI included."""
     threshold: float = Field(default=0.7, ge=0, le=1)
     """Below this confidence a capture is asked about, or filed as provisional."""
     questions_per_night: int = Field(default=10, ge=0)

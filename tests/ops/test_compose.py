@@ -6,7 +6,7 @@ import socket
 import httpx
 import pytest
 
-from nightclerk.workers.local.subprocesses import free_port
+from nightclerk.brain.base.subprocesses import free_port
 from tests.brain.documents.making import PROSE, text_pdf
 from tests.ops.topology import SECRETS, Topology, compose_config
 from tests.support.command import eventually

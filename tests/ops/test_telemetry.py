@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from nightclerk.workers.local.subprocesses import free_port
+from nightclerk.brain.base.subprocesses import free_port
 from tests.brain.documents.making import PROSE, text_pdf
 from tests.ops.receiver import attributes, prometheus_name
 from tests.support.claude import Say

@@ -9,8 +9,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from nightclerk.brain.base.subprocesses import Child
 from nightclerk.workers.local.programs import ensure_program
-from nightclerk.workers.local.subprocesses import Child
 from tests.support.data import ROOT
 
 SECRETS = {

@@ -20,6 +20,7 @@ class Say:
 class Fail:
     status: int
     message: str = "scripted failure"
+    code: str | None = None
 
 
 class ScriptedClaude:
@@ -30,6 +31,7 @@ class ScriptedClaude:
 
     def __init__(self):
         self.requests, self._script, self._default = [], [], Fail(400, "the script has run out")
+        self.headers = []
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), self._handler())
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         self.env = {
@@ -54,7 +56,9 @@ class ScriptedClaude:
         item = self._script.pop(0) if self._script else self._default
         item = item(request) if callable(item) else item
         if isinstance(item, Fail):
-            return item.status, {"type": "error", "error": {"type": "api_error", "message": item.message}}
+            error = {"type": "api_error", "message": item.message}
+            details = {"details": {"error_code": item.code}} if item.code else {}
+            return item.status, {"type": "error", "error": error | details}
         say = item if isinstance(item, Say) else Say(item)
         text = say.content if isinstance(say.content, str) else json.dumps(say.content)
         return 200, {
@@ -68,16 +72,17 @@ class ScriptedClaude:
         }
 
     def _handler(self):
-        answer = self._answer
+        answer, headers = self._answer, self.headers
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
+                headers.append(str(self.headers))
                 status, body = answer(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
                 data = json.dumps(body).encode()
                 self.send_response(status)
                 self.send_header("Content-Type", "application/json")
                 self.send_header("Content-Length", str(len(data)))
-                self.send_header("retry-after-ms", "1")
+                self.send_header("retry-after", "0")
                 self.end_headers()
                 self.wfile.write(data)
 

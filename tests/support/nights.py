@@ -6,7 +6,6 @@ from nightclerk.brain.night import finish, steps
 from nightclerk.brain.pages.cited import lines_of
 from nightclerk.brain.routing.planners.parse_plan import read_answer
 from nightclerk.schemas.routing import Ending, NightOptions
-from nightclerk.workers.planner_program import run_program
 
 _numbers = count()
 
@@ -18,7 +17,7 @@ def run_night(vault, plan=None, planner=None, after_planning=lambda: None):
     )
     steps.begin(vault, name, "workflow", "run")
     for number in range(steps.snapshot(vault, name, options).batches):
-        steps.plan(vault, name, number, run_program)
+        steps.plan(vault, name, number)
         after_planning()
         steps.file(vault, name, number)
     finish.project(vault, name)

@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from nightclerk.brain.base.machine import cache_root
+from nightclerk.brain.base.subprocesses import Child, free_port
 from nightclerk.workers.local.programs import ensure_program
 from nightclerk.workers.local.server import LocalTemporal
-from nightclerk.workers.local.subprocesses import Child, free_port
 
 from .command import eventually
 

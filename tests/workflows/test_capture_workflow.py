@@ -5,12 +5,12 @@ from datetime import timedelta
 
 import pytest
 
+from nightclerk.brain.base.subprocesses import free_port
 from nightclerk.brain.vault.captures import inbox
 from nightclerk.brain.vault.questions import open_questions
 from nightclerk.interfaces import CaptureClient
 from nightclerk.schemas.errors import BadInput, Unavailable
 from nightclerk.workers.client.connection import connect
-from nightclerk.workers.local.subprocesses import free_port
 from nightclerk.workers.runner import temporal_for
 from nightclerk.workers.salvage import salvage
 from nightclerk.workers.worker import working

@@ -3,12 +3,11 @@
 from ...activities.nightly import Routing
 from ...brain.vault import Vault, health
 from ...workflows.nightly import Nightly
-from ..planner_program import run_program
 from .job import Job, Timetable
 
 
 def job(vault: Vault) -> Job:
-    routing = Routing(vault, run_program)
+    routing = Routing(vault)
     steps = [
         routing.begin_night,
         routing.snapshot_inbox,

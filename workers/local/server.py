@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...brain.base.subprocesses import Child
 from ...schemas.errors import Unavailable
 from ..client.connection import connect
 from ..client.labels import SEARCH_KEYS
-from .subprocesses import Child
 
 _START_SECONDS = 90
 _ATTEMPTS = 3

@@ -11,10 +11,10 @@ from typing import Literal
 import platformdirs
 
 from ...brain.base.machine import cache_root, state_root
+from ...brain.base.subprocesses import OWN_COMMAND
 from ...brain.vault import Vault
 from ...schemas.errors import Unavailable
 from ...schemas.vault import Service
-from .subprocesses import OWN_COMMAND
 
 Manager = Literal["systemd", "launchd"]
 

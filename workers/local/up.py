@@ -17,6 +17,7 @@ from temporalio.service import RPCError
 
 from ...brain.base.locks import Busy, file_lock
 from ...brain.base.machine import state_root
+from ...brain.base.subprocesses import OWN_COMMAND, Child, free_port
 from ...brain.vault import Vault
 from ...brain.vault.home import require_home
 from ...schemas.errors import Conflict, NightclerkError, Unavailable
@@ -28,7 +29,6 @@ from ..upkeep import Trouble, ensure_schedules, keep_up, while_home
 from .lifetime import first_of
 from .programs import ensure_program
 from .server import LocalTemporal
-from .subprocesses import OWN_COMMAND, Child, free_port
 
 Addresses = dict[str, str | None]
 Front = Callable[[AsyncExitStack, Addresses], Awaitable[None]]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...markdown import Note
-from ...models.llm import Claude, ModelError
+from ...models.llm import ModelError, choose
 from ...sleep.passages import passages
 from ...text.claims import find_clashes
 from ...text.sentences import sentences
@@ -37,10 +37,10 @@ def check_contradictions(shelf: Shelf) -> Iterator[Found]:
         for first, second, _ in find_clashes([item.text for item in said])
         if _on_one_matter(shelf, said[first], said[second])
     ]
-    if shelf.vault.initialised and (claude := Claude.for_vault(shelf.vault)):
+    if shelf.vault.initialised and (model := choose(shelf.vault)):
         candidates = list(dict.fromkeys([*pairs, *_alike(shelf, said)]))
         try:
-            verdicts = judge(claude, [(said[first].text, said[second].text) for first, second in candidates])
+            verdicts = judge(model, [(said[first].text, said[second].text) for first, second in candidates])
             offline = set(pairs)
             pairs = [
                 pair

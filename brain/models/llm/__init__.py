@@ -1,19 +1,37 @@
-"""Claude, once the user has turned it on: typed answers, within a budget."""
+"""The language model, once the user has chosen one: typed answers, within a budget."""
 
-from .claude import Claude, Reply, image_block
-from .errors import KeyRejected, Malformed, ModelError, ModelUnavailable, OverBudget, Refused, TooLarge
+from .choosing import choose, planner_for
+from .errors import (
+    Malformed,
+    Misconfigured,
+    ModelError,
+    ModelUnavailable,
+    OverBudget,
+    Refused,
+    SchemaFailed,
+    TooLarge,
+)
+from .json_text import as_one_text, json_in, schema_of
+from .model import Model, Reply
+from .request import Image
 from .spending import spent_today
 
 __all__ = [
-    "Claude",
-    "KeyRejected",
+    "Image",
     "Malformed",
+    "Misconfigured",
+    "Model",
     "ModelError",
     "ModelUnavailable",
     "OverBudget",
     "Refused",
     "Reply",
+    "SchemaFailed",
     "TooLarge",
-    "image_block",
+    "as_one_text",
+    "choose",
+    "json_in",
+    "planner_for",
+    "schema_of",
     "spent_today",
 ]

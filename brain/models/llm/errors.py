@@ -10,12 +10,12 @@ class ModelError(NightclerkError):
         """What the failed call cost."""
 
 
-class KeyRejected(ModelError):
+class Misconfigured(ModelError):
     """The key, the account or a setting is wrong. Every call will fail until a person mends it."""
 
 
 class ModelUnavailable(ModelError, Unavailable):
-    """The API is down or busy. Try later."""
+    """The model is down or busy. Try later."""
 
 
 class OverBudget(ModelError):
@@ -27,7 +27,11 @@ class TooLarge(ModelError):
 
 
 class Refused(ModelError):
-    """The model declined this content. Other content may be fine."""
+    """The model declined this content, or cannot take it. Other content may be fine."""
+
+
+class SchemaFailed(ModelError):
+    """The API could not hold the answer to the schema. Some content always does this, so send less at a time."""
 
 
 class Malformed(ModelError):

@@ -1,26 +1,67 @@
 """Tokens spent each day, on every machine. A call's record is in its file name, so one listing adds them up."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from ....schemas.errors import Unavailable
 from ...base import telemetry
 from ...base.ids import random_id
+from ...base.locks import file_lock
 from ...vault import Vault
 from ...vault.layout import internal
 from ...vault.vault import local_store
+from .errors import OverBudget
+
+SHORTEST_ANSWER = 1000
 
 
 def spent_today(vault: Vault) -> int:
-    stores = (vault.store, local_store(vault.location, "spending"))
+    """Calls that are under way on this machine count too."""
+    stores = (local_store(vault.location, "spending"), vault.store)
     counts = (name.partition("-")[0] for store in stores for name in store.children(_folder(vault)))
     return sum(int(count) for count in counts if count.isdigit())
 
 
-def record_spending(vault: Vault, tokens: int, purpose: str) -> None:
-    telemetry.measure("nightclerk.tokens.spent", tokens, {"nightclerk.vault": vault.id})
-    record = (f"{_folder(vault)}/{tokens}-{random_id()}", f"{purpose}\n".encode())
+@contextmanager
+def allowance(vault: Vault, request_tokens: int, wanted: int) -> Iterator[int]:
+    """Set a request's tokens aside while it runs, and give the room that is left for its answer.
+
+    So calls made side by side cannot each count on the same tokens, and one whose process dies stays counted.
+    """
+    local, held = local_store(vault.location, "spending"), _name(vault, request_tokens + SHORTEST_ANSWER)
+    with file_lock(os.path.join(vault.state, "spending.lock"), "adding up the tokens spent"):
+        left = vault.settings.claude.token_budget - spent_today(vault) - request_tokens
+        if left < min(wanted, SHORTEST_ANSWER):
+            raise over_budget(vault)
+        local.create(held, b"under way\n")
     try:
-        vault.store.create(*record)
+        yield min(wanted, left)
+    finally:
+        local.discard(held)
+
+
+def record(vault: Vault, tokens: int, purpose: str) -> None:
+    if not tokens:
+        return
+    telemetry.measure("nightclerk.tokens.spent", tokens, {"nightclerk.vault": vault.id})
+    entry = (_name(vault, tokens), f"{purpose}\n".encode())
+    try:
+        vault.store.create(*entry)
     except Unavailable:  # The answer has been paid for, so it must not be lost with the record.
-        local_store(vault.location, "spending").create(*record)
+        local_store(vault.location, "spending").create(*entry)
+
+
+def over_budget(vault: Vault, tokens: int = 0) -> OverBudget:
+    budget = vault.settings.claude.token_budget
+    return OverBudget(
+        f"Today's budget of {budget:,} tokens does not cover this. Wait a day, or raise claude.token_budget.",
+        tokens,
+    )
+
+
+def _name(vault: Vault, tokens: int) -> str:
+    return f"{_folder(vault)}/{tokens}-{random_id()}"
 
 
 def _folder(vault: Vault) -> str:

@@ -1,12 +1,10 @@
 """Planning by a model: ask, check, and give it one round to repair what was refused."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
 
 from ....schemas.errors import BadInput
 from ....schemas.plan import Entry, Plan
-from ...models.llm import Claude, Malformed, ModelError, Refused, TooLarge
+from ...models.llm import Malformed, Model, ModelError, Refused, SchemaFailed, TooLarge
 from ...vault import Vault
 from ..check_plan import Policy, problems_in
 from ..load_input import reading_desk
@@ -14,34 +12,7 @@ from ..planner_input import Day
 from .parse_plan import Answer, read_answer
 from .prompt import Brief, make_brief, repair_request
 
-_ANSWER_TOKENS = 16_000
-
-RunProgram = Callable[[Sequence[str], str, float], str]
-"""Gives a command's output for some input, within so many seconds. Raises a `ModelError`."""
-
-
-class Model(Protocol):
-    def __call__(self, brief: Brief, /) -> Answer: ...
-
-
-def claude_model(claude: Claude) -> Model:
-    def ask(brief: Brief) -> Answer:
-        reply = claude.ask(
-            Plan, purpose="plan", system=brief[:2], content=brief.day, max_tokens=_ANSWER_TOKENS
-        )
-        return Answer(plan=reply.value, tokens=reply.tokens)
-
-    return ask
-
-
-def command_model(command: Sequence[str], seconds: float, run: RunProgram) -> Model:
-    def ask(brief: Brief) -> Answer:
-        try:
-            return read_answer(run(command, brief.whole(), seconds))
-        except BadInput as error:
-            raise Malformed(f"{command[0]} did not print a plan. {error}") from error
-
-    return ask
+_ANSWER_TOKENS = 32_000
 
 
 @dataclass
@@ -61,7 +32,7 @@ class Consultation:
             return Plan(captures=())
         try:
             return self._checked(day)
-        except (TooLarge, Refused) as error:
+        except (TooLarge, Refused, SchemaFailed) as error:
             if len(day.captures) == 1:
                 return _asking_about(day, error)
             middle = len(day.captures) // 2
@@ -84,7 +55,7 @@ class Consultation:
         brief = make_brief(self.vault, day)  # A note may have been edited meanwhile.
         try:
             second = self._ask(brief._replace(day=f"{brief.day}\n\n{repair_request(first.plan, problems)}"))
-        except (Malformed, TooLarge, Refused):
+        except (Malformed, TooLarge, Refused, SchemaFailed):
             return first.plan
         except ModelError as error:
             self.stop, self.unplanned = error, self.unplanned | problems.keys()
@@ -94,12 +65,17 @@ class Consultation:
 
     def _ask(self, brief: Brief) -> Answer:
         try:
-            answer = self.model(brief)
+            reply = self.model.ask_json(
+                Plan, purpose="plan", system=brief[:2], content=brief.day, max_tokens=_ANSWER_TOKENS
+            )
         except ModelError as error:
             self.tokens += error.tokens
             raise
-        self.tokens += answer.tokens
-        return answer
+        self.tokens += reply.tokens
+        try:
+            return read_answer(reply.value)
+        except BadInput as error:
+            raise Malformed(f"{self.model.name} did not give a plan. {error}") from error
 
 
 def merged(first: Plan, second: Plan) -> Plan:

@@ -47,7 +47,7 @@ def test_claude_reads_the_catalog_first_and_only_supported_sentences_are_kept(br
     assert "what the supplier told us" in text_of(claude.requests[0])
     assert answer.answer == "It is 40 requests a minute. [1] It resets hourly. [2]"
     assert [cited.path for cited in answer.citations] == ["Notes/Billing.md", "Notes/Vendor.md"]
-    assert "3 of Claude's sentences" in answer.notice and answer.tokens == 240
+    assert "3 of the model's sentences" in answer.notice and answer.tokens == 240
 
 
 def test_claude_may_say_that_the_vault_does_not_know(brain, claude):

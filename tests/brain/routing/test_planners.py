@@ -62,11 +62,7 @@ def test_when_claude_fails_the_captures_wait_and_everyone_is_told(brain, vault, 
     routed = run_night(vault)
 
     assert outcomes(routed) == {"a": "waiting"} and len(inbox.waiting(vault)) == 1
-    assert (
-        "Claude" in routed.failure
-        and "Claude" in vault.text(routed.report)
-        and "Claude" in health.overdue(vault)[0]
-    )
+    assert routed.failure in vault.text(routed.report) and routed.failure in health.overdue(vault)[0]
     claude.always(file_everything)
     assert outcomes(run_night(vault)) == {"a": "filed"} and not health.overdue(vault)
 
@@ -148,7 +144,7 @@ def test_a_command_that_hangs_is_ended_with_its_children(brain, vault, monkeypat
 
     routed = run_night(vault, planner="command")
 
-    assert outcomes(routed) == {"a": "waiting"} and re.search("no plan in 2 seconds", routed.failure)
+    assert outcomes(routed) == {"a": "waiting"} and re.search("no answer in 2 seconds", routed.failure)
     child = int((tmp_path / "pid").read_text())
     eventually(
         lambda: child not in [p.pid for p in psutil.process_iter(["status"]) if p.info["status"] != "zombie"]

@@ -2,11 +2,11 @@ import pytest
 from botocore.exceptions import ReadTimeoutError
 
 from nightclerk.brain.base.ids import digest
+from nightclerk.brain.base.subprocesses import free_port
 from nightclerk.brain.vault import Vault
 from nightclerk.brain.vault.captures import inbox
 from nightclerk.interfaces import Brain
 from nightclerk.schemas.errors import NotFound
-from nightclerk.workers.local.subprocesses import free_port
 from tests.support.command import Command
 
 
