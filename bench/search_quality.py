@@ -35,7 +35,8 @@ def ours(vault, **options):
 
 
 def bm25(vault):
-    sections = open_index(Vault.open(str(vault), adopt=True)).sections()
+    index = open_index(Vault.open(str(vault), adopt=True))
+    sections = index.sections(index.files())
     database = sqlite3.connect(":memory:")
     database.execute("create virtual table t using fts5(text, tokenize='porter unicode61')")
     database.executemany("insert into t(rowid, text) values (?, ?)", enumerate(s.embedded for s in sections))

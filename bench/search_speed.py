@@ -20,7 +20,6 @@ from unittest.mock import patch
 
 import numpy as np
 
-from nightclerk.brain.models.embedders import Embedded
 from nightclerk.brain.models.transformer import Transformer, on_all_cores
 from nightclerk.brain.search import load_embedder, open_index
 from nightclerk.brain.vault import Vault
@@ -35,16 +34,14 @@ QUERIES = 150
 
 
 class Prose:
-    """Seeded text in the embedder's own English words, with Zipf's frequencies."""
+    """Seeded text in the English words of a small model's vocabulary, with Zipf's frequencies."""
 
     def __init__(self):
         from tokenizers import Tokenizer
 
         from nightclerk.brain.models.model_files import model_files
 
-        tokenizer = Tokenizer.from_file(
-            str(model_files(load_settings({}).search.embedder).folder / "tokenizer.json")
-        )
+        tokenizer = Tokenizer.from_file(str(model_files("Xenova/all-MiniLM-L6-v2").folder / "tokenizer.json"))
         pieces = tokenizer.compile().decode_tokens(range(1996, 29000))
         self.words = [word for word in pieces if word.isascii() and word.isalpha()]
         self.weights = list(accumulate(1 / rank for rank in range(1, len(self.words) + 1)))
@@ -75,10 +72,9 @@ def cheap_vectors():
 
     def stand_in(texts):
         vectors = numbers.standard_normal((len(texts), embedder.dimensions), np.float32)
-        details = numbers.integers(0, 256, (len(texts), embedder.detail_bytes), np.uint8)
-        return Embedded(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), details)
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
-    with patch.object(embedder, "embed_fully", stand_in):
+    with patch.object(embedder, "embed", stand_in):
         yield
 
 
@@ -150,7 +146,8 @@ def indexing(folder):
     Prose().fill(vault, 2500)
     model = Transformer(load_settings({}).search.embedder, 256)
     os.environ["NIGHTCLERK_STATE"] = str(Path(folder, "for-the-texts"))
-    texts = [section.embedded for section in open_index(Vault.open(str(vault), adopt=True)).sections()]
+    index = open_index(Vault.open(str(vault), adopt=True))
+    texts = [section.embedded for section in index.sections(index.files())]
     os.environ["NIGHTCLERK_STATE"] = str(Path(folder, "for-the-command"))
 
     def bare(part):

@@ -19,15 +19,11 @@ EPOCH = date(1970, 1, 1).toordinal()
 _MAX_DERIVED = 64
 
 
-class Section(NamedTuple):
-    """A passage as other features see it. `embedded` is the text that its vector is made from."""
+class Origin(NamedTuple):
+    """Where a capture was made."""
 
-    path: str
-    heading: str
-    lines: tuple[int, int]
-    text: str
-    key: int
-    embedded: str
+    project: str | None
+    is_spoken: bool
 
 
 class Corpus:
@@ -37,10 +33,15 @@ class Corpus:
         self.postings = Postings()
         self.alive = np.zeros(0, bool)
         self.note = np.zeros(0, np.int32)  # a number that the rows of one note share
+        self.whole = np.zeros(0, np.int32)  # the same, but an exchange's rows share their conversation's
         self.prose = np.zeros(0, bool)
+        self.is_part = np.zeros(0, bool)  # prose or an exchange
         self.length = np.zeros(0, np.float32)
         self.day = np.zeros(0, np.int32)  # an ordinal; 0 for an undated row
         self.key = np.zeros(0, np.int64)
+        self.origins: dict[str, Origin] = {}  # by capture id
+        self.citations: dict[int, list[str]] = {}  # for each filed line that stays in its captures' projects
+        self._wholes: dict[str, int] = {}
         self._notes: list[NoteCard | None] = []
         self._starts: list[int] = []
         self._tables: list[pa.Table] = []
@@ -66,7 +67,10 @@ class Corpus:
         days = rows["day"].cast(pa.int32()).fill_null(-EPOCH).to_numpy() + EPOCH
         self.alive = np.concatenate([self.alive, np.ones(len(rows), bool)])
         self.note = np.concatenate([self.note, len(self._notes) - 1 + np.cumsum(opens, dtype=np.int32)])
-        self.prose = np.concatenate([self.prose, rows["role"].to_numpy() == "prose"])
+        roles = rows["role"].to_numpy()
+        self.prose = np.concatenate([self.prose, roles == "prose"])
+        self.is_part = np.concatenate([self.is_part, (roles == "prose") | (roles == "exchange")])
+        self._add_relations(first, rows, roles)
         self.length = np.concatenate([self.length, rows["length"].to_numpy().astype(np.float32)])
         self.day = np.concatenate([self.day, days.astype(np.int32)])
         self.key = np.concatenate([self.key, rows["key"].to_numpy()])
@@ -81,6 +85,19 @@ class Corpus:
             self._forget(card.path)
             self._notes.append(card)
             self.cards[card.path], self.rows_of[card.path] = card, range(start, stop)
+
+    def _add_relations(self, first: int, rows: pa.Table, roles: np.ndarray) -> None:
+        wholes: Any = rows["conversation"].fill_null(rows["path"]).combine_chunks().dictionary_encode()
+        known = self._wholes
+        numbers = np.array([known.setdefault(name, len(known)) for name in wholes.dictionary.to_pylist()])
+        self.whole = np.concatenate([self.whole, numbers[wholes.indices.to_numpy()].astype(np.int32)])
+        said = rows.select(["ids", "project", "is_spoken"]).filter(
+            pa.array((roles == "capture") | (roles == "exchange"))
+        )
+        for ids, project, is_spoken in zip(*(column.to_pylist() for column in said.columns), strict=True):
+            self.origins[ids[0]] = Origin(project, is_spoken)
+        cited = np.flatnonzero((roles == "fact") & ~rows["everywhere"].to_numpy())
+        self.citations.update(zip((first + cited).tolist(), rows["ids"].take(cited).to_pylist(), strict=True))
 
     def _forget(self, path: str) -> None:
         if self.cards.pop(path, None):

@@ -38,11 +38,11 @@ class Semantics:
         self._slots: tuple[Corpus, VectorCache, int, np.ndarray] | None = None
         self._lock = threading.RLock()
 
-    def cache(self, *, retry: bool = False) -> VectorCache | None:
+    def cache(self, *, retry: bool = False, download: bool = True) -> VectorCache | None:
         """The vectors of the embedder that the settings name now."""
         with self._lock:
             try:
-                embedder = require_embedder(self.vault.settings.search, retry=retry)
+                embedder = require_embedder(self.vault.settings.search, retry=retry, download=download)
             except Unavailable as error:
                 self._explain(error)
                 return None
@@ -75,13 +75,13 @@ class Semantics:
     def missing(self, corpus: Corpus, cache: VectorCache) -> np.ndarray:
         return _lacking(corpus, self.slots(corpus, cache))
 
-    def fill_for_search(self, corpus: Corpus, cache: VectorCache) -> None:
+    def fill_for_search(self, corpus: Corpus, cache: VectorCache, hurried: bool) -> None:
         rows = self.missing(corpus, cache)
         if len(rows) > _NEWEST:
             cache.catch_up()
             rows = self.missing(corpus, cache)
         if len(rows) > _NEWEST and (
-            corpus.length[rows].sum() > SEARCH_WAITS_FOR_WORDS or is_held(self._busy)
+            hurried or corpus.length[rows].sum() > SEARCH_WAITS_FOR_WORDS or is_held(self._busy)
         ):
             rows = rows[-_NEWEST:]
         if len(rows):

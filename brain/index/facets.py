@@ -3,7 +3,22 @@
 import unicodedata
 from typing import Literal
 
-Facet = Literal["kind", "type", "domain", "tag", "by", "project", "name", "id", "cites", "replaces", "is"]
+Facet = Literal[
+    "kind",
+    "type",
+    "domain",
+    "tag",
+    "by",
+    "project",
+    "name",
+    "id",
+    "cites",
+    "replaces",
+    "continues",
+    "conversation",
+    "within",
+    "is",
+]
 
 MARK = "\x01"
 
@@ -20,4 +35,8 @@ def tag_facets(tag: str) -> list[str]:
 
 FIGURE = facet("is", "figure")
 RECORD = facet("is", "record")  # says what once happened or was, so it ranks a little below the rest
+OURS = facet("is", "ours")
+CONFINED = facet("is", "confined")  # seen in no project but the one that its `within` facet names
+FRAGMENT = facet("is", "fragment")
+REWIND = facet("is", "rewind")  # an exchange that takes an earlier one back
 UNLISTED = facet("is", "unlisted")  # a result only where its kind or folder is asked for

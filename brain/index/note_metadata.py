@@ -1,20 +1,18 @@
 """What the index remembers about a whole note, so that nobody has to read 10,000 files again."""
 
 import json
-import re
 from datetime import date
 from typing import NamedTuple
 
 from ..markdown import Heading, Link, Note, Value, stem
 from ..markdown.note import values_of
 from ..store import Entry
+from ..text.links import links_as_words, without_citations
 from ..text.periods import day_in
 from ..text.tokens import clip, estimate_tokens
 
 _OWN_DATES = ("date", "occurred", "created", "published")
 _SUMMARY_TOKENS = 40
-_CITATION = re.compile(r" ?\[\[[^\[\]]{1,300}#\^[^\[\]]{1,300}\]\]")
-_LINK = re.compile(r"!?\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]|!?\[([^\[\]]*)\]\([^()]*\)")
 
 
 class NoteCard(NamedTuple):
@@ -105,5 +103,5 @@ def _summary(note: Note, lines: list[str]) -> str:
     )
     current = (opening for opening in openings if not opening.startswith("~~"))
     text = note.value("summary") or note.value("description") or next(current, "")
-    plain = _LINK.sub(lambda link: link[1] or link[2] or "", _CITATION.sub("", text[:1500]))
+    plain = links_as_words(without_citations(text[:1500]))
     return clip(" ".join(plain.split()), _SUMMARY_TOKENS)

@@ -15,16 +15,20 @@ from ..pages.archive_names import live_path
 from ..pages.facts import Fact, block_citations, parse_fact
 from ..pages.source_note import SourceOutline, outline
 from ..store import Entry
+from ..text.links import without_citations
 from ..text.periods import day_in
+from ..text.secrets import mask_secrets
 from ..text.terms import content_words
 from ..vault.captures import stream
 from ..vault.captures.capture_file import parse_capture
-from ..vault.layout import Layout
-from .facets import FIGURE, RECORD, UNLISTED, facet, tag_facets
+from ..vault.captures.exchange import is_exchange, is_fragment
+from ..vault.layout import Layout, project_folder
+from .exchanges import cut_exchange
+from .facets import CONFINED, FIGURE, FRAGMENT, OURS, RECORD, REWIND, UNLISTED, facet, tag_facets
 from .note_metadata import NoteCard, make_card
 from .sections import cut_note, cut_plain
 
-Role = Literal["prose", "capture", "fact", "figure"]
+Role = Literal["prose", "capture", "exchange", "fact", "figure"]
 
 _BOOKKEEPING = frozenset(
     """id title type domain status confidence tags tag aliases alias links owner created updated modified date
@@ -32,11 +36,12 @@ _BOOKKEEPING = frozenset(
     sleep_original sleep_tier slept sleep_seal merged_from""".split()  # noqa: SIM905
 )
 _OUR_FORMS = ("inbox", "stream", "state", "agent", "review")
-_NOT_WORDS = re.compile(r"data:[\w/+.-]+;base64,[\w+/=]+|\[\[[^\[\]]{1,300}#\^[\w-]+\|\d\d? \w{3}\]\]")
+_OF_ALL_PROJECTS = ("home", "map", "report", "review")
+_DATA_URL = re.compile(r"data:[\w/+.-]+;base64,[\w+/=]+")
 
 
 class Passage(NamedTuple):
-    """A section, a capture, a filed fact or a figure: what one hit shows."""
+    """A section, a capture, a part of an exchange, a filed fact or a figure: what one hit shows."""
 
     first_line: int
     last_line: int
@@ -50,6 +55,12 @@ class Passage(NamedTuple):
     captured: float = 0.0
     ids: tuple[str, ...] = ()  # the capture that it is, or those that it cites
     by: str | None = None
+    project: str | None = None  # this and the next four are a capture's
+    is_spoken: bool = False  # in a conversation, and not captured on purpose
+    conversation: str | None = None
+    continues: str | None = None
+    replaces: str | None = None
+    everywhere: bool = False  # a line that holds in every project, wherever it was said
     replaced_by: str | None = None
     likely: bool = False
     page: int | None = None
@@ -74,15 +85,19 @@ def read_file(layout: Layout, zone: tzinfo, entry: Entry, data: bytes | None) ->
     note = too_large(entry.path) if data is None else parse_note(entry.path, data)
     if kind == "template":
         note = note._replace(warnings=[])  # Placeholders are what a template is for.
-    lines = note.lines
+    lines = _without_secrets(note.lines)
     card = make_card(note, lines, entry, kind)
     shared = [facet("kind", kind)]
     if kind == "inbox" and data and not note.skipped:
         passages = list(_inbox_passages(note, lines, data, datetime.fromtimestamp(int(entry.modified), zone)))
+    elif kind == "conversation":  # Its exchanges are indexed where they were captured.
+        passages = [Passage(1, 1, card.title, day=card.day)]
     else:
         passages = _note_passages(note, lines, card, live_path(layout, note.path) or note.path)
     if kind not in ("inbox", "stream") or not passages:
-        shared += _note_facets(card, layout)
+        shared += [*_note_facets(card, layout), *_scope_facets(card, layout)]
+    if entry.path in (layout.state_page(name) for name in ("Profile", "Goals", "Rules")):
+        passages = [passage._replace(everywhere=True) for passage in passages]
     # An empty note of a person's may be found by its name. An empty page of ours is only a form to fill in.
     blank = kind in _OUR_FORMS and all(map(_is_bare_heading, passages))
     listed = is_listed(layout, entry.path) and not note.skipped and not blank
@@ -92,6 +107,12 @@ def read_file(layout: Layout, zone: tzinfo, entry: Entry, data: bytes | None) ->
     if kind not in ("inbox", "stream"):
         passages[0] = _named(passages[0], card)
     return Indexed(card, [item._replace(facets=(*item.facets, *shared)) for item in passages], listed)
+
+
+def _without_secrets(lines: list[str]) -> list[str]:
+    """A key that a person typed in a note stays there, and is not handed to agents."""
+    text = "\n".join(lines)
+    return lines if (masked := mask_secrets(text)) == text else masked.split("\n")
 
 
 def _is_record(layout: Layout, card: NoteCard) -> bool:
@@ -122,6 +143,20 @@ def _note_facets(card: NoteCard, layout: Layout) -> Iterator[str]:
         yield facet("by", card.path.removeprefix(f"{layout.agents}/").partition("/")[0])
 
 
+def _scope_facets(card: NoteCard, layout: Layout) -> list[str]:
+    """A page of ours belongs to its project. A person's own note may be seen in any."""
+    if folder := layout.project_folder_of(card.path.removeprefix(f"{layout.archive}/")):
+        return [OURS, CONFINED, facet("within", folder)]
+    if card.kind == "conversation":
+        return [OURS, CONFINED, facet("within", card.path.split("/")[-2])]
+    if card.kind in _OF_ALL_PROJECTS:
+        return [OURS, CONFINED]
+    if not _is_ours(card):
+        return []
+    owners = [facet("within", project_folder(name)) for name in card.values("project")]
+    return [OURS, CONFINED, *owners] if owners else [OURS]
+
+
 def _named(first: Passage, card: NoteCard) -> Passage:
     """A note's other names and its tags lead to its first passage."""
     names = list(dict.fromkeys([card.title, stem(card.path), *card.aliases[:50]]))
@@ -139,7 +174,7 @@ def _inbox_passages(note: Note, lines: Sequence[str], data: bytes, modified: dat
         first = max(1, last - capture.text.count("\n"))
         context = "" if capture.id == stem(note.path) else stem(note.path)
         for passage in _capture_passages(capture._replace(tags=(*capture.tags, *note.tags)), first):
-            yield passage._replace(context=context)
+            yield passage._replace(context=passage.context or context)
 
 
 def _capture_passages(capture: Capture, first_line: int) -> Iterator[Passage]:
@@ -147,18 +182,37 @@ def _capture_passages(capture: Capture, first_line: int) -> Iterator[Passage]:
     facets += [term for tag in capture.tags for term in tag_facets(tag)]
     facets += [facet("type", capture.type)] if capture.type else []
     facets += [facet("project", capture.project)] if capture.project else []
-    facets += [facet("replaces", capture_id(capture.replaces))] if capture.replaces else []
-    for cut in cut_plain(capture.text):
+    replaces = capture_id(capture.replaces) if capture.replaces else None
+    is_spoken = is_exchange(capture) or is_fragment(capture)
+    facets += [facet("replaces", replaces)] if replaces else []
+    facets += [facet("within", project_folder(capture.project))] if capture.project else []
+    facets += [CONFINED] if capture.project or is_spoken else []
+    facets += [FRAGMENT] if is_fragment(capture) else []
+    facets += [facet("conversation", capture.conversation)] if capture.conversation else []
+    facets += [facet("continues", capture.continues)] if capture.continues else []
+    facets += [REWIND] if replaces and is_exchange(capture) else []
+    if is_exchange(capture):
+        cuts = list(cut_exchange(capture.text))
+    else:
+        cuts = [(cut.first, cut.last, cut.text, "") for cut in cut_plain(mask_secrets(capture.text))]
+    for first, last, text, subject in cuts:
         yield Passage(
-            first_line + cut.first - 1,
-            first_line + cut.last - 1,
-            cut.text,
-            role="capture",
+            first_line + first - 1,
+            first_line + last - 1,
+            text,
+            heading=subject,
+            role="exchange" if is_exchange(capture) else "capture",
+            context=subject,
             day=capture.occurred.date(),
             occurred=capture.occurred.timestamp(),
             captured=capture.captured.timestamp(),
             ids=(capture.id,),
             by=capture.agent,
+            project=capture.project,
+            is_spoken=is_spoken,
+            conversation=capture.conversation,
+            continues=capture.continues,
+            replaces=replaces,
             facets=tuple(facets),
         )
 
@@ -179,13 +233,17 @@ def _note_passages(note: Note, lines: Sequence[str], card: NoteCard, home: str) 
         taken.update(line for item in alone for line in range(item.first_line, item.last_line + 1))
     passages = []
     for cut in cut_note(note, lines, taken):
-        plain = _NOT_WORDS.sub("", cut.text) if "#^" in cut.text or "base64," in cut.text else cut.text
+        plain = _only_words(cut.text)
         words = f"{cut.table_header}\n{plain}" if cut.table_header else plain
         passages.append(Passage(cut.first, cut.last, cut.text, words=None if words == cut.text else words))
     passages = sorted([*passages, *alone], key=lambda item: item.first_line)
     if not _is_ours(card):
         passages += _properties(note, lines, bool(passages))
     return list(_placed(passages, note, card, source))
+
+
+def _only_words(text: str) -> str:
+    return without_citations(_DATA_URL.sub("", text) if "base64," in text else text)
 
 
 def _hints(note: Note, lines: Sequence[str]) -> Iterator[int]:
@@ -206,6 +264,9 @@ def _placed(
             day = next(filter(None, map(day_in, reversed(path))), card.day)
         if passage.first_line < note.body_line:
             path, day = (), card.day
+        if passage.role == "exchange":
+            yield passage
+            continue
         if passage.role != "capture":
             context = " · ".join(dict.fromkeys([card.title, *path]))[:500]
             page = passage.page or source.page_at(passage.first_line)
@@ -223,7 +284,7 @@ def _properties(note: Note, lines: Sequence[str], has_body: bool) -> Iterator[Pa
     ]
     unread = block.strip() and not note.properties
     if said or unread or (block.strip() and not has_body):
-        words = block if unread else _NOT_WORDS.sub("", "\n".join(said)[:4000])
+        words = block if unread else _only_words(mask_secrets("\n".join(said)[:4000]))
         yield Passage(2, note.body_line - 2, block, words=words)
 
 

@@ -10,11 +10,11 @@ import pyarrow as pa
 from ..text.terms import count_terms
 from .passages import Indexed, Passage
 
-FORMAT = 4
+FORMAT = 5
 """Raise this whenever cutting, terms or columns change: an index of another format is built afresh."""
 
 ONCE = 4
-"""Term counts are kept in quarters, so that a word in a fact's note title can count for less than its own."""
+"""Term counts are kept in quarters, so that a word in a fact's title or an exchange's subject can count for less."""
 
 NO_VECTOR = 0
 
@@ -36,6 +36,12 @@ SCHEMA = pa.schema(
         "captured": pa.float64(),
         "ids": _TEXTS,
         "by": pa.string(),
+        "project": pa.string(),
+        "is_spoken": pa.bool_(),
+        "conversation": pa.string(),
+        "continues": pa.string(),
+        "replaces": pa.string(),
+        "everywhere": pa.bool_(),
         "replaced_by": pa.string(),
         "likely": pa.bool_(),
         "page": pa.int32(),
@@ -75,8 +81,9 @@ def _row(file: Indexed, position: int, passage: Passage) -> dict[str, Any]:
     own, length = count_terms(words_of(passage))
     around, context_length = count_terms(passage.context)
     counts = Counter({term: count * ONCE for term, count in own.items()})
+    is_aside = passage.role in ("fact", "exchange")
     for term, count in around.items():
-        counts[term] += 1 if passage.role == "fact" else count * ONCE
+        counts[term] += 1 if is_aside else count * ONCE
     counts.update(dict.fromkeys(passage.facets, ONCE))
     return {
         **passage._asdict(),
@@ -84,7 +91,7 @@ def _row(file: Indexed, position: int, passage: Passage) -> dict[str, Any]:
         "position": position,
         "card": None if position else file.card.to_json(),
         "key": content_key(embedded_text(passage)) if file.listed else NO_VECTOR,
-        "length": length + (0 if passage.role == "fact" else context_length),
+        "length": length + (0 if is_aside else context_length),
         "terms": list(counts),
         "counts": [min(count, 4095) for count in counts.values()],
     }

@@ -1,16 +1,17 @@
 """Where a text is cut into sections: at headings, then between blocks, and never inside code or a table row."""
 
 import re
+from bisect import bisect
 from collections.abc import Container, Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from ..markdown import Block, Note
 from ..markdown.structure import read_structure
+from ..text.sentences import split_sentences
 from ..text.tokens import estimate_tokens
 
 SECTION_TOKENS = 140
-
-_BREAKS = (re.compile(r"[.!?]\s+|[。！？]"), re.compile(r"\s+"))
 
 
 class Cut(NamedTuple):
@@ -90,11 +91,12 @@ def _split_line(line: str) -> Iterator[str]:
         yield line
         return
     size = len(line) // -(-tokens // SECTION_TOKENS)
-    start = 0
+    start, ends = 0, list(accumulate(map(len, split_sentences(line))))
     while len(line) - start > size * 1.25:
         low, aim, high = start + size * 3 // 4, start + size, start + size * 5 // 4
-        choices = ([found.end() for found in pattern.finditer(line, low, high)] for pattern in _BREAKS)
-        stop = min(next(filter(None, choices), [aim]), key=lambda end: abs(end - aim))
+        spaces = (low + found.end() for found in re.finditer(r"\s+", line[low:high]))
+        choices = ends[bisect(ends, low) : bisect(ends, high)] or list(spaces) or [aim]
+        stop = min(choices, key=lambda end: abs(end - aim))
         yield line[start:stop].rstrip()
         start = stop
     yield line[start:]

@@ -3,12 +3,13 @@
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from ...schemas.errors import Unavailable
-from ..models.embedders import Embedded, Embedder
+from ..models.embedders import Embedder
 from .rows import NO_VECTOR
 from .tables import CacheTable
 
@@ -28,7 +29,6 @@ class VectorCache:
         self._lock = threading.RLock()
         self._slots: dict[int, int] = {}
         self._matrix = np.zeros((0, embedder.dimensions), np.float32)
-        self._details = np.zeros((0, embedder.detail_bytes), np.uint8)
         self._centre = np.zeros(embedder.dimensions, np.float32)
         self._signs = np.zeros((-(-embedder.dimensions // 64), 0), np.uint64)
         self._unsaved: list[int] = []
@@ -57,10 +57,7 @@ class VectorCache:
             vectors = batch["vector"].flatten().to_numpy().reshape(len(batch), len(signature))
             with np.errstate(all="ignore"):
                 sound = np.abs(np.einsum("ij,ij->i", vectors, vectors) - 1) < 0.01
-            details = (
-                batch["details"].flatten().to_numpy().reshape(len(batch), -1)[:, : self._details.shape[1]]
-            )
-            self._remember(batch["key"].to_numpy()[sound].tolist(), Embedded(vectors[sound], details[sound]))
+            self._remember(batch["key"].to_numpy()[sound].tolist(), vectors[sound])
         return len(rows)
 
     def slots(self, keys: np.ndarray) -> np.ndarray:
@@ -71,13 +68,10 @@ class VectorCache:
     def at(self, slots: np.ndarray) -> np.ndarray:
         return self._matrix[slots]
 
-    def details_at(self, slots: np.ndarray) -> np.ndarray:
-        return self._details[slots]
-
     def embed(self, texts: Mapping[int, str]) -> int:
         """Embed the texts whose keys are new, and say how many. `save` makes them outlast the process."""
         if new := [key for key in texts if key not in self._slots]:
-            embedded = self.embedder.embed_fully([texts[key] for key in new])
+            embedded = self.embedder.embed([texts[key] for key in new])
             with self._lock:
                 self._remember(new, embedded)
                 self._unsaved += new
@@ -91,9 +85,7 @@ class VectorCache:
                 keys = np.array([_SIGNATURE, *self._unsaved], np.int64)
                 slots = self.slots(keys[1:])
                 vectors = np.vstack([self.embedder.signature, self.at(slots)])
-                # Lance has no lists of no length, so an embedder without details stores one byte.
-                details = np.pad(self._details[slots], ((1, 0), (0, not self.embedder.detail_bytes)))
-                rows = pa.table({"key": keys, "vector": _column(vectors), "details": _column(details)})
+                rows = pa.table({"key": keys, "vector": _column(vectors)})
                 self.table.write(rows.slice(1) if self.table.exists else rows)
                 self._unsaved = []
 
@@ -106,14 +98,12 @@ class VectorCache:
         if self.size + more > len(self._matrix):
             room = self.size + more + max(1024, self.size // 4)
             self._matrix = _grown(self._matrix[: self.size], room)
-            self._details = _grown(self._details[: self.size], room)
 
-    def _remember(self, keys: list[int], embedded: Embedded) -> None:
+    def _remember(self, keys: list[int], vectors: np.ndarray) -> None:
         new = {key: at for at, key in enumerate(keys) if key not in self._slots and key != _SIGNATURE}
         self._reserve(len(new))
         slots, chosen = range(self.size, self.size + len(new)), list(new.values())
-        self._matrix[slots.start : slots.stop] = embedded.vectors[chosen]
-        self._details[slots.start : slots.stop] = embedded.details[chosen]
+        self._matrix[slots.start : slots.stop] = vectors[chosen]
         self._slots.update(zip(new, slots, strict=True))
 
     def nearest(self, query: np.ndarray, slots: np.ndarray, count: int) -> np.ndarray:
@@ -156,6 +146,30 @@ class VectorCache:
         packed = np.packbits(flags, axis=1)
         padded = np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8)))
         return np.ascontiguousarray(padded.view(np.uint64).T)
+
+
+class RowVectors(NamedTuple):
+    """The vectors of a corpus's rows."""
+
+    cache: VectorCache
+    slots: np.ndarray
+
+    def nearest(self, query: np.ndarray, allowed: np.ndarray, count: int) -> np.ndarray:
+        """Rows, in no order."""
+        rows = np.flatnonzero(allowed & (self.slots != ABSENT))
+        return rows[self.cache.nearest(query, self.slots[rows], count)]
+
+    def similarity(self, query: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """NaN for a row without a vector."""
+        values, slots = np.full(len(rows), np.nan, np.float32), self.slots[rows]
+        cosines = np.einsum("ij,j->i", self.cache.at(slots[slots != ABSENT]), query)
+        values[slots != ABSENT] = self.cache.embedder.similarity(cosines)
+        return values
+
+    def centroid(self, rows: np.ndarray) -> np.ndarray:
+        slots = self.slots[rows]
+        total = self.cache.at(slots[slots != ABSENT]).sum(axis=0)
+        return total / max(float(np.linalg.norm(total)), 1e-9)
 
 
 def keep_only(table: CacheTable, keys: np.ndarray) -> None:

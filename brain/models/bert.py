@@ -14,6 +14,12 @@ from safetensors.numpy import load_file
 from ...schemas.errors import Unavailable
 
 _INPUTS = ("input_ids", "token_type_ids")
+_FIRST_POSITION = {"bert": 0, "xlm-roberta": 2}
+"""The architectures that can be built. They differ only in where their positions start."""
+
+
+def is_convertible(config: dict[str, Any]) -> bool:
+    return config.get("model_type") in _FIRST_POSITION and config.get("hidden_act") == "gelu"
 
 
 def convert(folder: Path, target: Path) -> None:
@@ -21,8 +27,8 @@ def convert(folder: Path, target: Path) -> None:
     from onnxruntime.quantization import QuantType, quantize_dynamic
 
     config = json.loads((folder / "config.json").read_text("utf-8"))
-    if config.get("model_type") != "bert" or config.get("hidden_act") != "gelu":
-        raise Unavailable("it has no ONNX file, and only BERT models can be converted")
+    if not is_convertible(config):
+        raise Unavailable("it has no ONNX file, and only BERT and XLM-RoBERTa models can be converted")
     weights = {name.removeprefix("bert."): w for name, w in load_file(folder / "model.safetensors").items()}
     model = _Graph(weights, config).model()
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
@@ -69,8 +75,15 @@ class _Graph:
             return self.weights[f"embeddings.{name}_embeddings.weight"]
 
         length = self.node("Shape", "input_ids", start=1)
-        positions = self.node("Slice", table("position"), np.array([0], np.int64), length)
-        words = self.node("Gather", table("word"), "input_ids")
+        used = table("position")[_FIRST_POSITION[self.config["model_type"]] :]
+        positions = self.node("Slice", used, np.array([0], np.int64), length)
+        # A multilingual vocabulary is nine tenths of the model, so its rows are kept in 8 bits too.
+        rows = table("word").astype(np.float32)
+        scales = np.maximum(rows.max(axis=1, keepdims=True), -rows.min(axis=1, keepdims=True)) / 127 + 1e-12
+        rows /= scales
+        small = self.node("Gather", np.rint(rows, out=rows).astype(np.int8), "input_ids")
+        words = self.node("Cast", small, to=TensorProto.FLOAT)
+        words = self.node("Mul", words, self.node("Gather", scales, "input_ids"))
         types = self.node("Gather", table("token_type"), "token_type_ids")
         return self.add_and_normalise(self.node("Add", words, types), positions, "embeddings")
 
@@ -106,6 +119,6 @@ class _Graph:
 
     def constant(self, values: np.ndarray) -> str:
         name = f"constant_{len(self.constants)}"
-        exact = values if values.dtype == np.int64 else values.astype(np.float32)
+        exact = values if values.dtype.kind == "i" else values.astype(np.float32)
         self.constants.append(numpy_helper.from_array(exact, name))
         return name

@@ -5,12 +5,12 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...schemas.errors import Unavailable
-from .late_interaction import detail_bytes, summarise
+from .model_files import is_ready
 from .transformer import Transformer, on_all_cores
 
 if TYPE_CHECKING:
@@ -31,19 +31,7 @@ _known: dict[str, "Embedder | tuple[float, str]"] = {}
 _loading = threading.Lock()
 
 
-class Embedded(NamedTuple):
-    vectors: np.ndarray
-    details: np.ndarray  # a row of bytes for each text; the rows are empty where the embedder gives none
-
-
-class QueryMeaning(NamedTuple):
-    vector: np.ndarray
-    states: np.ndarray | None  # of its word pieces, to compare with details
-
-
 class Embedder(ABC):
-    detail_bytes = 0
-
     def __init__(self, settings: "SearchSettings") -> None:
         self.name = settings.embedder
         self._settings = settings
@@ -55,23 +43,19 @@ class Embedder(ABC):
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """A unit vector for each passage. Raises `Unavailable` if an endpoint fails."""
-        return self.embed_fully(texts).vectors if texts else np.zeros((0, self.dimensions), np.float32)
+        if not texts:
+            return np.zeros((0, self.dimensions), np.float32)
+        return _unit(self._encode([_input(self._settings.passage_prefix, text) for text in texts]))
 
-    def embed_fully(self, texts: Sequence[str]) -> Embedded:
-        vectors, details = self._encode([_input(self._settings.passage_prefix, text) for text in texts])
-        return Embedded(_unit(vectors), details)
-
-    def embed_query(self, query: str) -> QueryMeaning:
-        return QueryMeaning(
-            _unit(self._encode([_input(self._settings.query_prefix, query)]).vectors)[0], None
-        )
+    def embed_query(self, query: str) -> np.ndarray:
+        return _unit(self._encode([_input(self._settings.query_prefix, query)]))[0]
 
     def similarity(self, cosines: np.ndarray) -> np.ndarray:
         """Cosines rescaled so that unrelated texts score about 0, which differs from model to model."""
         return (cosines - self._floor) / (1 - self._floor)
 
     @abstractmethod
-    def _encode(self, texts: Sequence[str]) -> Embedded: ...
+    def _encode(self, texts: Sequence[str]) -> np.ndarray: ...
 
 
 def _input(prefix: str, text: str) -> str:
@@ -90,23 +74,12 @@ class LocalEmbedder(Embedder):
         self._model = Transformer(settings.embedder, 256, retry=retry)
         self._first_piece = bool(self._model.config("1_Pooling/config.json").get("pooling_mode_cls_token"))
         super().__init__(settings)
-        # Where all of a model's vectors point much the same way, their signs say little.
-        if self._floor < 0.3 and not self._first_piece and self._model.run(" ").ndim == 2:
-            self.detail_bytes = detail_bytes(self.dimensions)
 
-    def embed_query(self, query: str) -> QueryMeaning:
-        states = self._model.run(_input(self._settings.query_prefix, query))
-        words = states[1:-1] if self.detail_bytes and len(states) > 2 else None
-        return QueryMeaning(_unit(self._pooled(states)), words)
+    def _encode(self, texts: Sequence[str]) -> np.ndarray:
+        return np.stack(on_all_cores(self._encode_one, texts))
 
-    def _encode(self, texts: Sequence[str]) -> Embedded:
-        return Embedded(*map(np.stack, zip(*on_all_cores(self._encode_one, texts), strict=True)))
-
-    def _encode_one(self, text: str) -> tuple[np.ndarray, np.ndarray]:
+    def _encode_one(self, text: str) -> np.ndarray:
         states = self._model.run(text)
-        return self._pooled(states), summarise(states) if self.detail_bytes else np.zeros(0, np.uint8)
-
-    def _pooled(self, states: np.ndarray) -> np.ndarray:
         return states if states.ndim == 1 else states[0] if self._first_piece else states.mean(axis=0)
 
 
@@ -127,10 +100,9 @@ class EndpointEmbedder(Embedder):
         self._width: int | None = None
         super().__init__(settings)
 
-    def _encode(self, texts: Sequence[str]) -> Embedded:
+    def _encode(self, texts: Sequence[str]) -> np.ndarray:
         batches = (texts[at : at + self._BATCH] for at in range(0, len(texts), self._BATCH))
-        vectors = np.concatenate([self._request(batch) for batch in batches])
-        return Embedded(vectors, np.zeros((len(texts), 0), np.uint8))
+        return np.concatenate([self._request(batch) for batch in batches])
 
     def _request(self, texts: Sequence[str]) -> np.ndarray:
         import httpx
@@ -167,7 +139,7 @@ def load_embedder(settings: "Settings") -> Embedder | None:
         return None
 
 
-def require_embedder(settings: "SearchSettings", *, retry: bool = False) -> Embedder:
+def require_embedder(settings: "SearchSettings", *, retry: bool = False, download: bool = True) -> Embedder:
     """Raises `Unavailable` with the reason. After a failure, only `retry` tries again at once."""
     if settings.embedder.lower() in ("", "none"):
         raise Unavailable("it is switched off")
@@ -177,8 +149,10 @@ def require_embedder(settings: "SearchSettings", *, retry: bool = False) -> Embe
             return known
         if known and not retry and time.monotonic() - known[0] < _RETRY_SECONDS:
             raise Unavailable(known[1])
+        remote = settings.embedder.startswith(("http://", "https://"))
+        if not (download or remote or is_ready(settings.embedder)):
+            raise Unavailable("it has not been downloaded yet")
         try:
-            remote = settings.embedder.startswith(("http://", "https://"))
             loaded = EndpointEmbedder(settings) if remote else LocalEmbedder(settings, retry)
         except Unavailable as error:
             note_failure(settings, error)

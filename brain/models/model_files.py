@@ -1,5 +1,6 @@
 """Finds a model's files: in a folder that the user names, or fetched once from the Hugging Face hub."""
 
+import json
 import os
 import re
 import shutil
@@ -16,7 +17,8 @@ from ..base.machine import cache_root, private_folder
 
 RETRY_SECONDS = 600
 
-_ONNX_FILES = ("onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx", "onnx/model.onnx", "model.onnx")
+_SMALL_FILES = ("onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx")
+_FULL_FILES = ("onnx/model.onnx", "model.onnx")
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _WEIGHTS = "model.safetensors"
 
@@ -33,29 +35,46 @@ def model_files(name: str, *, retry: bool = False) -> ModelFiles:
         folder = _download(name, retry)
     if not (folder / "tokenizer.json").is_file():
         raise Unavailable("it is neither a hub name, nor an address, nor a folder with a tokenizer.json")
-    found = next((folder / file for file in _ONNX_FILES if (folder / file).is_file()), None)
-    return ModelFiles(folder, found or next(iter(sorted(folder.glob("*.onnx"))), None) or _converted(folder))
+    if not (found := _onnx_in(folder)):
+        found = _converted_path(folder)
+        with file_lock(f"{found}.lock", "converting a model", wait=600):
+            if not found.is_file():
+                from .bert import convert
+
+                convert(folder, found)
+    return ModelFiles(folder, found)
+
+
+def is_ready(name: str) -> bool:
+    """Whether the model can be loaded with no download and no conversion."""
+    folder = _hub_folder(name) if _HUB_NAME.fullmatch(name) else Path(name).expanduser()
+    if _HUB_NAME.fullmatch(name) and not (folder / ".complete").is_file():
+        return False
+    return bool(_onnx_in(folder)) or ((folder / _WEIGHTS).is_file() and _converted_path(folder).is_file())
 
 
 def _models_folder() -> Path:
     return Path(private_folder(os.path.join(cache_root(), "models")))
 
 
-def _converted(folder: Path) -> Path:
+def _hub_folder(name: str) -> Path:
+    return _models_folder() / name.replace("/", "--")
+
+
+def _onnx_in(folder: Path) -> Path | None:
+    known = (folder / file for file in (*_SMALL_FILES, *_FULL_FILES))
+    return next((file for file in (*known, *sorted(folder.glob("*.onnx"))) if file.is_file()), None)
+
+
+def _converted_path(folder: Path) -> Path:
     if not (folder / _WEIGHTS).is_file():
         raise Unavailable(f"it has neither an ONNX file nor a {_WEIGHTS}")
     status = (folder / _WEIGHTS).stat()
-    target = _models_folder() / f"{short_id(str(folder), str(status.st_size), str(status.st_mtime_ns))}.onnx"
-    with file_lock(f"{target}.lock", "converting a model", wait=600):
-        if not target.is_file():
-            from .bert import convert
-
-            convert(folder, target)
-    return target
+    return _models_folder() / f"{short_id(str(folder), str(status.st_size), str(status.st_mtime_ns))}.onnx"
 
 
 def _download(name: str, retry: bool) -> Path:
-    folder = _models_folder() / name.replace("/", "--")
+    folder = _hub_folder(name)
     complete, failed = folder / ".complete", folder / ".failed"
     if complete.is_file():
         return folder
@@ -78,10 +97,20 @@ def _download(name: str, retry: bool) -> Path:
 def _fetch_model(name: str, folder: Path) -> None:
     if not _fetch(name, "tokenizer.json", folder):
         raise Unavailable("the hub has no such model, or it has no tokenizer.json")
-    if not any(_fetch(name, file, folder) for file in (*_ONNX_FILES, _WEIGHTS)):
-        raise Unavailable(f"the hub has neither an ONNX file nor a {_WEIGHTS} for it")
     for optional in ("config.json", "1_Pooling/config.json"):
         _fetch(name, optional, folder)
+    # Weights that can be converted to 8 bits run faster than a full ONNX file, and are often half its size.
+    larger = (_WEIGHTS, *_FULL_FILES) if _can_convert(folder) else (*_FULL_FILES, _WEIGHTS)
+    if not any(_fetch(name, file, folder) for file in (*_SMALL_FILES, *larger)):
+        raise Unavailable(f"the hub has neither an ONNX file nor a {_WEIGHTS} for it")
+
+
+def _can_convert(folder: Path) -> bool:
+    from .bert import is_convertible
+
+    with suppress(OSError, ValueError):
+        return is_convertible(json.loads((folder / "config.json").read_text("utf-8")))
+    return False
 
 
 def _fetch(name: str, file: str, folder: Path) -> bool:

@@ -6,9 +6,7 @@ from typing import Any
 
 from ..base.ids import is_our_note, short_id
 from ..base.progress import beat
-from ..index.facets import facet
 from ..index.note_metadata import NoteCard
-from ..index.rows import words_of
 from ..markdown import LinkResolver, Note, parse_text
 from ..pages import state
 from ..pages.cited import Line, as_text, with_subject
@@ -21,6 +19,7 @@ from ..vault import Vault
 from ..vault.changes.draft import Draft
 from ..vault.layout import internal
 from ..vault.records import load_table, save_table
+from ..vault.scope import Scope
 from .derived import Basis, judge, statements_in
 
 _SEEN = internal("routing", "derived.json")
@@ -116,23 +115,15 @@ class _Page:
 def _mark_outdated_state(vault: Vault) -> list[str]:
     """A state line that repeats a note's fact goes stale when that fact is replaced."""
     index, events = open_index(vault), list[str]()
-    with index.reading() as (corpus, _, _):
-        pages = [
-            c.path
-            for c in corpus.cards.values()
-            if c.kind in ("state", "agent") and state.is_state(vault.layout, c.path)
-        ]
-        outdated = set()
-        for path in pages:
-            for own in corpus.passages(corpus.rows_of[path]):
-                rows = corpus.rows_with(facet("cites", own.ids[-1])).tolist() if own.ids else ()
-                others = (
-                    corpus.passage(row) for row in rows if corpus.card_at(row).kind in ("note", "memory")
-                )
-                if any(
-                    other.replaced_by and overlap(words_of(own), words_of(other)) >= 0.5 for other in others
-                ):
-                    outdated.add((path, words_of(own)))
+    with index.catalogue(Scope(kinds=("state", "agent"))) as reader:
+        pages = [card.path for card in reader.notes() if state.is_state(vault.layout, card.path)]
+        notes = reader.within(Scope(kinds=("note", "memory")))
+        outdated = {
+            (own.path, own.words)
+            for own in reader.sections(pages)
+            for other in (notes.citing(own.passage.ids[-1]) if own.passage.ids else ())
+            if other.passage.replaced_by and overlap(own.words, other.words) >= 0.5
+        }
 
     def edit(draft: Draft) -> Desk:
         desk = desk_on(draft)

@@ -6,7 +6,6 @@ from functools import cache
 import numpy as np
 
 from ...schemas.capture import Capture
-from ..markdown import link_key
 from ..pages import state
 from ..pages.editor import Desk
 from ..pages.notes import domain_of
@@ -15,6 +14,7 @@ from ..search import open_index
 from ..vault import Vault
 from ..vault.captures import stream
 from ..vault.layout import STATE_PAGES
+from ..vault.scope import Scope
 from . import precedents
 from .neighbours import READ_CHARACTERS, Neighbourhood, as_neighbour, keyword_vectors
 from .planner_input import Day, Neighbour, Precedent
@@ -50,21 +50,19 @@ def load_day(
         return np.zeros((len(more), embedded.shape[1]), np.float32) if found is None else found
 
     own = keyword_vectors(texts) if embedded is None else embedded
-    with index.reading() as (corpus, vector_cache, slots):
-        nearby = Neighbourhood(layout, corpus, None if embedded is None else vector_cache, slots)
+    with index.catalogue() if embedded is None else index.query(Scope()) as reader:
+        nearby = Neighbourhood(layout, reader)
         around = {}
         for capture, vector in zip(captures, own, strict=False):
-            around[capture.id] = nearby.around(capture.text, vector)
+            around[capture.id] = nearby.around(capture.text, vector, capture.project)
             beat()
         replaced = {item.replaces: nearby.citing(item.replaces) for item in captures if item.replaces}
-        cards = dict(corpus.cards)
 
     @cache
-    def by_key() -> dict[str, str]:
-        return {link_key(path): path for path in cards if domain_of(layout, path)}
-
     def known_as(path: str) -> Neighbour | None:
-        card = cards.get(path) or cards.get(by_key().get(link_key(path), ""))
+        with index.catalogue() as reader:
+            named = (card for card in reader.notes_named(path) if domain_of(layout, card.path))
+            card = reader.note(path) or next(named, None)
         return card and as_neighbour(card)
 
     projects = {capture.project for capture in captures}

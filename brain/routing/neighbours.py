@@ -1,31 +1,27 @@
 """What in the vault resembles a text, and which domain that points to. It reads the index, never the notes."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
 
 from ..base.ids import is_our_note
-from ..index.corpus import Corpus
-from ..index.facets import facet
 from ..index.note_metadata import NoteCard
-from ..index.rows import ONCE, words_of
-from ..index.vectors import ABSENT, VectorCache, largest
+from ..index.reader import Reader, Section
 from ..pages.cited import Line
 from ..pages.facts import parse_fact
 from ..pages.notes import domain_of
-from ..search.matching import rarity, saturated
 from ..text.terms import content_words, keywords
 from ..vault.layout import Layout
+from ..vault.scope import Scope
 from .planner_input import Neighbour, Surroundings
 
 READ_CHARACTERS = 2000
 _CANDIDATES = 40
 _VOTERS = 10
 _SHOWN = 12
-_CENTROID_ROWS = 300
+_KINDS = ("note", "memory", "source")
 _KEYWORD_DIMENSIONS = 2048
 
 
@@ -59,116 +55,95 @@ def as_neighbour(
 
 
 class Neighbourhood:
-    """Valid while the index is held for reading. Without `cache`, vectors are `keyword_vectors`."""
+    """Valid as long as its reader. Where that has no embedder, vectors are `keyword_vectors`."""
 
-    def __init__(
-        self, layout: Layout, corpus: Corpus, cache: VectorCache | None, slots: np.ndarray | None
-    ) -> None:
-        self._corpus, self._cache = corpus, cache
-        self._slots = np.full(len(corpus), ABSENT) if slots is None or cache is None else slots
-        self._allowed = corpus.mask_of(facet("kind", kind) for kind in ("note", "memory", "source"))
-        self._embedded = np.flatnonzero(self._allowed & (self._slots != ABSENT))
-        self._relative = corpus.length / max(1.0, float(corpus.length.sum()) / max(1, len(corpus)))
-        self.domains: dict[str, bool] = {}
-        numbers: dict[str, int] = {}
-        self._domain = np.full(len(corpus), -1, np.int32)
-        for path, card in corpus.cards.items():
-            if card.kind == "note" and (domain := domain_of(layout, path)):
-                rows = corpus.rows_of[path]
-                self._domain[rows.start : rows.stop] = numbers.setdefault(domain, len(numbers))
-                self.domains[domain] = self.domains.get(domain) or not is_our_note(card.value("id"))
-        self._names = list(numbers)
-        self._name_words = [set(content_words(name.replace("-", " ").replace("_", " "))) for name in numbers]
-        self._sizes = np.bincount(self._domain[self._domain >= 0], minlength=len(numbers))
+    def __init__(self, layout: Layout, reader: Reader) -> None:
+        self._layout, self._reader, self._embedder = layout, reader, reader.embedder
+        self._notes = reader.within(Scope(kinds=_KINDS))
+        domains = self._notes.domains()
+        self.domains = {name: domain.has_personal_notes for name, domain in domains.items()}
+        self._names = list(domains)
+        self._name_words = [set(content_words(name.replace("-", " ").replace("_", " "))) for name in domains]
+        self._sizes = np.array([domain.sections for domain in domains.values()])
+        self._centroids = np.array([domain.centroid for domain in domains.values()])
 
     def likeness(self, cosines: np.ndarray) -> np.ndarray:
-        return self._cache.embedder.similarity(cosines) if self._cache else cosines
+        return self._embedder.similarity(cosines) if self._embedder else cosines
 
-    def around(self, text: str, vector: np.ndarray) -> Surroundings:
-        rows, similarity, signs = self.measure(text[:READ_CHARACTERS], vector)
+    def around(self, text: str, vector: np.ndarray, project: str | None = None) -> Surroundings:
+        """Only what `project` may see is a neighbour."""
+        text = text[:READ_CHARACTERS]
+        sections, similarity, closeness = self._candidates(text, vector, project)
         closest = np.argsort(-similarity, kind="stable")[:_SHOWN]
-        neighbours = [self._neighbour(int(rows[at]), float(similarity[at])) for at in closest]
+        neighbours = [_neighbour(sections[at], float(similarity[at])) for at in closest]
         if not self._names:
             return Surroundings(vector, neighbours, [])
-        weights = _WITH_VECTORS if self._cache else _WITHOUT_VECTORS
-        odds = np.array(weights) @ np.array(signs)
+        weights = _WITH_VECTORS if self._embedder else _WITHOUT_VECTORS
+        odds = np.array(weights) @ np.array(self._signs(text, vector, sections, closeness))
         chances = np.exp(odds - odds.max())
         chances /= chances.sum()
         likeliest = np.argsort(-chances, kind="stable")[:5]
         return Surroundings(vector, neighbours, [(self._names[at], float(chances[at])) for at in likeliest])
 
     def citing(self, capture: str) -> list[Line]:
-        rows = self._corpus.rows_with(facet("cites", capture)).tolist()
-        return [line for row in rows if (line := self._neighbour(row, 0).line) and not line.is_struck]
+        lines = (_neighbour(section, 0).line for section in self._reader.citing(capture))
+        return [line for line in lines if line and not line.is_struck]
 
-    def measure(self, text: str, vector: np.ndarray) -> tuple[np.ndarray, np.ndarray, Signs]:
-        """The candidate rows, their similarities, and the evidence for each domain."""
-        scores, wording = self._by_keywords(text)
-        found = np.flatnonzero(scores > 0)
-        rows = found[largest(scores[found], _CANDIDATES if self._cache else 2 * _SHOWN)]
-        if self._cache:
-            nearest = self._cache.nearest(vector, self._slots[self._embedded], _CANDIDATES)
-            rows = np.union1d(rows, self._embedded[nearest])
-        similarity, embedded = np.zeros(len(rows), np.float32), self._slots[rows] != ABSENT
-        if self._cache:
-            similarity[embedded] = self.likeness(self._cache.at(self._slots[rows[embedded]]) @ vector)
-        if not embedded.all():
-            own, *others = keyword_vectors(
-                [text, *(words_of(self._corpus.passage(row)) for row in rows[~embedded].tolist())]
-            )
-            similarity[~embedded] = np.array(others) @ own
-        closeness = _scaled(scores[rows]) + _scaled(similarity)
+    def _candidates(
+        self, text: str, vector: np.ndarray, project: str | None
+    ) -> tuple[list[Section], np.ndarray, np.ndarray]:
+        """The sections, their similarities, and how close each is by meaning and words together."""
+        reader = self._reader.within(Scope(project=project, kinds=_KINDS))
+        worded = reader.by_keywords(text, _CANDIDATES if self._embedder else 2 * _SHOWN)
+        found = {item.section.ref: item.section for item in (*worded, *reader.by_vector(vector, _CANDIDATES))}
+        sections, scores = list(found.values()), {item.section.ref: item.score for item in worded}
+        similarity = reader.similarity(vector, sections)
+        if len(bare := np.flatnonzero(np.isnan(similarity))):
+            own, *others = keyword_vectors([text, *(sections[at].words for at in bare)])
+            similarity[bare] = np.array(others) @ own
+        by_words = np.array([scores.get(ref, 0.0) for ref in found])
+        return sections, similarity, _scaled(by_words) + _scaled(similarity)
+
+    def _signs(self, text: str, vector: np.ndarray, sections: list[Section], closeness: np.ndarray) -> Signs:
         words = set(content_words(text)) | set(content_words(text.replace("-", " ").replace(".", " ")))
-        signs = Signs(
-            vote=self._vote(rows, closeness),
-            centroid=self.likeness(self._centroids @ vector) if self._cache else np.zeros(len(self._names)),
-            wording=wording,
+        return Signs(
+            vote=self._vote(sections, closeness),
+            centroid=self.likeness(self._centroids @ vector)
+            if self._embedder
+            else np.zeros(len(self._names)),
+            wording=self._wording(text),
             named=np.array([bool(name) and name <= words for name in self._name_words], np.float32),
             size=np.log1p(self._sizes),
         )
-        return rows, similarity, signs
 
-    def _by_keywords(self, text: str) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's BM25, and how much likelier each domain is than the whole vault to use these words."""
-        scores, wording, known = np.zeros(len(self._corpus), np.float32), np.zeros(len(self._names)), 0
-        total = max(1, int(self._sizes.sum()))
+    def _wording(self, text: str) -> np.ndarray:
+        """How much likelier each domain is than the whole vault to use these words."""
+        wording, known = np.zeros(len(self._names)), 0
         for keyword in keywords(text):
-            rows, counts = self._corpus.postings.find(keyword.term)
-            rows, counts = rows[kept := self._allowed[rows]], counts[kept] / ONCE
-            weight = keyword.weight * rarity(len(rows), len(self._corpus.cards) + len(rows))
-            scores[rows] += weight * saturated(counts, self._relative[rows])
-            if len(domains := self._domain[rows][self._domain[rows] >= 0]):
-                usual = len(domains) / total
-                share = (np.bincount(domains, minlength=len(self._names)) + 30 * usual) / (self._sizes + 30)
+            if using := self._notes.domains_using(keyword.term):
+                usual = using.total() / self._sizes.sum()
+                share = (np.array([using[name] for name in self._names]) + 30 * usual) / (self._sizes + 30)
                 wording += keyword.weight * np.log(share / usual)
                 known += 1
-        return scores, wording / np.sqrt(max(1, known))
+        return wording / np.sqrt(max(1, known))
 
-    def _vote(self, rows: np.ndarray, closeness: np.ndarray) -> np.ndarray:
-        placed = np.flatnonzero(self._domain[rows] >= 0)
-        voters = placed[largest(closeness[placed], _VOTERS)]
-        votes = np.bincount(self._domain[rows[voters]], closeness[voters] ** 3, len(self._names))
+    def _vote(self, sections: list[Section], closeness: np.ndarray) -> np.ndarray:
+        domains = (
+            domain_of(self._layout, item.path) if item.card.kind == "note" else None for item in sections
+        )
+        placed = [
+            (close, domain) for close, domain in zip(closeness.tolist(), domains, strict=True) if domain
+        ]
+        votes = np.zeros(len(self._names))
+        for close, domain in sorted(placed, reverse=True)[:_VOTERS]:
+            votes[self._names.index(domain)] += close**3
         return votes / max(float(votes.sum()), 1e-9)
 
-    @cached_property
-    def _centroids(self) -> np.ndarray:
-        assert self._cache is not None
-        centroids = np.zeros((len(self._names), self._cache.embedder.dimensions), np.float32)
-        rows = self._embedded[np.argsort(self._domain[self._embedded], kind="stable")]
-        bounds = np.searchsorted(self._domain[rows], np.arange(len(self._names) + 1))
-        for number, centroid in enumerate(centroids):
-            members = rows[bounds[number] : bounds[number + 1]]
-            centroid += self._cache.at(self._slots[members[:: 1 + len(members) // _CENTROID_ROWS]]).sum(
-                axis=0
-            )
-        return centroids / np.maximum(np.linalg.norm(centroids, axis=1, keepdims=True), 1e-9)
 
-    def _neighbour(self, row: int, similarity: float) -> Neighbour:
-        card, passage = self._corpus.card_at(row), self._corpus.passage(row)
-        fact = parse_fact(passage.text) if passage.role == "fact" else None
-        return as_neighbour(
-            card, similarity, words_of(passage), fact and Line(card.path, passage.first_line, fact)
-        )
+def _neighbour(section: Section, similarity: float) -> Neighbour:
+    fact = parse_fact(section.text) if section.passage.role == "fact" else None
+    line = fact and Line(section.path, section.lines[0], fact)
+    return as_neighbour(section.card, similarity, section.words, line)
 
 
 def _scaled(values: np.ndarray) -> np.ndarray:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ...schemas.search import Filters
-    from ..index.corpus import Section
     from ..index.note_metadata import NoteCard
+    from ..index.reader import Section
     from ..models.embedders import Embedder, load_embedder
     from .index import Index, open_index
 
@@ -17,7 +17,7 @@ _HOMES = {
     "Filters": "...schemas.search",
     "Index": ".index",
     "NoteCard": "..index.note_metadata",
-    "Section": "..index.corpus",
+    "Section": "..index.reader",
     "load_embedder": "..models.embedders",
     "open_index": ".index",
 }

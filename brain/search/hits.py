@@ -2,25 +2,24 @@
 
 import json
 import math
-import re
 from collections.abc import Iterable, Sequence
 
 from ...schemas.search import Hit
-from ..index.note_metadata import NoteCard
+from ..index.evidence import Evidence
+from ..text.sentences import split_sentences
 from ..text.terms import count_terms
 from ..text.tokens import clip, estimate_tokens
-from .ranking import Evidence
 from .relevance import SIMILAR
 from .superseded import Place
 
 MAX_HIT_TOKENS = 1000
 _SMALLEST_EXCERPT = 30
-_PART = re.compile(r"[^\n]{1,300}?(?:[.!?] +|[。！？]|$)\n*|[^\n]{1,300}|\n+", re.MULTILINE)
+_LONGEST_PART = 300
 
 
 def reasons(evidence: Evidence, at: int) -> list[str]:
     """Why candidate number `at` matched."""
-    held = [match for match, holds in zip(evidence.matches, evidence.holds[:, at], strict=True) if holds]
+    held = [match for match, holds in zip(evidence.terms, evidence.holds[:, at], strict=True) if holds]
     exact = [match.keyword.word for match in held if match.keyword.exact]
     words: list[str] = []
     for match in held:
@@ -42,8 +41,8 @@ def reasons(evidence: Evidence, at: int) -> list[str]:
     return found or ["next to a passage that matched"]
 
 
-def make_hit(place: Place, card: NoteCard, why: Sequence[str], by: str | None, live_note: str | None) -> Hit:
-    passage = place.passage
+def make_hit(place: Place, why: Sequence[str], by: str | None, live_note: str | None) -> Hit:
+    card, passage = place.section.card, place.passage
     replaced = [f"{'likely ' if place.likely else ''}replaced"] if place.replaced_by else []
     return Hit(
         path=card.path,
@@ -84,12 +83,16 @@ def pack(hits: Iterable[Hit], evidence: Evidence, budget: int | None) -> list[Hi
 
 def _excerpt(hit: Hit, evidence: Evidence, tokens: int) -> Hit:
     """The stretch of lines or sentences that fits, around the one that matches best."""
-    parts = _PART.findall(hit.text)
+    parts = [
+        sentence[at : at + _LONGEST_PART]
+        for sentence in split_sentences(hit.text)
+        for at in range(0, len(sentence), _LONGEST_PART)
+    ]
 
     def worth(at: int) -> float:
         terms, _ = count_terms(parts[at])
         return sum(
-            match.weight for match in evidence.matches if (match.found_as or match.keyword.term) in terms
+            match.weight for match in evidence.terms if (match.found_as or match.keyword.term) in terms
         )
 
     first = last = max(range(len(parts)), key=worth)

@@ -1,4 +1,4 @@
-"""One search, from a query and a corpus to its hits. No I/O but the models'."""
+"""One search, from a query and a reader to its hits. No I/O but the models'."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -6,21 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...schemas.search import Filters, Hit
-from ..index.corpus import Corpus
-from ..index.rows import words_of
+from ...schemas.search import Hit
+from ..index.evidence import Evidence
+from ..index.reader import Reader
 from ..models.transformer import Reranker
-from ..vault.layout import Layout
-from ..vault.vault import Vault
-from .filters import readable, select
-from .graph import live_note
 from .hits import make_hit, pack, reasons
-from .ranking import Evidence, Meaning, Weights, gather, refine
+from .ranking import CANDIDATES, Weights, refine
 from .relevance import answering
 from .superseded import Arranger
 
 RERANKED = 20
-_FIGURE_WEIGHTS = Weights(keywords=1.0, meaning=0.2, note=0.0, details=0.2)
+_FIGURE_WEIGHTS = Weights(keywords=1.0, meaning=0.2, note=0.0)
 _LOGIT_WEIGHT = 0.2
 _LOOK_AHEAD = 8
 
@@ -29,44 +25,33 @@ class Request(NamedTuple):
     query: str
     limit: int
     budget: int | None
-    figures: bool
-    agent: str | None
-    filters: Filters
 
 
-def answer(
-    corpus: Corpus, vault: Vault, request: Request, meaning: Meaning | None, reranker: Reranker | None
-) -> list[Hit]:
-    allowed = select(corpus, vault, request.filters, request.agent, request.figures)
+def answer(reader: Reader, request: Request, reranker: Reranker | None) -> list[Hit]:
     wanted = min(request.limit, request.budget // 20) if request.budget else request.limit
-    evidence = gather(corpus, request.query, vault.now().date(), allowed, meaning, wanted)
-    scores = refine(
-        corpus, request.query, evidence, meaning, _FIGURE_WEIGHTS if request.figures else Weights()
-    )
-    order = _in_order(corpus, evidence, scores, np.flatnonzero(answering(evidence)))
+    vector = reader.embedder.embed_query(request.query) if reader.embedder else None
+    evidence = reader.evidence(request.query, vector, max(CANDIDATES, 2 * wanted))
+    scores = refine(reader, request.query, evidence, _FIGURE_WEIGHTS if reader.wanted.figures else Weights())
+    order = in_order(evidence, scores, np.flatnonzero(answering(evidence)))
     if reranker and len(order) > 1:
-        scores = _reranked(corpus, request.query, evidence, scores, order[:RERANKED], reranker)
-        order = _in_order(corpus, evidence, scores, order)
+        scores = _reranked(reader, request.query, evidence, scores, order[:RERANKED], reranker)
+        order = in_order(evidence, scores, order)
     if request.budget is None:
-        order = _varied(corpus, evidence.rows, scores, order, request.limit)
-    arranger = Arranger(corpus, allowed, readable(corpus, vault, request.agent), request.filters.as_of)
-    hits = _hits(arranger, vault.layout, evidence, scores, order)
+        order = _varied(evidence, scores, order, request.limit)
+    hits = _hits(reader, evidence, scores, order)
     return pack(islice(hits, request.limit), evidence, request.budget)
 
 
-def _in_order(corpus: Corpus, evidence: Evidence, scores: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+def in_order(evidence: Evidence, scores: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """Ties go to the newer, and then by content, so the order does not depend on how the index grew."""
-    rows = evidence.rows[chosen]
-    return chosen[np.lexsort((corpus.key[rows], -corpus.day[rows], -scores[chosen].round(6)))]
+    return chosen[np.lexsort((evidence.key[chosen], -evidence.day[chosen], -scores[chosen].round(6)))]
 
 
-def _varied(
-    corpus: Corpus, rows: np.ndarray, scores: np.ndarray, order: np.ndarray, limit: int
-) -> np.ndarray:
+def _varied(evidence: Evidence, scores: np.ndarray, order: np.ndarray, limit: int) -> np.ndarray:
     """Further sections of notes already shown take at most half the places, while other notes score well."""
     first_of_note = np.zeros(len(order), bool)
-    first_of_note[np.unique(corpus.note[rows[order]], return_index=True)[1]] = True
-    repeats = ~first_of_note & corpus.prose[rows[order]]
+    first_of_note[np.unique(evidence.whole[order], return_index=True)[1]] = True
+    repeats = ~first_of_note & evidence.is_part[order]
     surplus = repeats & (np.cumsum(repeats) > (limit + 1) // 2)
     weak = scores[order] < 0.3 * scores[order[:1]].sum()
     shown = np.argsort(surplus | weak, kind="stable")
@@ -74,31 +59,24 @@ def _varied(
 
 
 def _reranked(
-    corpus: Corpus, query: str, evidence: Evidence, scores: np.ndarray, top: np.ndarray, reranker: Reranker
+    reader: Reader, query: str, evidence: Evidence, scores: np.ndarray, top: np.ndarray, reranker: Reranker
 ) -> np.ndarray:
-    passages = [corpus.passage(row) for row in evidence.rows[top].tolist()]
-    logits = reranker.score(query, [f"{item.context}\n{words_of(item)}".strip() for item in passages])
+    sections = map(reader.section, evidence.refs[top].tolist())
+    logits = reranker.score(query, [f"{item.passage.context}\n{item.words}".strip() for item in sections])
     raised = scores.copy()
     raised[top] += _LOGIT_WEIGHT * (logits - logits.min())
     return raised
 
 
-def _hits(
-    arranger: Arranger, layout: Layout, evidence: Evidence, scores: np.ndarray, order: np.ndarray
-) -> Iterator[Hit]:
-    corpus = arranger.corpus
-    rows, holds = evidence.rows.tolist(), (evidence.holds.T >= 1).tolist()
-    ranked = [
-        (rows[at], float(scores[at]), frozenset(number for number, held in enumerate(holds[at]) if held))
-        for at in order.tolist()
-    ]
-    position = {row: at for at, row in enumerate(rows)}
+def _hits(reader: Reader, evidence: Evidence, scores: np.ndarray, order: np.ndarray) -> Iterator[Hit]:
+    arranger = Arranger(reader)
+    position = {ref: at for at, ref in enumerate(evidence.refs.tolist())}
     essential = frozenset(
         number
-        for number, match in enumerate(evidence.matches)
+        for number, match in enumerate(evidence.terms)
         if match.keyword.exact or not match.keyword.word.islower()
     )
-    places = arranger.current_first(arranger.distinct(ranked))
+    places = arranger.places(evidence, scores, order)
     leading = list(islice(places, _LOOK_AHEAD))
     leading_scores = [place.score for place in leading]
     leading = arranger.newest_first(leading, essential)
@@ -106,7 +84,7 @@ def _hits(
         place.score = score
     for group in (leading, places):
         for place in group:
-            card, at = corpus.card_at(place.row), position.get(place.row)
+            at = position.get(place.section.ref)
             matched = at is not None and (evidence.holds[:, at].any() or not place.remarks)
             why = reasons(evidence, at) if at is not None and matched else []
-            yield make_hit(place, card, why, arranger.author(place), live_note(corpus, layout, card))
+            yield make_hit(place, why, arranger.author(place), reader.live_note(place.section.card))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .ranking import Evidence
+from ..index.evidence import Evidence
 
 ANSWER = 0.29  # the strength that the best candidate must have
 NOISE = 0.12  # and that the others must, if they share a word with the query
@@ -25,7 +25,7 @@ def answering(evidence: Evidence) -> np.ndarray:
 
 def _lacks_one_word(evidence: Evidence) -> np.ndarray:
     """A word that the vault never uses must not hide a passage with all the rest, unless it is a name."""
-    unknown = [match.keyword for match in evidence.matches if not len(match.rows)]
-    rest = len(evidence.matches) - 1
+    unknown = [term.keyword for term in evidence.terms if not term.sections]
+    rest = len(evidence.terms) - 1
     excused = len(unknown) == 1 and rest > 0 and unknown[0].word.islower() and not unknown[0].exact
     return ((evidence.holds > 0).sum(axis=0) == rest) & excused

@@ -67,4 +67,9 @@ def _masked(match: re.Match[str]) -> str:
     if re.fullmatch(_WORDS, match["secret"]):
         return match[0]
     start, end = match.span("secret")
-    return match.string[match.start() : start] + MASK + match.string[end : match.end()]
+    return (
+        match.string[match.start() : start]
+        + MASK
+        + "\n" * match["secret"].count("\n")
+        + match.string[end : match.end()]
+    )

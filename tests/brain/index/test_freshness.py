@@ -234,10 +234,10 @@ def test_the_shortlist_finds_what_an_exact_comparison_would(vault, endpoint, mon
     stored = index.embed(texts)
     monkeypatch.setattr(vectors, "EXACT_LIMIT", 0)
     monkeypatch.setattr(vectors, "SHORTLIST", 150)
-    with index.reading() as (_, cache, _):
-        for text in texts[:20]:
-            query = cache.embedder.embed_query(text[:25]).vector
-            assert (stored @ query).argmax() in cache.nearest(query, np.arange(len(texts)), 10)
+    cache = index._semantics.cache()
+    for text in texts[:20]:
+        query = cache.embedder.embed_query(text[:25])
+        assert (stored @ query).argmax() in cache.nearest(query, np.arange(len(texts)), 10)
 
 
 def test_a_bucket_shows_commits_captures_and_its_outbox(s3_vault, keywords_only, monkeypatch):

@@ -7,26 +7,33 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..index.corpus import Corpus
-from ..index.rows import ONCE
 from ..text.terms import Keyword, fold, is_hash, stem
+from .corpus import Corpus
+from .rows import ONCE
 
 K1, B = 1.0, 0.75
 RESPELLED = 0.6  # the weight of a word that was guessed from a misspelling
 
 
-class Match(NamedTuple):
-    """Where one keyword occurs."""
+class Term(NamedTuple):
+    """One keyword of a query, as common as it is within the scope."""
 
     keyword: Keyword
     rarity: float
-    rows: np.ndarray
-    counts: np.ndarray
+    sections: int  # how many hold it
     found_as: str | None = None  # the term that stood in for a misspelt word
 
     @property
     def weight(self) -> float:
         return self.keyword.weight * self.rarity * (RESPELLED if self.found_as else 1)
+
+
+class Match(NamedTuple):
+    """Where one keyword occurs."""
+
+    term: Term
+    rows: np.ndarray
+    counts: np.ndarray
 
     def counts_at(self, rows: np.ndarray) -> np.ndarray:
         if not len(self.rows):
@@ -43,26 +50,43 @@ def saturated(counts: np.ndarray, relative_length: np.ndarray) -> np.ndarray:
     return counts * (K1 + 1) / (counts + K1 * (1 - B + B * relative_length))
 
 
-def look_up(corpus: Corpus, keywords: Sequence[Keyword]) -> list[Match]:
-    total = corpus.derived("live rows", lambda: int(np.count_nonzero(corpus.alive)))
-    matches = []
+def relative(lengths: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    return lengths / max(1.0, float(lengths[counted].mean())) if counted.any() else lengths
+
+
+def relative_lengths(corpus: Corpus) -> np.ndarray:
+    return corpus.derived("relative length", lambda: relative(corpus.length, corpus.alive))
+
+
+def bm25(corpus: Corpus, matches: Sequence[Match]) -> np.ndarray:
+    """A score for every row."""
+    scores, lengths = np.zeros(len(corpus), np.float32), relative_lengths(corpus)
+    for match in matches:
+        scores[match.rows] += match.term.weight * saturated(match.counts, lengths[match.rows])
+    return scores
+
+
+def look_up(
+    corpus: Corpus, keywords: Sequence[Keyword], visible: np.ndarray, *, respell: bool = True
+) -> list[Match]:
+    total, matches = int(np.count_nonzero(visible)), list[Match]()
     for keyword in keywords:
-        rows, counts = _live(corpus, _spellings(corpus, keyword))
+        rows, counts = _holding(corpus, _spellings(corpus, keyword), visible)
         found_as = None
-        if not len(rows) and (found_as := _respelled(corpus, keyword)):
-            rows, counts = _live(corpus, [found_as])
-        matches.append(Match(keyword, rarity(len(rows), total), rows, counts, found_as))
+        if respell and not len(rows) and (found_as := _respelled(corpus, keyword, visible)):
+            rows, counts = _holding(corpus, [found_as], visible)
+        matches.append(Match(Term(keyword, rarity(len(rows), total), len(rows), found_as), rows, counts))
     return matches
 
 
-def _live(corpus: Corpus, terms: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+def _holding(corpus: Corpus, terms: Sequence[str], visible: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     found = [corpus.postings.find(term) for term in terms]
     rows, counts = found[0]
     if len(found) > 1:
         rows, first = np.unique(np.concatenate([rows for rows, _ in found]), return_index=True)
         counts = np.concatenate([counts for _, counts in found])[first]
-    alive = corpus.alive[rows]
-    return rows[alive], counts[alive] / ONCE
+    seen = visible[rows]
+    return rows[seen], counts[seen] / ONCE
 
 
 def _spellings(corpus: Corpus, keyword: Keyword) -> list[str]:
@@ -74,7 +98,7 @@ def _spellings(corpus: Corpus, keyword: Keyword) -> list[str]:
     return [term, stem(term), *shorter, *corpus.postings.hashes_starting(term)]
 
 
-def _respelled(corpus: Corpus, keyword: Keyword) -> str | None:
+def _respelled(corpus: Corpus, keyword: Keyword, visible: np.ndarray) -> str | None:
     """The commonest term one slip of the finger away. Short words have too many such neighbours."""
     word = fold(keyword.word).lower()
     if not (6 <= len(word) <= 24 and word.isascii() and word.isalpha()):
@@ -86,5 +110,7 @@ def _respelled(corpus: Corpus, keyword: Keyword) -> str | None:
     if len(word) > 7:
         slips |= {head + letter + tail[1:] for head, tail in splits for letter in string.ascii_lowercase}
     known = sorted({stem(slip) for slip in slips} & corpus.postings.vocabulary.keys())
-    frequency, term = max(((len(corpus.rows_with(term)), term) for term in known), default=(0, None))
+    frequency, term = max(
+        ((visible[corpus.rows_with(term)].sum(), term) for term in known), default=(0, None)
+    )
     return term if frequency else None
