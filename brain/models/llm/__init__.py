@@ -15,6 +15,7 @@ from .json_text import as_one_text, json_in, schema_of
 from .model import Model, Reply
 from .request import Image
 from .spending import spent_today
+from .support import second_reading
 
 __all__ = [
     "Image",
@@ -33,5 +34,6 @@ __all__ = [
     "json_in",
     "planner_for",
     "schema_of",
+    "second_reading",
     "spent_today",
 ]
