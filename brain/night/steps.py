@@ -13,14 +13,16 @@ from ..pages.editor import Desk
 from ..projections.sweep import sweep
 from ..routing import batches, planning, review, sources, worklist
 from ..routing.check_plan import LEFT_OUT
-from ..routing.filing import commit_edit, desk_on, file_batch, remove_resent, still_waiting
+from ..routing.filing import commit_edit, desk_on, file_batch, still_waiting
 from ..routing.journal import write_journals
 from ..routing.planners.parse_plan import Answer
 from ..routing.records import Batch, Night, Settled, night_path
 from ..search import open_index
 from ..vault import Vault
-from ..vault.captures import inbox, ledger, stream
+from ..vault.captures import inbox
 from ..vault.captures.inbox import Waiting
+from ..vault.captures.leaving import copy_to_stream
+from ..vault.captures.reconcile import reconcile
 from ..vault.changes import log
 from ..vault.changes.commit import recover
 from ..vault.changes.draft import Draft
@@ -40,7 +42,7 @@ def begin(vault: Vault, night: str, workflow_id: str, run_id: str) -> None:
         id=night, workflow_id=workflow_id, run_id=run_id, started=vault.now(), log_from=log.length(vault)
     )
     keep_first(vault, night_path(night, "night"), started)
-    inbox.empty_outbox(vault)
+    reconcile(vault)
     generated.rescue_all(vault)
     closed = worklist.close_ticked(vault)
     open_index(vault).refresh(vectors=bool(inbox.entries(vault)))
@@ -162,21 +164,8 @@ def _batch(vault: Vault, night: str, number: int) -> Batch:
 
 
 def _copy_to_stream(vault: Vault, waiting: list[Waiting]) -> None:
-    """A capture that is already in the ledger was resent, and is only removed."""
-
-    def edit(draft: Draft) -> None:
-        filed = ledger.look_up(vault.store, (item.capture.id for item in waiting))
-        pages: dict[str, list[Waiting]] = {}
-        for item in waiting:
-            if item.capture.id in filed:
-                remove_resent(draft, item)
-            else:
-                pages.setdefault(stream.page_of(vault.layout, item.capture), []).append(item)
-        for page, items in pages.items():
-            draft.write(page, stream.with_entries(draft.text(page), (item.capture for item in items)))
-
     link_to("file captures", (item.capture.trace for item in waiting))
-    if not commit_edit(vault, "Copy the inbox to the stream", edit):
+    if not commit_edit(vault, "Copy the inbox to the stream", lambda draft: copy_to_stream(draft, waiting)):
         raise Unavailable(
             "A page of the stream kept changing while it was being added to. Run `nightclerk route` again."
         )

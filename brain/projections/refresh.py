@@ -30,8 +30,7 @@ def rewrite_projections(vault: Vault, *, only_home: bool = False) -> None:
     pages: dict[str, str | None] = {**({} if only_home else dict.fromkeys(written)), **rendered}
     pages[vault.layout.home] = render_home(vault, cards, written if only_home else sorted(rendered))
     reason = "Rewrite Home" if only_home else "Rewrite Home, the maps and the hubs"
-    if commit_edit(vault, reason, lambda draft: generated.write_pages(draft, pages)):
-        generated.note_written(vault, pages)
+    commit_edit(vault, reason, lambda draft: generated.write_pages(draft, pages))
 
 
 def render_home(vault: Vault, cards: Sequence[NoteCard], map_pages: Sequence[str]) -> str:

@@ -37,16 +37,17 @@ _EVENTS = {
 
 
 def report_path(vault: Vault, day: date) -> str:
-    return f"{vault.layout.reports}/{day}.md"
+    return generated.path_for(vault, f"{vault.layout.reports}/{day}.md")
 
 
 def latest_report(vault: Vault) -> str | None:
-    names = (
-        name
-        for name in vault.store.children(vault.layout.reports)
-        if re.fullmatch(r"\d{4}-\d\d-\d\d\.md", name)
-    )
-    return f"{vault.layout.reports}/{name}" if (name := max(names, default=None)) else None
+    """A report that is dated in the future, by a clock that ran ahead, is passed over."""
+    today = f"{vault.now():%Y-%m-%d}"
+    for name in sorted(vault.store.children(vault.layout.reports), reverse=True):
+        if (day := re.fullmatch(r"(\d{4}-\d\d-\d\d)\.md", name)) and day[1] <= today:
+            if vault.store.stat(path := generated.path_for(vault, f"{vault.layout.reports}/{name}")):
+                return path
+    return None
 
 
 def outcomes(steps: Sequence[Done]) -> dict[str, int]:

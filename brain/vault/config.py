@@ -39,6 +39,7 @@ def parse_config(data: bytes) -> Config:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise _wrong(f"it is not valid TOML: {error}", "Correct that line") from error
     version, vault_id = table.pop("format", None), table.pop("id", None)
+    table.pop("home_machine", None)  # `home.py` reads it afresh before each commit.
     if type(version) is not int or version < 1:
         raise _wrong("it has no format number", f"Put back the line `format = {FORMAT}`")
     if version > FORMAT:

@@ -1,17 +1,23 @@
-"""A vault has one home, and only processes there commit. It is an id in a state folder, not a host name."""
+"""A vault has one home, and only processes there commit. It is an id in a state folder, not a host name.
+
+The settings name the home, because a clone or a sync may leave the dot folder behind.
+"""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ...schemas.errors import NotHome
+from ...schemas.errors import Conflict, NotHome
 from ..base.ids import digest, random_id
 from ..base.locks import file_lock
 from ..store import FolderStore
-from .layout import internal
+from ..text.encoding import decode
+from .layout import SETTINGS_FILE, internal
 from .vault import Vault, not_a_vault
 
-_MARKER = internal("home")
+_FORMAT_1_MARKER = internal("home")
+_LINE = re.compile(r"""(?m)^[ \t]*home_machine *= *["']?(\w*)[^\r\n]*""")
 
 
 def machine_id(vault: Vault) -> str:
@@ -24,25 +30,18 @@ def machine_id(vault: Vault) -> str:
 
 
 def is_home(vault: Vault) -> bool:
-    """A vault that names no home, such as one copied without its dot folder, is anyone's to claim."""
-    return (vault.text(_MARKER) or "").strip() in ("", machine_id(vault))
+    """A vault that names no home is anyone's to claim."""
+    return (_named(vault) or _formerly_named(vault)) in ("", machine_id(vault))
 
 
 def require_home(vault: Vault) -> None:
     """Claim the vault if it has no home; refuse if it has another."""
     if not vault.initialised:
         raise not_a_vault(vault.location)
-    mine, _ = (
-        machine_id(vault),
-        vault.state,
-    )  # Having a state folder marks the vault as one that is used here.
-    if not (named := vault.text(_MARKER)):
-        claim = f"{mine}\n".encode()
-        claimed = vault.store.create(_MARKER, claim) or vault.store.replace(
-            _MARKER, claim, expected=digest(b"")
-        )
-        named = mine if claimed else vault.text(_MARKER)
-    if (named or "").strip() != mine:
+    _ = vault.state  # Having a state folder marks the vault as one that is used here.
+    if not (named := _named(vault)) and is_home(vault):
+        named = _name_this_machine(vault, take=False)
+    if named != machine_id(vault):
         raise NotHome(
             "This vault's home is another machine or state folder, and only the home changes notes. "
             "Run this there; or, if that one is gone, run `nightclerk home --take` here."
@@ -52,7 +51,35 @@ def require_home(vault: Vault) -> None:
 def take_home(vault: Vault) -> None:
     """Make this machine the home. The old one, if it wakes, stops before its next write."""
     with vault_lock(vault, "taking the vault's home"):
-        vault.store.put(_MARKER, f"{machine_id(vault)}\n".encode())
+        _name_this_machine(vault, take=True)
+
+
+def _named(vault: Vault) -> str:
+    return found[1] if (found := _LINE.search(vault.text(SETTINGS_FILE) or "")) else ""
+
+
+def _formerly_named(vault: Vault) -> str:
+    return (vault.text(_FORMAT_1_MARKER) or "").strip()
+
+
+def _name_this_machine(vault: Vault, *, take: bool) -> str:
+    """Returns the home's id, which is another's if that one claimed it first."""
+    mine = machine_id(vault)
+    line = f'home_machine = "{mine}"  # Set by `nightclerk home --take`.'
+    for _ in range(5):
+        if (data := vault.store.read(SETTINGS_FILE)) is None:
+            raise not_a_vault(vault.location)
+        old = decode(data)
+        if (found := _LINE.search(old.text)) and found[1] and (found[1] == mine or not take):
+            return found[1]
+        ending = "\r\n" if "\r\n" in old.text else "\n"
+        first = re.search(r"(?m)^[ \t]*[^#\s]", old.text)  # Above every table, and below the opening comment.
+        start, end = found.span() if found else (first.start() if first else 0,) * 2
+        new = old.text[:start] + line + ("" if found else ending) + old.text[end:]
+        if vault.store.replace(SETTINGS_FILE, old.encode(new), expected=digest(data)):
+            vault.store.discard(_FORMAT_1_MARKER)
+            return mine
+    raise Conflict(f"{SETTINGS_FILE} keeps changing, so the vault's home was not set. Try again.")
 
 
 @contextmanager

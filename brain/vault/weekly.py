@@ -21,4 +21,5 @@ def last_run(vault: Vault, name: Pass) -> datetime | None:
 
 
 def is_owed(vault: Vault, name: Pass) -> bool:
-    return (last := last_run(vault, name)) is not None and vault.now() - last > _OWED_AFTER
+    """A run that is dated in the future was made by a clock that ran ahead."""
+    return (last := last_run(vault, name)) is not None and abs(vault.now() - last) > _OWED_AFTER

@@ -9,6 +9,7 @@ from ...brain.base.telemetry import current_trace
 from ...brain.vault import Vault
 from ...brain.vault.captures import inbox
 from ...brain.vault.captures.intake import enclosing_project, read_jsonl
+from ...brain.vault.captures.restoring import check_last_capture
 from ...schemas.capture import Batch, Receipt
 from .base import Verbs
 
@@ -32,7 +33,8 @@ class CaptureVerbs(Verbs):
     ) -> Receipt:
         """Remember `text`. It is on disk and searchable when this returns; sending it twice stores it once.
 
-        `at` is when it happened. `key` becomes its id. `replaces` is the id or key of an outdated capture.
+        `at` is when it happened. `key` becomes its id, with a suffix if other words have it.
+        `replaces` is the id or key of an outdated capture.
         `project` defaults to the name of the enclosing git repository.
         """
         given = {"agent": agent, "run": run, "project": project, "at": at, "key": key, "type": type}
@@ -69,4 +71,5 @@ class CaptureVerbs(Verbs):
     @property
     def _vault_for_capture(self) -> Vault:
         """A remote store that is down must not refuse a capture: the outbox takes it."""
-        return self._open(adopt=False)
+        check_last_capture(vault := self._open(adopt=False))
+        return vault

@@ -1,15 +1,19 @@
 """A capture as a file in the inbox: flat properties in JSON spelling, which is also YAML, then the words."""
 
 import json
+import re
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
 from ....schemas.capture import Capture
-from ...base.ids import capture_id, digest, short_id
+from ...base.ids import capture_id, short_id
 from ...text.encoding import plain_text
+from ...text.front_matter import front_matter, split_front_matter
 from ...text.secrets import mask_secrets
 from .intake import PERSON
+from .quotation import source_of_note
+from .repeats import edited_id, words_hash
 
 _LABELS = ("run", "project", "type", "basis", "source", "replaces", "trace", "conversation", "continues")
 
@@ -38,7 +42,7 @@ def from_details(identity: str, text: str, fields: Mapping[str, Any], fallback: 
 
 
 def render_capture(capture: Capture) -> bytes:
-    properties = {"id": capture.id, **details(capture), "check": short_id(capture.text)}
+    properties = {"id": capture.id, **details(capture), "check": words_hash(capture.text)}
     lines = (f"{name}: {json.dumps(value, ensure_ascii=False)}\n" for name, value in properties.items())
     return f"---\n{''.join(lines)}---\n{capture.text}\n".encode()
 
@@ -49,31 +53,38 @@ def parse_capture(path: str, data: bytes, modified: datetime) -> Capture | None:
     Words that a person wrote or changed get an id of their own, so they are never taken for a repeat.
     """
     whole = plain_text(data).replace("\0", "")
-    header, closed, body = whole.removeprefix("---\n").partition("\n---\n")
-    fields = dict(map(_property, header.split("\n"))) if closed and whole.startswith("---\n") else {}
+    fields, body = _properties(front_matter(whole)), split_front_matter(whole)[1]
     if not ("id" in fields and "check" in fields):
         fields, body = {}, whole
     if not (text := body.strip("\n").rstrip()):
         return None
-    if fields and str(fields["check"]) == short_id(text):
-        return from_details(capture_id(str(fields["id"])), text, fields, modified)
-    name = path.rpartition("/")[2]
-    return from_details(
-        short_id(name, digest(data), modified.date().isoformat()),
-        mask_secrets(text),
-        fields or {"source": name},
-        modified,
-    )
+    if not fields:
+        name, text = path.rpartition("/")[2], mask_secrets(text)
+        identity = short_id("typed", name, words_hash(text))
+        return from_details(identity, text, {"source": source_of_note(name, text)}, modified)
+    identity = capture_id(str(fields["id"]))
+    if str(fields["check"]) in (words_hash(text), short_id(text)):  # Format 1 hashed the exact text.
+        return from_details(identity, text, fields, modified)
+    return from_details(edited_id(identity, text), mask_secrets(text), fields, modified)
 
 
-def _property(line: str) -> tuple[str, Any]:
-    name, _, spelled = line.partition(":")
+def _properties(header: str) -> dict[str, Any]:
+    """As we write them, and as Obsidian or a formatter spells them again."""
+    fields: dict[str, Any] = {}
+    for name, spelled, below in re.findall(r"(?m)^(\w+):(.*)((?:\n *- .*)*)", header):
+        listed = [_value(line.partition("- ")[2]) for line in below.split("\n")[1:]]
+        fields[name] = listed or _value(spelled, number=name == "confidence")
+    return fields
+
+
+def _value(spelled: str, *, number: bool = False) -> Any:
+    spelled = spelled.strip()
+    if len(spelled) > 1 and spelled[0] == spelled[-1] == "'":
+        return spelled[1:-1].replace("''", "'")
     try:
-        return name, json.loads(spelled) if spelled.lstrip()[
-            :1
-        ] in '"[' or name == "confidence" else spelled.strip()
+        return json.loads(spelled) if number or spelled[:1] in '"[' else spelled
     except (ValueError, RecursionError):
-        return name, spelled.strip()
+        return [item.strip(" \"'") for item in spelled[1:-1].split(",")] if spelled[:1] == "[" else spelled
 
 
 def _moment(value: Any, fallback: datetime) -> datetime:

@@ -1,22 +1,25 @@
 """The inbox: one create-only file for each capture. Writing takes no lock and needs no server."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import count
 from typing import Any, NamedTuple
 
 from ....schemas.capture import Batch, Capture, Receipt, Rejected
 from ....schemas.errors import BadInput, Unavailable
 from ...base.ids import digest
+from ...base.progress import beat
 from ...store import Entry, Store
 from ...text.encoding import printable
 from ..layout import is_markdown
 from ..vault import Vault, local_store
-from . import ledger
+from . import copies, ledger, stream
 from .capture_file import parse_capture, render_capture
-from .intake import MAX_CAPTURE_BYTES, make_capture
+from .intake import MAX_CAPTURE_BYTES, make_capture, named_fields
+from .repeats import default_id, forgotten_mark, id_tells, is_same, said_anew, under_own_id
 
 _MAX_FILE_BYTES = MAX_CAPTURE_BYTES + 256 * 1024  # The words and their properties.
+_LOOK_BACK = 200
 
 
 class Waiting(NamedTuple):
@@ -29,7 +32,10 @@ class Waiting(NamedTuple):
 
 def capture(vault: Vault, fields: Mapping[str, Any]) -> Receipt:
     """Check one capture and store it. It is on disk when this returns."""
-    return store_captures(vault, [make_capture(fields, datetime.now(vault.zone))])[0]
+    [receipt] = store_captures(vault, [make_capture(fields, datetime.now(vault.zone))])
+    if refusal := _refusal(receipt):
+        raise BadInput(refusal)
+    return receipt
 
 
 def capture_many(
@@ -40,43 +46,45 @@ def capture_many(
     received: datetime | None = None,
 ) -> Batch:
     """Store the good ones among numbered items, and name the bad ones."""
-    good, rejected = [], []
-    start = received.astimezone(vault.zone) if received else datetime.now(vault.zone)
+    good, rejected = list[tuple[int, Capture]](), []
+    start = (received or datetime.now(UTC)).astimezone(UTC)
     for number, item in items:
         try:
             if isinstance(item, BadInput):
                 raise item
             if not isinstance(item, Mapping):
                 raise BadInput('It is not an object. Send one such as {"text": "…"}.')
-            given = {name.strip().lower(): value for name, value in item.items() if value is not None}
-            now = start + timedelta(microseconds=number)  # `captured` keeps the batch's order.
-            good.append(make_capture({**defaults, **given}, now))
+            # `captured` keeps the batch's order.
+            now = (start + timedelta(microseconds=number)).astimezone(vault.zone)
+            good.append((number, make_capture({**defaults, **named_fields(item)}, now)))
         except BadInput as error:
             rejected.append(Rejected(number, str(error)))
-    return Batch(store_captures(vault, good), rejected)
+    receipts = store_captures(vault, [item for _, item in good])
+    refusals = ((number, _refusal(receipt)) for (number, _), receipt in zip(good, receipts, strict=True))
+    rejected += [Rejected(number, why) for number, why in refusals if why]
+    return Batch([receipt for receipt in receipts if not _refusal(receipt)], sorted(rejected))
 
 
 def store_captures(vault: Vault, captures: Sequence[Capture]) -> list[Receipt]:
+    """A receipt's id differs from the capture's where that was taken by other words."""
+    captures = _returns_told_apart(captures)
     if vault.store.root is not None:
         return _deliver(vault, captures)
     box = outbox(vault)
-    queued = [box.create(f"{item.id}.md", render_capture(item)) for item in captures]
+    queued = [_create(box, "", item) for item in captures]
     try:
         if vault.fault:  # Without its settings, even the inbox's name is a guess.
             raise vault.fault
         receipts = _deliver(vault, captures)
-        for item in captures:
-            box.discard(f"{item.id}.md")
+        for own in queued:
+            box.discard(own.path)
         empty_outbox(vault)
     except Unavailable as error:
         notice = f"{error} Meanwhile the capture is safe in this machine's outbox, and will be sent later."
-        return [
-            Receipt(item.id, _path(vault, item), not new, notice)
-            for item, new in zip(captures, queued, strict=True)
-        ]
+        return [own._replace(path=f"{vault.layout.inbox}/{own.path}", notice=notice) for own in queued]
     return [
-        receipt._replace(duplicate=receipt.duplicate or not new)
-        for receipt, new in zip(receipts, queued, strict=True)
+        receipt._replace(duplicate=receipt.duplicate or own.duplicate)
+        for receipt, own in zip(receipts, queued, strict=True)
     ]
 
 
@@ -95,10 +103,16 @@ def in_outbox(vault: Vault) -> list[Waiting]:
 
 def empty_outbox(vault: Vault) -> int:
     """Send what is waiting, and return how many. Raises `Unavailable` while the store is down."""
-    captures = [item.capture for item in in_outbox(vault)]
-    for receipt in _deliver(vault, captures):
-        outbox(vault).discard(f"{receipt.id}.md")
-    return len(captures)
+    if vault.store.root is not None:
+        return 0
+    queued = sorted(_load(vault, box := outbox(vault), box.walk()), key=lambda item: item.capture.captured)
+    for item in queued:
+        if _refusal(
+            _deliver(vault, [item.capture])[0]
+        ):  # It has been acknowledged, so it is too late to refuse.
+            _deliver(vault, [under_own_id(item.capture)])
+        box.discard(item.path)
+    return len(queued)
 
 
 def entries(vault: Vault) -> list[Entry]:
@@ -128,16 +142,28 @@ def is_capture_file(entry: Entry) -> bool:
 
 
 def waiting(vault: Vault, chosen: Iterable[Entry] | None = None) -> list[Waiting]:
-    """The captures in the inbox, or in `chosen` entries of it, in the order in which they happened.
-
-    One that is in the ledger too was resent while it was being filed: remove it, and file nothing.
-    """
+    """The captures in the inbox, or in `chosen` entries of it, in the order in which they happened."""
     loaded = _load(vault, vault.store, entries(vault) if chosen is None else chosen)
     return sorted(loaded, key=lambda item: (item.capture.occurred, item.capture.captured))
 
 
+def each_waiting(vault: Vault) -> Iterator[Waiting]:
+    """Like `waiting`, but in the order of their files, and with one in memory at a time."""
+    return _load(vault, vault.store, entries(vault))
+
+
+def capture_at(vault: Vault, path: str) -> Capture | None:
+    return next((item.capture for item in waiting(vault, filter(None, [vault.store.stat(path)]))), None)
+
+
+def place(vault: Vault, item: Capture) -> Receipt:
+    """Write its file, whatever the ledger says."""
+    return _create(vault.store, f"{vault.layout.inbox}/", item)
+
+
 def _load(vault: Vault, store: Store, chosen: Iterable[Entry]) -> Iterator[Waiting]:
     for entry in chosen:
+        beat()
         try:
             data = store.read(entry.path)
         except Unavailable:
@@ -149,25 +175,71 @@ def _load(vault: Vault, store: Store, chosen: Iterable[Entry]) -> Iterator[Waiti
             yield Waiting(entry.path, digest(data), found)
 
 
+def _returns_told_apart(captures: Sequence[Capture]) -> list[Capture]:
+    """Within a batch only its own lines count, so that sending it again gives the same ids."""
+    told, seen = list[Capture](), set[str]()
+    for item in captures:
+        returns = item.id in seen and item.id == default_id(item)
+        seen.add(item.id)
+        told.append(said_anew(item, reversed(told[-_LOOK_BACK:])) if returns else item)
+    return told
+
+
 def _deliver(vault: Vault, captures: Sequence[Capture]) -> list[Receipt]:
-    filed = ledger.look_up(vault.store, (item.id for item in captures))
-    return [
-        Receipt(item.id, filed[item.id], True) if item.id in filed else _create(vault, item)
-        for item in captures
+    filed, pages = ledger.look_up(vault.store, (item.id for item in captures)), stream.Pages(vault)
+    receipts = [_deliver_one(vault, item, filed.get(item.id), pages) for item in captures]
+    if len(captures) == 1 and receipts[0].duplicate and receipts[0].path:
+        [item] = captures
+        if item.id == default_id(item) and (anew := said_anew(item, copies.recent(vault, item))) != item:
+            return _deliver(vault, [anew])
+    stored = [
+        (item._replace(id=own.id), own) for item, own in zip(captures, receipts, strict=True) if own.path
     ]
+    new = [(item, own.path) for item, own in stored if not own.duplicate]
+    copies.keep(vault, (item for item, _ in new), new=True, last=new[-1][1] if new else None)
+    # A first attempt may have died between the vault and the copy.
+    copies.keep(
+        vault, (item for item, own in stored if own.duplicate and vault.layout.kind_of(own.path) == "inbox")
+    )
+    return receipts
 
 
-def _create(vault: Vault, item: Capture) -> Receipt:
-    """A person's own file may have the name that a key asks for."""
+def _deliver_one(vault: Vault, item: Capture, page: str | None, pages: stream.Pages) -> Receipt:
+    """`page` is what the ledger says of its id. It is believed only if the stream agrees."""
+    if page == ledger.FORGOTTEN:
+        return Receipt(
+            item.id, page, id_tells(item) or bool(ledger.look_up(vault.store, [forgotten_mark(item)]))
+        )
+    if page and (held := pages.capture(page, item.id)):
+        if is_same(item, held):
+            return Receipt(item.id, page, duplicate=True)
+    elif receipt := _create_unless_taken(vault.store, f"{vault.layout.inbox}/", item):
+        return receipt
+    item = under_own_id(item)
+    return _deliver_one(vault, item, ledger.look_up(vault.store, [item.id]).get(item.id), pages)
+
+
+def _create(store: Store, prefix: str, item: Capture) -> Receipt:
+    return _create_unless_taken(store, prefix, item) or _create(store, prefix, under_own_id(item))
+
+
+def _create_unless_taken(store: Store, prefix: str, item: Capture) -> Receipt | None:
+    """None if another capture has its id. A person's own file may have the name that a key asks for."""
     data = render_capture(item)
     for attempt in count():
-        path = _path(vault, item) if attempt == 0 else f"{vault.layout.inbox}/{item.id} ({attempt}).md"
+        path = f"{prefix}{item.id}.md" if attempt == 0 else f"{prefix}{item.id} ({attempt}).md"
         # The very same bytes are this capture itself, delivered from the outbox by another process.
-        if vault.store.create(path, data) or (there := vault.store.read(path)) == data:
+        if store.create(path, data) or (there := store.read(path)) == data:
             return Receipt(item.id, path, duplicate=False)
         if there and (found := parse_capture(path, there, item.captured)) and found.id == item.id:
-            return Receipt(item.id, path, duplicate=True)
+            return Receipt(item.id, path, duplicate=True) if is_same(item, found) else None
     raise AssertionError("count() does not end")
+
+
+def _refusal(receipt: Receipt) -> str | None:
+    if receipt.path != ledger.FORGOTTEN or receipt.duplicate:
+        return None
+    return f"The key {receipt.id} belongs to a capture that was forgotten, so this was not stored. Use another key."
 
 
 def _path(vault: Vault, item: Capture) -> str:

@@ -8,11 +8,12 @@ from typing import Any
 
 from ....schemas.capture import Capture
 from ....schemas.errors import BadInput
-from ...base.ids import capture_id, short_id
+from ...base.ids import capture_id
 from ...base.telemetry import valid_trace
 from ...text.dates import parse_moment
 from ...text.encoding import printable, unix_lines
 from ...text.secrets import mask_secrets
+from .repeats import default_id
 
 MAX_CAPTURE_BYTES = 1024 * 1024
 MAX_FIELD_CHARACTERS = 2000
@@ -20,6 +21,18 @@ MAX_TAGS = 100
 CLOCK_SKEW = timedelta(minutes=5)
 PERSON = "person"
 """The agent name of a capture that gives none."""
+_TIME_FIELDS = (
+    "at",
+    "timestamp",
+    "ts",
+    "time",
+    "date",
+    "datetime",
+    "when",
+    "occurred",
+    "created",
+    "created_at",
+)
 
 
 def make_capture(fields: Mapping[str, Any], now: datetime) -> Capture:
@@ -31,8 +44,8 @@ def make_capture(fields: Mapping[str, Any], now: datetime) -> Capture:
     basis = (_label(fields, "basis") or "").lower() or None
     if basis not in (None, "observed", "inferred"):
         raise BadInput(f"The basis {basis!r} is unknown. Use observed or inferred.")
-    return Capture(
-        id=capture_id(key) if key else short_id(agent, run or occurred.date().isoformat(), text),
+    capture = Capture(
+        id=capture_id(key) if key else "",
         text=text,
         agent=agent,
         occurred=occurred,
@@ -47,6 +60,19 @@ def make_capture(fields: Mapping[str, Any], now: datetime) -> Capture:
         replaces=capture_id(replaces) if replaces else None,
         trace=valid_trace(fields.get("trace")),
     )
+    return capture if key else capture._replace(id=default_id(capture))
+
+
+def named_fields(item: Mapping[str, Any]) -> dict[str, Any]:
+    """A JSON object's fields as `make_capture` names them. Its time may go by any of the usual names."""
+    given = {str(name).strip().lower(): value for name, value in item.items() if value is not None}
+    given = {"created_at" if name == "createdat" else name: value for name, value in given.items()}
+    times = {name: str(value) for name in _TIME_FIELDS if (value := given.pop(name, "")) != ""}
+    if times.keys() >= {"date", "time"} and len(times["time"]) < len("2026-03-04T09:30"):
+        times["date"] += " " + times.pop("time")
+    if "at" not in times and len(set(times.values())) > 1:
+        raise BadInput(f"It gives several times: {', '.join(times)}. Give the one when it happened as `at`.")
+    return given | ({"at": next(iter(times.values()))} if times else {})
 
 
 def read_jsonl(text: str) -> Iterator[tuple[int, Any]]:
@@ -97,8 +123,8 @@ def _occurred(value: Any, now: datetime) -> datetime:
     if value is None or value == "":
         return now.replace(microsecond=0)
     assert now.tzinfo is not None
-    moment = parse_moment(str(value), now.tzinfo).astimezone(now.tzinfo).replace(microsecond=0)
-    if moment > now + CLOCK_SKEW:
+    moment = parse_moment(str(value), now.tzinfo, certain=True).astimezone(now.tzinfo).replace(microsecond=0)
+    if moment.timestamp() > now.timestamp() + CLOCK_SKEW.total_seconds():
         raise BadInput(
             f"The time {moment.isoformat()} is in the future. `at` says when it happened: "
             "leave it out, and put any coming date in the text."
@@ -123,6 +149,7 @@ def _tags(*values: Any) -> tuple[str, ...]:
     given = [item for value in values for item in (value if isinstance(value, list | tuple) else [value])]
     labels = ",".join(_label({"tag": item}, "tag") or "" for item in given)
     tags = dict.fromkeys(tag.strip().lstrip("#").replace(" ", "-") for tag in labels.split(","))
+    tags.pop("", None)
     if len(tags) > MAX_TAGS:
-        raise BadInput(f"A capture can have {MAX_TAGS} tags. Keep the ones that matter.")
-    return tuple(tag for tag in tags if tag)
+        raise BadInput(f"A capture can have at most {MAX_TAGS} tags. Keep the ones that matter.")
+    return tuple(tags)

@@ -1,5 +1,9 @@
-"""The ids of filed and forgotten captures, which keep a late resend from coming back."""
+"""The ids of filed and forgotten captures, which keep a late resend from coming back.
 
+For a filed capture it only points to the stream, and each night corrects it from there.
+"""
+
+import re
 from collections.abc import Iterable, Mapping
 
 from ...base.ids import short_id
@@ -16,25 +20,38 @@ def look_up(store: Store, ids: Iterable[str]) -> dict[str, str]:
     for shard, members in _by_shard(ids).items():
         lines = b"\n" + (store.read(shard) or b"")
         for identity in members:
-            if (start := lines.rfind(f"\n{identity}\t".encode())) >= 0:
-                line = lines[start + 1 : lines.find(b"\n", start + 1)]
-                found[identity] = line.partition(b"\t")[2].decode().rstrip("\r")
+            start = lines.rfind(f"\n{identity}\t".encode())
+            if start >= 0 and (end := lines.find(b"\n", start + 1)) >= 0:
+                found[identity] = lines[start:end].partition(b"\t")[2].decode("utf-8", "replace").rstrip("\r")
     return found
 
 
 def everything(store: Store) -> dict[str, str]:
-    shards = ((store.read(entry.path) or b"").decode() for entry in store.walk(internal("ledger")))
-    lines = (line.partition("\t") for shard in shards for line in shard.splitlines())
-    return {identity: page for identity, _, page in lines}
+    return {name: page for entry in store.walk(internal("ledger")) for name, page in _read(store, entry.path)}
 
 
 def record(store: Store, pages: Mapping[str, str]) -> None:
     """Add to the ledger; a later line wins. The caller holds the vault lock. Repeating it adds nothing."""
-    for shard, members in _by_shard(pages).items():
+    known = look_up(store, pages)
+    for shard, members in _by_shard(name for name in pages if known.get(name) != pages[name]).items():
         old = store.read(shard) or b""
-        lines = (f"{identity}\t{pages[identity]}\n".encode() for identity in members)
-        if new := b"".join(line for line in lines if b"\n" + line not in b"\n" + old):
-            store.put(shard, old + new)
+        store.put(shard, old[: old.rfind(b"\n") + 1] + _render((name, pages[name]) for name in members))
+
+
+def correct(store: Store, pages: Mapping[str, str | None]) -> None:
+    """Like `record`, but None takes an id out."""
+    for shard, members in _by_shard(pages).items():
+        table = dict(_read(store, shard)) | {name: pages[name] for name in members}
+        store.put(shard, _render((name, page) for name, page in table.items() if page is not None))
+
+
+def _read(store: Store, shard: str) -> list[tuple[str, str]]:
+    """Lines that a merge or a cut-off copy left are passed over."""
+    return re.findall(r"(?m)^([\w-]+)\t(.*?)\r?\n", (store.read(shard) or b"").decode("utf-8", "replace"))
+
+
+def _render(lines: Iterable[tuple[str, str]]) -> bytes:
+    return "".join(f"{name}\t{page}\n" for name, page in lines).encode("utf-8", "replace")
 
 
 def _by_shard(ids: Iterable[str]) -> dict[str, list[str]]:

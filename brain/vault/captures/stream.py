@@ -12,12 +12,13 @@ from typing import NamedTuple
 from ....schemas.capture import Capture
 from ...text.dates import short_day
 from ...text.encoding import unix_lines
-from ..layout import Layout
+from ..layout import Layout, is_markdown
 from ..vault import Vault
 from . import ledger
 from .capture_file import details, from_details
 
-_BLOCK_ID = r"\^([A-Za-z0-9-]+)\s*"
+_BLOCK_ID = re.compile(r"\s*\\?\^([A-Za-z0-9-]+)\s*")
+_HEADER = re.compile(r" {0,3}> ?(?:\*\*|__)\d\d:\d\d ")
 _DAY = r"(\d{4}-\d\d-\d\d)\.md$"
 
 
@@ -25,7 +26,19 @@ class StreamEntry(NamedTuple):
     capture: Capture
     path: str
     lines: tuple[int, int]
-    """First and last, from 1: the header, the words and the block id."""
+    """First and last, from 1: the header, the words and the block id, and whatever was typed among them."""
+
+
+class Pages:
+    """Entries by page and id, reading each page once."""
+
+    def __init__(self, vault: Vault) -> None:
+        self._vault, self._read = vault, dict[str, dict[str, Capture]]()
+
+    def capture(self, page: str, identity: str) -> Capture | None:
+        if page not in self._read:
+            self._read[page] = {entry.capture.id: entry.capture for entry in read_page(self._vault, page)}
+        return self._read[page].get(identity)
 
 
 def page_of(layout: Layout, capture: Capture) -> str:
@@ -47,7 +60,7 @@ def day_of(path: str) -> date | None:
 def with_entries(page: str | None, captures: Iterable[Capture]) -> str:
     """A day's page with those of `captures` that it lacks added at the end. `page` is None for a new day."""
     text = page or ""
-    present = set(re.findall(rf"(?m)^{_BLOCK_ID}$", unix_lines(text)))
+    present = set(ids_on(text))
     added = []
     for capture in captures:
         if not text and not added:
@@ -62,19 +75,29 @@ def with_entries(page: str | None, captures: Iterable[Capture]) -> str:
 def parse_page(path: str, text: str) -> list[StreamEntry]:
     """The entries in page order. Whatever a person typed between them is passed over."""
     midnight = datetime.combine(day_of(path) or date(1970, 1, 1), datetime.min.time(), UTC)
-    entries, quote, first, ended = [], list[str](), 0, True
+    return [StreamEntry(_parse(name, quote, midnight), path, lines) for name, quote, lines in _blocks(text)]
+
+
+def ids_on(text: str) -> list[str]:
+    return [name for name, _, _ in _blocks(text)]
+
+
+def _blocks(text: str) -> Iterator[tuple[str, list[str], tuple[int, int]]]:
+    """A quotation that opens with our header lasts until its block id, whatever a person types into it."""
+    quote, first, headed, ended = list[str](), 0, False, True
     for number, line in enumerate(unix_lines(text).split("\n"), 1):
         if line.startswith(">"):
-            if ended:
-                quote, first, ended = [], number, False
+            if ended and (not headed or _HEADER.match(line)):
+                quote, first, headed = [], number, bool(_HEADER.match(line))
             quote.append(line[2:] if line.startswith("> ") else line[1:])
+            ended = False
             continue
         ended = True
-        if quote and (block := re.fullmatch(_BLOCK_ID, line)):
-            entries.append(StreamEntry(_parse(block[1], quote, midnight), path, (first, number)))
-        if line.strip():
+        if quote and (block := _BLOCK_ID.fullmatch(line)):
+            yield block[1], quote, (first, number)
+            quote, headed = [], False
+        elif line.strip() and not headed:
             quote = []
-    return entries
 
 
 def read_page(vault: Vault, path: str) -> list[StreamEntry]:
@@ -82,12 +105,16 @@ def read_page(vault: Vault, path: str) -> list[StreamEntry]:
 
 
 def pages(vault: Vault) -> Iterator[str]:
-    """The stream's pages, newest first, listing only as far as the caller reads."""
+    """The stream's pages, newest first, listing only as far as the caller reads. Renamed ones come last."""
+    seen = set()
     for year in reversed(vault.store.children(vault.layout.stream)):
         folder = f"{vault.layout.stream}/{year}"
-        if year.isdigit():
-            names = reversed(vault.store.children(folder))
-            yield from (f"{folder}/{name}" for name in names if re.match(_DAY, name))
+        for name in reversed(vault.store.children(folder)) if year.isdigit() else ():
+            if re.match(_DAY, name):
+                seen.add(path := f"{folder}/{name}")
+                yield path
+    others = (entry.path for entry in vault.store.walk(vault.layout.stream) if entry.path not in seen)
+    yield from sorted(filter(is_markdown, others))
 
 
 def find(vault: Vault, identity: str) -> StreamEntry | None:
@@ -107,10 +134,15 @@ def _render(capture: Capture) -> str:
 
 
 def _parse(identity: str, quote: list[str], midnight: datetime) -> Capture:
+    """A formatter may have wrapped the header's line, or run the words on to it."""
+    whole = "\n".join(quote)
+    hidden, closed, words = whole.partition("<!--")[2].partition("-->")
     try:
-        fields = json.loads(quote[0].partition("<!--")[2].rpartition("-->")[0])
+        fields = (
+            json.loads(hidden.replace("\n", " ")) if closed and _HEADER.match(f"> {whole[:20]}") else None
+        )
     except (ValueError, RecursionError):
         fields = None
     if not isinstance(fields, dict):
-        return from_details(identity, "\n".join(quote), {}, midnight)
-    return from_details(identity, "\n".join(quote[1:]), fields, midnight)
+        return from_details(identity, whole, {}, midnight)
+    return from_details(identity, re.sub(r"\A *\n|\A +", "", words), fields, midnight)

@@ -57,14 +57,15 @@ def test_a_vault_fresh_from_a_night_and_a_sleep_is_clean(temporal, vault, brain)
 
 def test_lint_works_where_nothing_can_be_written_and_away_from_home(brain, folder, monkeypatch):
     plant(folder, {"A.md": "[[Gone]]"})
-    (folder / ".nightclerk/home").write_text("elsewhere\n")
+    settings = (folder / "nightclerk.toml").read_text()
+    (folder / "nightclerk.toml").write_text(settings.replace('home_machine = "', 'home_machine = "elsewhere'))
     assert brain.lint().errors == 1
     assert not (folder / ".nightclerk/lint").exists()
 
     def refuse(*_):
         raise Unavailable("The disk is read-only.")
 
-    (folder / ".nightclerk/home").unlink()
+    (folder / "nightclerk.toml").write_text(settings)
     monkeypatch.setattr(FolderStore, "put", refuse)
     assert brain.lint().errors == 1
 

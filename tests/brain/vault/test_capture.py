@@ -164,9 +164,9 @@ def test_a_key_may_be_the_name_of_a_persons_file(brain, vault, folder):
     assert sorted(item.text for item in captured(vault)) == ["Mine.", "The agent's."]
 
 
-def test_a_persons_note_on_another_day_is_another_capture():
-    days = (NOW, NOW + timedelta(days=1))
-    assert len({parse_capture("Inbox/Untitled.md", b"Watered the ferns.", day).id for day in days}) == 2
+def test_a_persons_note_keeps_its_id_when_a_sync_changes_its_time_and_line_ends():
+    saved = [(b"Watered the ferns.\n", NOW), (b"Watered the ferns.\r\n", NOW + timedelta(days=1))]
+    assert len({parse_capture("Inbox/Untitled.md", data, day).id for data, day in saved}) == 1
 
 
 @pytest.mark.parametrize(

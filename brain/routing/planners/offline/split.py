@@ -9,7 +9,8 @@ from ....text.fences import without_fenced
 from ....text.front_matter import split_front_matter
 from ....text.sentences import sentences, split_sentences
 from ....text.tokens import clip, estimate_tokens
-from ...apply import MOST_LINE_TOKENS, MOST_STATE_TOKENS, is_hearsay
+from ....vault.captures.quotation import is_typed, own_words, typed_in
+from ...apply import MOST_LINE_TOKENS, MOST_STATE_TOKENS
 from ...grounding import gives_orders
 from .kinds import DECLARED, TASK_LABEL, Kind, kind_of
 
@@ -73,7 +74,7 @@ def _declared(capture: Capture) -> Kind | None:
 
 
 def _is_written_note(capture: Capture) -> bool:
-    return capture.agent == "person" and (capture.source or "").lower().endswith((".md", ".markdown", ".txt"))
+    return is_typed(capture)
 
 
 def _title(body: str, capture: Capture) -> tuple[str | None, str]:
@@ -92,7 +93,7 @@ def _title(body: str, capture: Capture) -> tuple[str | None, str]:
         if is_title and not any(word in ("is", "was", "are", "has") or word.endswith("ed") for word in plain):
             if len(words[-1]) > 2 or body[opened.end(1)] != "." or len(words) > 3:  # Not "George W. Bush".
                 return opened[1], body
-    name = (capture.source or "").rpartition(".")[0]
+    name = (capture.source or "").removeprefix(typed_in("")).rpartition("/")[2].rpartition(".")[0]
     if _is_written_note(capture) and len(body) > 200 and not re.match(r"(?i)untitled|note\b|[\d\W]+$", name):
         return name, body
     return None, body
@@ -145,6 +146,7 @@ def _fitted(piece: Piece, capture: Capture) -> Piece:
     if kind == "task" and too_long:
         return Piece(kind, opening(words, MOST_WORDS // 2 + 20))
     distrusted = kind != "chatter" and gives_orders(capture.text)
-    if distrusted or (kind in _ON_STATE and (too_long or (is_hearsay(capture) and kind != "task"))):
+    foreign = " ".join(words.split()) not in " ".join(own_words(capture).split())
+    if distrusted or (kind in (*_ON_STATE, "done") and foreign) or (kind in _ON_STATE and too_long):
         kind = "fact"
     return Piece(kind, opening(words, MOST_LINE_TOKENS))
