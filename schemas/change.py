@@ -46,6 +46,8 @@ class Outcome(BaseModel, frozen=True):
     """The log entry. None when nothing was logged: the change was stale, or had nothing to write."""
     paths: tuple[str, ...] = ()
     conflict: str | None = None
+    refusal: str | None = None
+    """Why the store would not write a file, where that and no edit was in the way."""
 
 
 class ChangeSummary(BaseModel):

@@ -3,13 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from ...schemas.change import LogEntry
+from ...schemas.errors import Conflict
 from ...schemas.vault import Check
 from ..base.ids import digest
 from ..base.messages import some
 from ..vault import Vault
 from ..vault.captures import ledger, stream
 from ..vault.changes import blobs, log
-from ..vault.layout import internal, is_markdown
+from ..vault.layout import is_markdown
 
 
 def verify(vault: Vault) -> list[Check]:
@@ -17,17 +19,21 @@ def verify(vault: Vault) -> list[Check]:
 
 
 def _log_and_images(vault: Vault) -> list[Check]:
-    names = (
-        entry.path.rpartition("/")[2].removesuffix(".json") for entry in vault.store.walk(internal("log"))
-    )
-    numbers = {int(name) for name in names if name.isdigit()}
-    last = max(numbers, default=0)
-    entries = [entry for number in sorted(numbers) if (entry := log.entry(vault, number))]
-    faults = [f"entry {number} is missing" for number in range(1, last) if number not in numbers]
-    unfinished = (entry.number for entry in entries if log.outcome(vault, entry.change.id) is None)
-    faults += [f"entry {number} has no end record" for number in unfinished if number != last]
+    numbers = log.numbers(vault)
+    last, entries = max(numbers, default=0), list[LogEntry]()
+    faults = [f"{pack} is damaged" for pack in log.packs(vault).damaged()]
+    faults += [f"entry {number} is missing" for number in range(1, last) if number not in numbers]
+    for number in sorted(numbers):
+        try:
+            if (entry := log.entry(vault, number)) is None:
+                continue
+            if log.outcome(vault, entry.change.id) is None and number != last:
+                faults.append(f"entry {number} has no end record")
+            entries.append(entry)
+        except Conflict:
+            faults.append(f"entry {number} cannot be read")
 
-    stored = set(blobs.bases(vault.store))
+    stored = blobs.entries(vault.store).keys()
     sound = {
         name for name, _, data in blobs.everything(vault.store) if data is not None and digest(data) == name
     }
@@ -36,10 +42,11 @@ def _log_and_images(vault: Vault) -> list[Check]:
         for entry in entries
         if not entry.change.final
         for step in entry.change.steps
-        if is_markdown(step.path)
+        if is_markdown(step.path) and vault.layout.kind_of(step.path) != "inbox"
     ]
     pruned = {name for step in steps for name in (step.before, step.after) if name} - stored
-    damaged = [f"image {name[:12]} is damaged" for name in sorted(stored - sound)]
+    damaged = [f"{pack} is damaged" for pack in blobs.packs(vault.store).damaged()]
+    damaged += [f"image {name[:12]} is damaged" for name in sorted(stored - sound)]
     about_images = f"{len(sound):,} match their hashes" + (
         f"; {len(pruned):,} have been pruned" if pruned else ""
     )

@@ -16,8 +16,9 @@ from ..vault import Vault
 from ..vault.captures import inbox, ledger, stream
 from ..vault.captures.capture_file import parse_capture, render_capture
 from ..vault.captures.intake import enclosing_project
-from ..vault.changes import blobs, log
+from ..vault.changes import log
 from ..vault.changes.commit import settled
+from ..vault.changes.packs import is_compressed
 from ..vault.layout import internal, is_markdown
 from .past import rewrite_past
 from .scrubbing import Scrubber
@@ -135,7 +136,8 @@ def _clear_records(vault: Vault, scrubber: Scrubber, *, apply: bool) -> int:
                 store.discard(entry.path)
     for path, version in list(store.old_versions()):
         data = store.read_version(path, version) or b""
-        if blobs.is_image(path) or scrubber.holds_trace(data) or scrubber.file(path, data) != data:
+        unsearchable = path.startswith(INTERNAL) and is_compressed(data)
+        if unsearchable or scrubber.holds_trace(data) or scrubber.file(path, data) != data:
             count += 1
             if apply:
                 store.drop_version(path, version)

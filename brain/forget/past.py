@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ...schemas.change import LogEntry, Step
+from ...schemas.change import LogEntry, Outcome, Step
 from ..base.ids import digest
 from ..vault import Vault
 from ..vault.changes import blobs, log
@@ -26,13 +26,9 @@ def rewrite_past(vault: Vault, entries: Sequence[LogEntry], scrubber: Scrubber, 
             past.entries.append(scrubbed)
     if not apply:
         return past
-    for entry in past.entries:
-        if outcome := log.outcome(vault, entry.change.id):
-            conflict = outcome.conflict and scrubber.path(outcome.conflict)
-            paths = tuple(map(scrubber.path, outcome.paths))
-            log.rewrite(vault, entry, outcome.model_copy(update={"paths": paths, "conflict": conflict}))
-    for name in reversed(past.images):  # An image goes before the one that it is a difference from.
-        blobs.discard(vault.store, name)
+    endings = ((entry, log.outcome(vault, entry.change.id)) for entry in past.entries)
+    log.rewrite(vault, [(entry, _scrubbed_end(outcome, scrubber)) for entry, outcome in endings if outcome])
+    blobs.discard(vault.store, list(reversed(past.images)))
     return past
 
 
@@ -69,6 +65,15 @@ def _scrub_images(
         elif base in changed:
             blobs.rewrite(vault.store, name, data)
     return changed
+
+
+def _scrubbed_end(outcome: Outcome, scrubber: Scrubber) -> Outcome:
+    update = {
+        "paths": tuple(map(scrubber.path, outcome.paths)),
+        "conflict": outcome.conflict and scrubber.path(outcome.conflict),
+        "refusal": outcome.refusal and scrubber.words(outcome.refusal),
+    }
+    return outcome.model_copy(update=update)
 
 
 def _scrubbed(entry: LogEntry, scrubber: Scrubber, renamed: dict[str, str | None]) -> LogEntry:

@@ -20,10 +20,12 @@ from ..search import open_index
 from ..vault import Vault, health
 from ..vault.changes import log
 from ..vault.changes.draft import Draft
+from ..vault.changes.tidying import tidy
 from ..vault.questions import open_questions
 from ..vault.records import keep_first, load_record
 
 _PLANS_KEPT = timedelta(days=7)
+_MOST_NIGHTS_KEPT = 48
 _HEALTH = "night"
 
 
@@ -31,6 +33,7 @@ def project(vault: Vault, night: str) -> None:
     keep_first(vault, night_path(night, "done-2-sweep"), Done(events=sweep(vault)))
     beat()
     rewrite_projections(vault)
+    tidy(vault)
 
 
 def lint(vault: Vault, night: str) -> None:
@@ -107,7 +110,6 @@ def routed(vault: Vault, summary: NightSummary) -> Routed:
 
 
 def _prune(vault: Vault) -> None:
-    oldest = f"{vault.now() - _PLANS_KEPT:%Y%m%d}"
-    for name in takewhile(lambda name: name < oldest, vault.store.children(NIGHTS)):
-        for entry in list(vault.store.walk(f"{NIGHTS}/{name}")):
-            vault.store.discard(entry.path)
+    oldest, names = f"{vault.now() - _PLANS_KEPT:%Y%m%d}", vault.store.children(NIGHTS)
+    for name in {*names[:-_MOST_NIGHTS_KEPT], *(name for name in names if name < oldest)}:
+        vault.store.discard_folder(f"{NIGHTS}/{name}")

@@ -20,7 +20,6 @@ from ..vault import Vault
 from ..vault.changes import blobs, log
 from ..vault.changes.commit import settled
 from ..vault.changes.draft import Draft
-from ..vault.layout import internal
 from .survey import Survey
 
 _LEAST_AGE_OF_BOOKKEEPING = timedelta(hours=1)
@@ -106,9 +105,8 @@ def _unused_images(vault: Vault, cutoff: datetime) -> dict[str, int]:
     staged_since = min(cutoff, vault.now() - _LEAST_AGE_OF_BOOKKEEPING).timestamp()
     return {
         name: entry.size
-        for entry in vault.store.walk(internal("images"))
-        if (name := entry.path.rpartition("/")[2]) not in needed
-        and (name in logged or entry.modified < staged_since)
+        for name, entry in blobs.entries(vault.store).items()
+        if name not in needed and (name in logged or entry.modified < staged_since)
     }
 
 
@@ -125,8 +123,7 @@ def _discard(vault: Vault, unused: dict[str, int]) -> None:
             count, link = count + 1, bases.get(link or "")
         return count
 
-    for name in sorted(unused, key=depth, reverse=True):
-        blobs.discard(vault.store, name)
+    blobs.discard(vault.store, sorted(unused, key=depth, reverse=True))
 
 
 def _discard_old_summaries(survey: Survey, cutoff: datetime) -> None:

@@ -1,5 +1,6 @@
 """The contract that every store keeps."""
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Protocol
 
@@ -69,6 +70,14 @@ class Store(Protocol):
 
     def discard(self, path: str) -> None:
         """Delete whatever is there, with its old versions. Only for our own bookkeeping."""
+        ...
+
+    def discard_folder(self, folder: str) -> None:
+        """Delete a folder of our own bookkeeping, with all that is in it."""
+        ...
+
+    def expire_versions(self, folder: str, before: float = math.inf) -> None:
+        """Delete for good what the store keeps of the files below `folder` that went before that time."""
         ...
 
     def rescue(self, folder: str) -> list[str]:

@@ -6,6 +6,7 @@ overwritten: it is moved aside in one atomic step, and deleted only once it is k
 
 import errno
 import fcntl
+import math
 import os
 import stat
 import time
@@ -21,6 +22,10 @@ _SCRATCH = f"{INTERNAL}/tmp"
 _ASIDE = f"{INTERNAL}/aside"
 _SWAPPING = f"{INTERNAL}/swapping"
 _ABSENT = (FileNotFoundError, NotADirectoryError, IsADirectoryError)
+_PATH_AT_FAULT = (
+    *(errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG, errno.ELOOP),
+    *(errno.EINVAL, errno.EILSEQ, errno.EFBIG),  # A name or a size that this file system does not take.
+)
 _SAVE_SECONDS = 30  # How long an editor may keep writing, where the system cannot say that it has finished.
 _ABANDONED_SECONDS = 3600
 
@@ -125,6 +130,15 @@ class FolderStore:
     def discard(self, path: str) -> None:
         with self._explained("remove", path), suppress(FileNotFoundError):
             os.unlink(self._locate(path))
+
+    def discard_folder(self, folder: str) -> None:
+        import shutil
+
+        with self._explained("remove", folder), suppress(*_ABSENT):
+            shutil.rmtree(self._locate(folder))
+
+    def expire_versions(self, folder: str, before: float = math.inf) -> None:
+        """A folder keeps none."""
 
     def rescue(self, folder: str) -> list[str]:
         rescued = []
@@ -235,9 +249,9 @@ class FolderStore:
 def _explain(error: OSError, what: str) -> NightclerkError:
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
         return Unavailable(f"{what}: the disk is full. Free some space and try again.")
-    if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS, errno.EXDEV):
+    if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS, errno.EXDEV, errno.EBUSY, errno.ETXTBSY):
         return Denied(f"{what}: permission is denied, or the vault is read-only. Check its permissions.")
-    if error.errno in (errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG, errno.ELOOP):
+    if error.errno in _PATH_AT_FAULT:
         return BadInput(f"{what}: {error.strerror}. Choose another path.")
     return Unavailable(f"{what}: {error.strerror or error}. Check the drive and try again.")
 

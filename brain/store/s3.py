@@ -1,5 +1,6 @@
 """A store under a prefix of a versioned S3 bucket."""
 
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
@@ -11,13 +12,16 @@ from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, 
 from ...schemas.errors import BadInput, NotFound, Unavailable
 from ..base.ids import digest, random_id
 from ..base.progress import beat
-from .base import Entry, check_path
+from .base import Denied, Entry, check_path
 
 if TYPE_CHECKING:
     from minio import Minio
 
 _MISSING = ("NoSuchKey", "NoSuchVersion", "NotFound", "404")
 _LOST_RACE = ("PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey")
+_BAD_KEY = ("KeyTooLongError", "InvalidURI", "XMinioInvalidObjectName", "XMinioInvalidResourceName")
+_PASSING = ("RequestTimeout", "RequestTimeTooSkewed", "ExpiredToken", "BadDigest", "IncompleteBody")
+_MAX_KEY_BYTES = 1024
 _CONFIG = Config(
     connect_timeout=3,
     read_timeout=20,
@@ -89,12 +93,25 @@ class S3Store:
         found = self._get(path)
         if found is None or digest(found[0]) != expected:
             return False
-        return self._put_if(path, data, IfMatch=found[1]["ETag"])
+        if not self._put_if(path, data, IfMatch=found[1]["ETag"]):
+            return False
+        if (version := found[1].get("VersionId", "null")) != "null":
+            with suppress(Unavailable):  # The write is done, and the undo image has the old content.
+                self.drop_version(path, version)
+        return True
 
     def remove(self, path: str, *, expected: str) -> bool:
         found = self._get(path)
         if found is None or digest(found[0]) != expected:
             return False
+        with suppress(Denied):  # Deleting the very version that was checked leaves no marker behind.
+            if (
+                [item["VersionId"] for item in self._versions(path)]
+                == [found[1].get("VersionId")]
+                != ["null"]
+            ):
+                self.drop_version(path, found[1]["VersionId"])
+                return self._head(path) is None
         with self._explained():
             try:
                 marker = self.client.delete_object(**self._object(path), IfMatch=found[1]["ETag"])
@@ -117,6 +134,32 @@ class S3Store:
     def discard(self, path: str) -> None:
         for item in reversed(list(self._versions(path))):  # Oldest first, so none comes back to life.
             self.drop_version(path, item["VersionId"])
+
+    def discard_folder(self, folder: str) -> None:
+        for entry in list(self.walk(folder, hidden=True)):
+            self.discard(entry.path)
+
+    def expire_versions(self, folder: str, before: float = math.inf) -> None:
+        versions: dict[str, list[dict[str, Any]]] = {}
+        for page in self._pages("list_object_versions", Prefix=self._folder(folder)):
+            for item in (*page.get("Versions", ()), *page.get("DeleteMarkers", ())):
+                versions.setdefault(item["Key"], []).append(item)
+        idle = (
+            item
+            for items in versions.values()
+            if max(item["LastModified"] for item in items).timestamp() < before
+            for item in items
+        )
+        old, markers = list[dict[str, str]](), list[dict[str, str]]()
+        for item in (item for item in idle if not (item["IsLatest"] and "ETag" in item)):
+            (markers if item["IsLatest"] else old).append({key: item[key] for key in ("Key", "VersionId")})
+        for doomed in (old, markers):  # A marker goes only after what it covers, or that would come back.
+            for start in range(0, len(doomed), 1000):
+                with self._explained():
+                    request = {"Objects": doomed[start : start + 1000], "Quiet": True}
+                    failed = self.client.delete_objects(Bucket=self.bucket, Delete=request).get("Errors")
+                    if failed:
+                        raise ClientError({"Error": failed[0]}, "DeleteObjects")
 
     def rescue(self, folder: str) -> list[str]:
         """Conditional puts refuse to displace a hand edit, so there is never one to rescue."""
@@ -175,7 +218,12 @@ class S3Store:
             yield from self.client.get_paginator(operation).paginate(Bucket=self.bucket, **arguments)
 
     def _object(self, path: str) -> dict[str, str]:
-        return {"Bucket": self.bucket, "Key": self.prefix + check_path(path)}
+        key = self.prefix + check_path(path)
+        if key != key.encode("utf-8", "replace").decode() or len(key.encode()) > _MAX_KEY_BYTES:
+            raise BadInput(
+                f"{path[:60]!r} is not a name for S3, which takes 1,024 bytes of UTF-8. Choose another."
+            )
+        return {"Bucket": self.bucket, "Key": key}
 
     def _folder(self, folder: str) -> str:
         return f"{self.prefix}{check_path(folder)}/" if folder else self.prefix
@@ -195,9 +243,12 @@ class S3Store:
                 raise NotFound(
                     f"There is no bucket {self.bucket}. Check the name, or run `nightclerk init {self.location}`."
                 ) from error
-            raise Unavailable(
-                f"S3 refused a request for {self.location} ({_code(error)}: "
-                f"{error.response.get('Error', {}).get('Message', '')}). Check the server and the AWS_* variables."
+            said = f"{_code(error)}: {error.response.get('Error', {}).get('Message', '')}"
+            if _code(error) in _BAD_KEY:
+                raise BadInput(f"S3 does not take that name ({said}). Choose another.") from error
+            raise (Denied if _is_lasting(error) else Unavailable)(
+                f"S3 refused a request for {self.location} ({said}). "
+                "Check the server, the bucket's policy and the AWS_* variables."
             ) from error
         except BotoCoreError as error:
             raise Unavailable(
@@ -213,6 +264,12 @@ def _unless_missing() -> Iterator[None]:
     except ClientError as error:
         if _code(error) not in _MISSING:
             raise
+
+
+def _is_lasting(error: ClientError) -> bool:
+    """Whether the same request would be refused again."""
+    status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode")
+    return status in (400, 403, 405, 411, 413) and _code(error) not in _PASSING
 
 
 def _code(error: Exception) -> str:

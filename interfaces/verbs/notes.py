@@ -87,7 +87,8 @@ class NoteVerbs(Verbs):
                 author=self._author, reason=reason or f"{'Edit' if step.before else 'Create'} {path}"
             )
             try:
-                if (outcome := commit_anywhere(self._vault, change, draft.contents)).status == "done":
+                outcome = commit_anywhere(self._vault, change, draft.contents)
+                if outcome.status == "done" and not outcome.refusal:
                     return Written(
                         path=path,
                         outcome="edited" if step.before else "created",
@@ -99,10 +100,9 @@ class NoteVerbs(Verbs):
                     self._vault, {"text": as_capture(path, edit), "agent": self.agent, "key": change.id}
                 )
                 return Written(path=path, outcome="captured", hash=step.before, capture=receipt.id)
-            if outcome.status == "stopped" and self._vault.store.read(path) == original:
-                raise BadInput(
-                    f"{path} could not be written. Check its folder, and that you may write there."
-                )
+            if (outcome.status == "stopped" or outcome.refusal) and self._vault.store.read(path) == original:
+                reason = outcome.refusal or "Check its folder, and that you may write there."
+                raise BadInput(f"{path} could not be written. {reason}")
         raise Conflict(f"{path} keeps changing, so nothing was written. Try again in a moment.")
 
     def history(self, path: str | None = None, *, limit: int | None = None, diff: bool = False) -> "History":

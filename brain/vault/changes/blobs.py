@@ -1,17 +1,23 @@
 """The contents before and after each change, kept by hash.
 
 An image is compressed against the one that it replaced, so a line added to a long page costs about a line.
+A base is never in a newer pack than the images that need it, so deleting the newest first strands none.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain
 from typing import NamedTuple
 
 import zstandard
 
-from ...store import Store
+from ...base.progress import beat
+from ...store import Entry, Store
 from ..layout import internal
+from .packs import Damaged, Packs
 
 _FOLDER = internal("images")
+_PACKS = internal("images", "packs")
 _LONGEST_CHAIN = 200
 _LARGEST_BASE = 32 * 1024 * 1024
 
@@ -23,7 +29,7 @@ class _Image(NamedTuple):
 
 
 def has(store: Store, name: str) -> bool:
-    return store.stat(_path(name)) is not None
+    return _path(name) in _with_neighbours(store, name)
 
 
 def save(store: Store, name: str, data: bytes, base: tuple[str, bytes] | None = None) -> bool:
@@ -40,16 +46,17 @@ def save(store: Store, name: str, data: bytes, base: tuple[str, bytes] | None = 
     return store.create(_path(name), _render(image))
 
 
+def ensure(store: Store, name: str, data: bytes) -> None:
+    """Keep `data`, and store it whole again if a folder has lost an image that it needs. Hold the vault lock."""
+    if not save(store, name, data) and store.root and _chain(store, name) is None:
+        with suppress(Damaged):
+            rewrite(store, name, data)
+
+
 def load(store: Store, name: str) -> bytes | None:
     """None if the image was pruned or is damaged."""
-    chain, link = list[_Image](), name
-    while link is not None:
-        if (image := _read(store, link)) is None or len(chain) > _LONGEST_CHAIN:
-            return None
-        chain.append(image)
-        link = image.base
     data = None
-    for image in reversed(chain):
+    for image in reversed(_chain(store, name) or ()):
         if (data := _unpack(image.packed, data)) is None:
             return None
     return data
@@ -63,6 +70,7 @@ def everything(store: Store) -> Iterator[tuple[str, str | None, bytes | None]]:
     pending: list[tuple[str, bytes | None]] = [(name, None) for name in children.get(None, ())]
     while pending:
         name, base_data = pending.pop()
+        beat()
         if image := _read(store, name):
             data = _unpack(image.packed, base_data)
             yield name, image.base, data
@@ -71,21 +79,51 @@ def everything(store: Store) -> Iterator[tuple[str, str | None, bytes | None]]:
 
 def bases(store: Store) -> dict[str, str | None]:
     """Every image's name, with the image that it needs. Before deleting a base, `rewrite` what needs it."""
-    names = (entry.path.rpartition("/")[2] for entry in store.walk(_FOLDER))
-    return {name: image.base for name in names if (image := _read(store, name))}
+    loose = ((entry.path, store.read(entry.path)) for entry in _loose(store))
+    packed = (file for _, files in packs(store).everything() for file in files.items())
+    return {_name(path): image.base for path, data in chain(loose, packed) if (image := _parse(data))}
+
+
+def entries(store: Store) -> dict[str, Entry]:
+    """Each image's size, and when it was last written or packed, by its name."""
+    packed = {
+        _name(path): pack._replace(path=path, size=len(data))
+        for pack, files in packs(store).everything()
+        for path, data in files.items()
+    }
+    return packed | {_name(entry.path): entry for entry in _loose(store)}
 
 
 def rewrite(store: Store, name: str, data: bytes) -> None:
     """Store an image whole, under its old name. The caller holds the vault lock."""
-    store.put(_path(name), _render(_Image(None, 0, _pack(data))))
+    packs(store).replace({_path(name): _render(_Image(None, 0, _pack(data)))})
 
 
-def discard(store: Store, name: str) -> None:
-    store.discard(_path(name))
+def discard(store: Store, names: Sequence[str]) -> None:
+    """Name an image before its base. The caller holds the vault lock."""
+    packs(store).discard([_path(name) for name in names])
 
 
-def is_image(path: str) -> bool:
-    return path.startswith(_FOLDER + "/")
+def packs(store: Store) -> Packs:
+    return Packs(store, _PACKS)
+
+
+def to_pack(store: Store, most_loose: int) -> list[Entry]:
+    """The loose images, bases first, once there are more than `most_loose`."""
+
+    def depth(entry: Entry) -> int:
+        beat()
+        return image.depth if (image := _parse(store.read(entry.path))) else 0
+
+    return sorted(loose, key=depth) if len(loose := _loose(store)) > most_loose else []
+
+
+def _loose(store: Store) -> list[Entry]:
+    return [entry for entry in store.walk(_FOLDER) if entry.path == _path(_name(entry.path))]
+
+
+def _name(path: str) -> str:
+    return path.rpartition("/")[2]
 
 
 def _path(name: str) -> str:
@@ -96,8 +134,32 @@ def _render(image: _Image) -> bytes:
     return f"{image.base or '-'} {image.depth}\n".encode() + image.packed
 
 
+def _chain(store: Store, name: str) -> list[_Image] | None:
+    """The image, then its base, and so on. None if one is missing."""
+    images, link = list[_Image](), name
+    at_hand: Mapping[str, bytes] = {}
+    while link is not None:
+        at_hand = at_hand if _path(link) in at_hand else _with_neighbours(store, link)
+        if (image := _parse(at_hand.get(_path(link)))) is None or len(images) > _LONGEST_CHAIN:
+            return None
+        images.append(image)
+        link = image.base
+    return images
+
+
+def _with_neighbours(store: Store, name: str) -> Mapping[str, bytes]:
+    try:
+        return packs(store).read_with_neighbours(_path(name))
+    except Damaged:
+        return {}
+
+
 def _read(store: Store, name: str) -> _Image | None:
-    header, _, packed = (store.read(_path(name)) or b"").partition(b"\n")
+    return _parse(_with_neighbours(store, name).get(_path(name)))
+
+
+def _parse(data: bytes | None) -> _Image | None:
+    header, _, packed = (data or b"").partition(b"\n")
     base, _, depth = header.decode("ascii", "replace").partition(" ")
     return _Image(None if base == "-" else base, int(depth), packed) if depth.isdigit() else None
 

@@ -11,11 +11,13 @@ from ....schemas.change import Change, LogEntry, Outcome, Step
 from ....schemas.errors import BadInput, NotFound, NotHome
 from ...base.ids import digest
 from ...store.base import Denied
+from ...text.encoding import printable
 from ..captures import ledger
+from ..captures.capture_file import parse_capture, render_capture
 from ..home import require_home, vault_lock
 from ..layout import is_markdown
 from ..vault import Vault
-from . import blobs, log
+from . import blobs, log, refusals
 
 
 def commit(vault: Vault, change: Change, contents: Mapping[str, bytes] | None = None) -> Outcome:
@@ -40,8 +42,8 @@ def commit(vault: Vault, change: Change, contents: Mapping[str, bytes] | None = 
                 "Stop one, and run `nightclerk home --take` on the other."
             )
         outcome = _finish(vault, entry, contents or {})
-        for name in copies if outcome.status == "done" else ():
-            blobs.discard(vault.store, name)
+        if outcome.status == "done":
+            blobs.discard(vault.store, copies)
         return outcome
 
 
@@ -56,7 +58,7 @@ def settled(vault: Vault, purpose: str) -> Iterator[int]:
     """Hold the vault lock with no change half done. Gives the number of the last log entry."""
     with vault_lock(vault, purpose):
         require_home(vault)
-        vault.store.rescue(vault.layout.review)
+        _rescue(vault)
         last = log.length(vault)
         if last and (entry := log.entry(vault, last)) and log.outcome(vault, entry.change.id) is None:
             _finish(vault, entry, {})
@@ -77,8 +79,8 @@ def _save_images(
     for step in change.steps:
         old = current[step.path]
         base = (step.before, old) if step.before and old is not None else None
-        if base:
-            blobs.save(vault.store, *base)
+        if base and not _is_in_the_stream(vault, change, step, base[1]):
+            blobs.ensure(vault.store, *base)
         if step.after is None:
             continue
         if step.after in contents:
@@ -90,45 +92,67 @@ def _save_images(
     return [name for name in copies if name not in edited]
 
 
+def _is_in_the_stream(vault: Vault, change: Change, step: Step, old: bytes) -> bool:
+    """Whether the step files a capture that we wrote and nobody edited. The stream has all of it."""
+    if step.after or vault.layout.kind_of(step.path) != "inbox":
+        return False
+    capture = parse_capture(step.path, old, vault.now())
+    return capture is not None and capture.id in change.filed and render_capture(capture) == old
+
+
 def _finish(vault: Vault, entry: LogEntry, contents: Mapping[str, bytes]) -> Outcome:
-    change, applied = entry.change, list[str]()
+    change, applied, refused = entry.change, list[str](), dict[str, str]()
     writes = sorted((step for step in change.steps if step.after), key=lambda step: step.before is not None)
     removals = [step for step in change.steps if not step.after]
 
     def first_conflict(steps: list[Step]) -> str | None:
         for step in steps:
-            if not _apply(vault, step, contents):
-                return step.path
-            applied.append(step.path)
+            try:
+                if not _apply(vault, step, contents):
+                    return step.path
+                applied.append(step.path)
+            except (BadInput, Denied) as error:  # Trying again would block every later change.
+                refused[step.path] = printable(str(error))
+                if not vault.layout.is_generated(step.path):  # Nothing rests on a generated page.
+                    return step.path
         return None
 
     if (conflict := first_conflict(writes)) is None:
         ledger.record(vault.store, change.filed)
         conflict = first_conflict(removals)
-    vault.store.rescue(vault.layout.review)
-    status = "stopped" if conflict else "done"
+    _rescue(vault)
+    refusals.note(vault, refused, applied)
     outcome = Outcome(
-        id=change.id, status=status, number=entry.number, paths=tuple(applied), conflict=conflict
+        id=change.id,
+        status="stopped" if conflict else "done",
+        number=entry.number,
+        paths=tuple(applied),
+        conflict=conflict,
+        refusal=refused.get(conflict) if conflict else next(iter(refused.values()), None),
     )
     log.record(vault, outcome)
     return outcome
 
 
+def _rescue(vault: Vault) -> None:
+    try:
+        vault.store.rescue(vault.layout.review)
+    except (BadInput, Denied) as error:  # The edit stays aside until Review can be written.
+        refusals.note(vault, {f"{vault.layout.review}/Rescued edit": str(error)}, ())
+
+
 def _apply(vault: Vault, step: Step, contents: Mapping[str, bytes]) -> bool:
     """True once the file equals `after`. False if somebody else has changed it."""
     store = vault.store
-    try:
-        if step.after is None:
-            written = step.before is not None and store.remove(step.path, expected=step.before)
-        elif (data := _content(vault, step.after, contents)) is None:
-            written = False
-        elif step.before is None:
-            written = store.create(step.path, data)
-        else:
-            written = store.replace(step.path, data, expected=step.before)
-        return written or _hash(store.read(step.path)) == step.after
-    except (BadInput, Denied):  # A path that cannot be written must not block every later change.
-        return False
+    if step.after is None:
+        written = step.before is not None and store.remove(step.path, expected=step.before)
+    elif (data := _content(vault, step.after, contents)) is None:
+        written = False
+    elif step.before is None:
+        written = store.create(step.path, data)
+    else:
+        written = store.replace(step.path, data, expected=step.before)
+    return written or _hash(store.read(step.path)) == step.after
 
 
 def _content(vault: Vault, name: str, contents: Mapping[str, bytes]) -> bytes | None:

@@ -1,6 +1,7 @@
 """The change log: numbered entries with no gaps, and an end record for each, found by the change's id."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -8,29 +9,39 @@ from pydantic import BaseModel, ValidationError
 from ....schemas.change import LogEntry, Outcome
 from ....schemas.errors import Conflict
 from ...base.ids import random_id, short_id
+from ...store import Entry
 from ..layout import internal
 from ..vault import Vault
+from .packs import Packs
 
+_ENTRY = re.compile(r"/log/\d+/(\d+)\.json$")
 _Record = TypeVar("_Record", bound=BaseModel)
 
 
 def length(vault: Vault) -> int:
-    """The last entry's number, found by probing: listing years of log would be slow on S3."""
+    """The last entry's number. That entry is never packed, so a process that knows an earlier one probes on."""
 
-    def exists(number: int) -> bool:
-        return number == 0 or vault.store.stat(entry_path(number)) is not None
+    def is_loose(number: int) -> bool:
+        return number > 0 and vault.store.stat(entry_path(number)) is not None
 
-    low, stride = vault.log_length, 1
-    if not exists(low):
-        low = 0
-    while exists(low + stride):
-        low, stride = low + stride, stride * 2
+    last, stride = vault.log_length, 1
+    while last and is_loose(last + stride):
+        last, stride = last + stride, stride * 2
     while stride > 1:
         stride //= 2
-        if exists(low + stride):
-            low += stride
-    vault.log_length = low
-    return low
+        if is_loose(last + stride):
+            last += stride
+    # Packing goes oldest first, so while this entry is loose none was packed under the probes.
+    if not is_loose(last) or packs(vault).holds(entry_path(last + 1)):
+        last = max(numbers(vault), default=0)
+    vault.log_length = last
+    return last
+
+
+def numbers(vault: Vault) -> set[int]:
+    """Of every entry that is stored."""
+    loose = [entry.path for entry in vault.store.walk(internal("log"))]
+    return _numbers([*loose, *packs(vault).paths()])
 
 
 def entry(vault: Vault, number: int) -> LogEntry | None:
@@ -56,10 +67,21 @@ def record(vault: Vault, ending: Outcome) -> None:
     vault.store.create(_outcome_path(ending.id), _render(ending))
 
 
-def rewrite(vault: Vault, new: LogEntry, ending: Outcome) -> None:
-    """Only `forget` changes the past."""
-    vault.store.put(_outcome_path(ending.id), _render(ending))
-    vault.store.put(entry_path(new.number), _render(new))
+def rewrite(vault: Vault, changed: Sequence[tuple[LogEntry, Outcome]]) -> None:
+    """Only `forget` changes the past. The entries go last, since they tell a second run what is left."""
+    packs(vault).replace({_outcome_path(ending.id): _render(ending) for _, ending in changed})
+    packs(vault).replace({entry_path(new.number): _render(new) for new, _ in changed})
+
+
+def packs(vault: Vault) -> Packs:
+    return Packs(vault.store, internal("log", "packs"))
+
+
+def to_pack(vault: Vault, most_loose: int) -> list[Entry]:
+    """The end records, and all entries but the last, oldest first, once there are more than `most_loose`."""
+    entries = sorted(entry for entry in vault.store.walk(internal("log")) if _numbers([entry.path]))[:-1]
+    loose = [*vault.store.walk(internal("outcomes")), *entries]
+    return loose if len(loose) > most_loose else []
 
 
 def era(vault: Vault) -> str | None:
@@ -75,6 +97,10 @@ def entry_path(number: int) -> str:
     return internal("log", f"{number // 1000:04}", f"{number:07}.json")
 
 
+def _numbers(paths: Iterable[str]) -> set[int]:
+    return {int(match[1]) for path in paths if (match := _ENTRY.search(path))}
+
+
 def _outcome_path(change_id: str) -> str:
     name = short_id(change_id)
     return internal("outcomes", name[:1], f"{name}.json")
@@ -85,7 +111,7 @@ def _render(model: BaseModel) -> bytes:
 
 
 def _read(vault: Vault, path: str, kind: type[_Record]) -> _Record | None:
-    if (data := vault.store.read(path)) is None:
+    if (data := packs(vault).read(path)) is None:
         return None
     try:
         return kind.model_validate_json(data)

@@ -25,7 +25,7 @@ def commit_afresh(
     key: Sequence[str] = (),
     through: Commit = commit,
 ) -> bool:
-    """False if the pages kept changing. With a `key` the edit is made once, however often this is called."""
+    """False if the pages kept changing, or one was refused. With a `key` the edit is made only once."""
     for _ in range(_ATTEMPTS):
         with suppress(NotHome):
             recover(vault)
@@ -33,11 +33,9 @@ def commit_afresh(
         if key and identity is None:
             return True
         fill(draft := Draft(vault))
-        if (
-            through(vault, draft.change(author=author, reason=reason, id=identity), draft.contents).status
-            == "done"
-        ):
-            return True
+        outcome = through(vault, draft.change(author=author, reason=reason, id=identity), draft.contents)
+        if outcome.status == "done" or outcome.refusal:
+            return outcome.status == "done"
     return False
 
 

@@ -29,6 +29,8 @@ def undo(vault: Vault, change_id: str, *, agent: str | None, commit: Commit) -> 
     if isinstance(planned, Undone):
         return planned
     outcome = commit(*planned)
+    if outcome.status != "done" and outcome.refusal:
+        raise Conflict(f"The undo stopped at {outcome.conflict}. {outcome.refusal}")
     if outcome.status != "done":
         raise Conflict(f"{outcome.conflict} was edited during the undo. Run the undo again.")
     return _undone(planned[0])

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from nightclerk.brain.base.locks import file_lock
-from nightclerk.brain.vault import Vault
+from nightclerk.brain.vault import Vault, health
 from nightclerk.brain.vault.captures import inbox
 from nightclerk.brain.vault.changes import blobs, log
 from nightclerk.brain.vault.changes.commit import commit
@@ -132,9 +132,25 @@ def test_a_folder_that_may_not_be_written_stops_one_change_and_no_other(brain, f
         real_link(source, target)
 
     monkeypatch.setattr(os, "link", link)
-    with pytest.raises(BadInput, match="could not be written"):
+    with pytest.raises(BadInput, match=r"could not be written.*permission is denied"):
         brain.write("Locked/a.md", "Words.")
     assert brain.write("Notes/b.md", "Words.").outcome == "created" and len(brain.history().changes) == 2
+
+
+def test_a_generated_page_that_may_not_be_written_holds_up_no_other(vault, folder, monkeypatch):
+    real_link = os.link
+
+    def link(source, target):
+        if target.endswith("/Maps/a.md"):
+            raise OSError(errno.EILSEQ, "Illegal byte sequence")
+        real_link(source, target)
+
+    monkeypatch.setattr(os, "link", link)
+    draft = Draft(vault)
+    draft.write("Maps/a.md", "One.\n")
+    draft.write("Maps/b.md", "Two.\n")
+    assert draft.commit(author="night", reason="Map").paths == ("Maps/b.md",)
+    assert "Maps/a.md was not written" in health.overdue(vault)[0]
 
 
 def test_filing_a_link_in_the_inbox_leaves_the_note_that_it_leads_to(vault, folder):
