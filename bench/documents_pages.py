@@ -9,8 +9,8 @@ from statistics import mean
 from rapidfuzz import fuzz
 
 from bench.documents_common import data, ingest, new_vault, note_text
-from nightclerk.brain.documents.sources import split_note
 from nightclerk.brain.pages.source_note import unescaped
+from nightclerk.brain.text.front_matter import split_front_matter
 
 
 def stripped(markdown):
@@ -22,7 +22,7 @@ def main():
     pages = sorted(data("pages").glob("*.pdf"))
     truths = [stripped(page.with_suffix(".md").read_text(encoding="utf-8")) for page in pages]
     with new_vault() as (command, _):
-        ours = [split_note(note_text(command, document))[1] for document in ingest(command, pages)]
+        ours = [split_front_matter(note_text(command, document))[1] for document in ingest(command, pages)]
         import pymupdf4llm
 
         theirs = [pymupdf4llm.to_markdown(str(page), use_ocr=False) for page in pages]

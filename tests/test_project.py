@@ -84,7 +84,6 @@ def test_a_folder_of_the_library_imports_only_from_the_floors_below_it():
     }
     assert upward == {
         "routing/planners/prompt.py imports projections/maps.py",
-        "sleep/rules.py imports routing/grounding.py",
     }
 
 

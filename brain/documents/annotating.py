@@ -14,13 +14,14 @@ from ..markdown import set_property, split_lines, wikilink
 from ..models.llm import Image, Malformed, Model, ModelError, Refused, SchemaFailed, TooLarge, choose
 from ..pages.source_note import FigureBlock, description_lines, outline
 from ..text.comments import without_comments
+from ..text.front_matter import split_front_matter
 from ..vault import Vault
 from ..vault.changes.draft import Draft
 from ..vault.layout import internal
 from ..vault.records import load_record
 from .escaping import escape
 from .publishing import commit_once
-from .sources import body_hash, find_note, head_of, split_note
+from .sources import body_hash, find_note, head_of
 
 MOST_LINKS = 5
 _SECTIONS_AT_ONCE = 32
@@ -74,12 +75,12 @@ def annotate(vault: Vault, extraction: Extraction) -> None:
         if (text := draft.text(path)) is None:
             return
         head = head_of(path, text)
-        untouched = head.value("body_hash") == body_hash(split_note(text)[1])
+        untouched = head.value("body_hash") == body_hash(split_front_matter(text)[1])
         lines = split_lines(text)
         for figure in reversed(outline(path, text).figures):
             if not figure.description and (stored := described.get(figure.image)):
                 lines.insert(figure.lines[1] - 1, description_lines(escape(stored.text), stored.model))
-        properties, body = split_note("".join(lines))
+        properties, body = split_front_matter("".join(lines))
         with suppress(BadInput):  # properties that a person has broken are left as they are
             if untouched:
                 properties = set_property(properties, "body_hash", body_hash(body))

@@ -11,6 +11,7 @@ from ..markdown import MAX_NOTE_BYTES, render_note, set_property, wikilink
 from ..pages.sleeping_note import ORIGINAL as ASLEEP
 from ..pages.source_note import outline
 from ..pages.waking import wake_into
+from ..text.front_matter import split_front_matter
 from ..vault import Vault
 from ..vault.changes.draft import Draft
 from ..vault.changes.retry import commit_afresh
@@ -19,7 +20,7 @@ from .content import Content
 from .extract import Reading
 from .limits import MEGABYTE, Unreadable
 from .problems import shown_name
-from .sources import body_hash, find_note, head_of, original_of, place_for, source_id, split_note
+from .sources import body_hash, find_note, head_of, original_of, place_for, source_id
 
 _EDITS_KEPT = "Its note had been edited"
 _STAGE_WORDS = {"skimmed": "Ingest the text of", "read": "Ingest the pages of", "complete": "Ingest"}
@@ -118,7 +119,7 @@ def _write_source(
             "",
         )
     else:
-        head = split_note(old)[0]
+        head = split_front_matter(old)[0]
         _clear_earlier_reading(draft, path, old, body)
     for relative, image in body.figures.items():
         draft.read(f"{folder}/{relative}")
@@ -132,7 +133,7 @@ def _write_source(
 
 def _clear_earlier_reading(draft: Draft, path: str, old: str, body: Body) -> None:
     """Our own text is replaced. If a person has changed it, their version is kept beside the note."""
-    folder, earlier = posixpath.dirname(path), split_note(old)[1]
+    folder, earlier = posixpath.dirname(path), split_front_matter(old)[1]
     if head_of(path, old).value("body_hash") == body_hash(earlier):
         for figure in outline(path, old).figures:
             if (

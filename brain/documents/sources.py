@@ -1,7 +1,6 @@
 """Source notes in the vault: where one goes, and how it is found and read back."""
 
 import posixpath
-import re
 import textwrap
 
 from ...schemas.documents import Document, Figure, IngestOutcome
@@ -10,6 +9,7 @@ from ..markdown import Note, parse_text, safe_name
 from ..pages.source_note import outline
 from ..pages.waking import whole_text
 from ..text.encoding import unix_lines
+from ..text.front_matter import split_front_matter
 from ..vault import Vault
 from .workspace import Workspace
 
@@ -17,21 +17,14 @@ UNREAD = "Unread"
 """The folder among the sources that keeps refused files."""
 
 _LONGEST_NAME = 80  # it stands twice in the path, and Windows allows 260 characters
-_HEAD = re.compile(r"---[ \t]*\r?\n(?s:.*?)\n---[ \t]*(?:\r?\n|\Z)")
 
 
 def source_id(hash: str) -> str:
     return note_id("source", hash)
 
 
-def split_note(text: str) -> tuple[str, str]:
-    """The properties with their fences, and the body. A body may be too long to parse without need."""
-    head = found[0] if (found := _HEAD.match(text)) else ""
-    return head, text[len(head) :]
-
-
 def head_of(path: str, text: str) -> Note:
-    return parse_text(path, split_note(text)[0])
+    return parse_text(path, split_front_matter(text)[0])
 
 
 def body_hash(body: str) -> str:

@@ -1,4 +1,4 @@
-"""Standing constraints in much-read notes, lifted into Rules with a link to where each stands."""
+"""Standing constraints in notes, offered for Rules with a link to where each stands."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,6 @@ from ..pages.facts import Fact, parse_fact, render_fact
 from ..pages.sleep_questions import AUTHOR
 from ..pages.state import add_line
 from ..pages.waking import whole_text
-from ..routing.grounding import gives_orders
 from ..search import NoteCard
 from ..text.claims import changes_value
 from ..text.sentences import sentences
@@ -72,7 +71,7 @@ def constraints(note: Note) -> Iterator[Fact]:
 def lift_rules(
     survey: Survey, path: str | None = None, *, apply: bool = False, page: str | None = None
 ) -> RulesLifted:
-    """From the note at `path`, else from every much-read one."""
+    """Add the rules of the note at `path`; without one, only ask about those of every much-read note."""
     vault = survey.vault
     result = RulesLifted(applied=apply, page=page or vault.layout.state_page("Rules"))
     held = [line for line in (vault.text(result.page) or "").splitlines() if line.strip()]
@@ -86,7 +85,7 @@ def lift_rules(
             or _is_among(words, held)
         ):
             continue
-        direct = lifted.trusted and not any(changes_value(line, words) for line in held)
+        direct = bool(path) and lifted.trusted and not any(changes_value(line, words) for line in held)
         if not direct and room <= 0:
             continue
         if len(result.rules) >= survey.settings.max_rules:
@@ -151,7 +150,7 @@ def _is_trusted(survey: Survey, card: NoteCard, fact: Fact) -> bool:
     """Rules steer every run, so no outside document may write one."""
     clipped = any("://" in value for key in ("source", "url") for value in card.values(key))
     derived = any(f"[[{survey.vault.layout.sources}/" in link for link in fact.citations)
-    return not (card.kind == "source" or clipped or derived or gives_orders(fact.words))
+    return not (card.kind == "source" or clipped or derived)
 
 
 def _is_among(words: str, lines: list[str]) -> bool:

@@ -9,6 +9,7 @@ from ...markdown import Note
 from ...models.llm import ModelError, choose
 from ...sleep.passages import passages
 from ...text.claims import find_clashes
+from ...text.links import without_wikilinks
 from ...text.sentences import sentences
 from ...text.terms import content_words
 from ...text.tokens import clip
@@ -18,7 +19,6 @@ from ..note_set import Found, Shelf, found
 _LONGEST_SENTENCE = 500
 _RARE = 12
 _LEAST_OVERLAP = 0.5
-_CITATIONS = re.compile(r" ?\[\[[^\[\]]*#[^\[\]]*\]\]| \(provisional\)")
 _ANY_ONE = re.compile(
     r"The [a-z]+ (?:is|are|was|were|has|have|[a-z]+(?:s|ed))\b(?! (?:is|are|was|has|[a-z]+s\b))"
 )
@@ -65,7 +65,7 @@ def _sentences(shelf: Shelf) -> Iterator[Said]:
         lines = note.lines
         for line, passage in passages(note):
             if not lines[line - 1].lstrip().startswith((">", "|")) and not passage.endswith("(stale)"):
-                for sentence in sentences(_CITATIONS.sub("", passage)):
+                for sentence in sentences(without_wikilinks(passage, "#").replace(" (provisional)", "")):
                     if len(sentence) <= _LONGEST_SENTENCE:
                         yield Said(note, line, sentence)
 

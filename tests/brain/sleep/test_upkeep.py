@@ -90,19 +90,30 @@ never run this sample
 ```"""
 
 
-def test_rules_come_cited_from_much_read_notes_and_only_once(vault, brain, folder):
+def test_rules_of_much_read_notes_are_only_asked_about(vault, brain, folder):
     put(vault, "Notes/Ops.md", RULES), put(vault, "Notes/Unread.md", "Never feed the geese.")
     count_reads(vault, {"Notes/Ops.md": [0, 1, 2], "Notes/Unread.md": [0]})
     empty = (page := folder / "State/Rules.md").read_text()
 
-    brain.extract_rules(apply=True)
+    offered = brain.extract_rules(apply=True).rules
+
+    assert [(rule.source, rule.action) for rule in offered] == [("Notes/Ops.md", "ask")] * 2
+    assert page.read_text() == empty
+    assert brain.extract_rules(apply=True).rules == []
+
+
+def test_rules_come_cited_from_a_named_note_and_only_once(vault, brain, folder):
+    put(vault, "Notes/Ops.md", RULES)
+    empty = (page := folder / "State/Rules.md").read_text()
+
+    brain.extract_rules("Ops", apply=True)
 
     assert page.read_text().removeprefix(empty).strip().splitlines() == [
         "- Never deploy on Fridays. [[Notes/Ops#Deploys|Ops]]",
         "- Backups must be encrypted. [[Notes/Ops#Deploys|Ops]]",
     ]
     page.write_text(empty)
-    assert brain.extract_rules(apply=True).rules == []
+    assert brain.extract_rules("Ops", apply=True).rules == []
 
 
 def test_a_rule_from_a_document_goes_through_review(vault, brain, folder):
