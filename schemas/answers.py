@@ -1,4 +1,4 @@
-"""What `ask` returns, and what a model is asked for."""
+"""What `ask` and `research` return, and what a model is asked for."""
 
 import datetime
 
@@ -13,6 +13,7 @@ class Quotation(BaseModel):
     link: str
     date: datetime.date | None = None
     replaced_by: str | None = None
+    page: int | None = None
 
 
 class Answer(BaseModel):
@@ -34,12 +35,38 @@ class Reading(BaseModel):
     queries: list[str] = Field(description="Up to two searches, in words that the notes would use.")
 
 
-class Statement(BaseModel):
-    text: str = Field(description="One short sentence of the answer.")
-    quote: str = Field(description="The span of one passage which shows it, copied exactly.")
+class Evidence(BaseModel):
+    quote: str = Field(description="A span of the passage, copied exactly.")
     # A short field comes last: some models end a list after an item that ends in long text.
     passage: int = Field(description="The number of that passage.")
 
 
+class _Sentence(BaseModel):
+    text: str = Field(description="One short sentence of the answer.")
+
+
+class Statement(Evidence, _Sentence):
+    pass
+
+
 class Drafted(BaseModel):
     statements: list[Statement] = Field(description="At most five; none if the passages do not answer.")
+
+
+class Leads(BaseModel):
+    queries: list[str] = Field(description="Up to five searches; none if the passages are enough.")
+
+
+class Finding(BaseModel):
+    text: str
+    evidence: list[Evidence]
+
+
+class ResearchSection(BaseModel):
+    heading: str
+    findings: list[Finding]
+
+
+class ResearchNote(BaseModel):
+    sections: list[ResearchSection]
+    unknown: list[str]

@@ -1,6 +1,7 @@
-"""`ask`: a short answer whose every quote has been checked, or the passages themselves."""
+"""`ask` and `research`: answers whose every quote has been checked, or the passages themselves."""
 
 from .asking import ask
-from .saving import add_record
+from .research import research
+from .saving import add_record, add_research
 
-__all__ = ["add_record", "ask"]
+__all__ = ["add_record", "add_research", "ask", "research"]

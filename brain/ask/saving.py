@@ -1,18 +1,24 @@
 """What a question leaves in the vault: a line in the log, and the answer as a note if that was asked for."""
 
 import re
+from collections.abc import Iterable
+from itertools import count, groupby
 
 from ...schemas.answers import Answer
 from ...schemas.errors import Conflict
+from ...schemas.search import Hit
 from ..base.ids import note_id
 from ..markdown import render_note, safe_name
 from ..pages.cited import as_text
 from ..pages.facts import Fact, render_fact
 from ..pages.logbook import log_line
+from ..search import open_index
 from ..text.links import without_citations
 from ..text.secrets import mask_secrets
 from ..text.tokens import clip
+from ..vault import Vault
 from ..vault.changes.draft import Draft
+from .research import Research
 
 _LINE_TOKENS = 120
 
@@ -57,3 +63,50 @@ def _facts(answer: Answer) -> list[Fact]:
         for words, cited in pairs
         if not cited.replaced_by
     ]
+
+
+def add_research(draft: Draft, found: Research, *, author: str) -> str:
+    """An earlier note on the topic stays as it is, because a person may have written in it."""
+    vault, topic = draft.vault, " ".join(mask_secrets(found.answer.question).split())
+    log_line(draft, "question", f"{as_text(clip(topic, 60))} (researched)")
+    base, today = f"{vault.layout.notes}/research/{safe_name(topic)}", vault.now().date().isoformat()
+    names = (f"{base}{['', f' {today}'][n] if n < 2 else f' {today} {n}'}.md" for n in count())
+    path = next(name for name in names if draft.read(name) is None)
+    properties = {
+        "id": note_id(path),
+        "type": "knowledge",
+        "domain": ["research"],
+        "status": "active",
+        # A note that draws on several projects belongs to no single one, and is shown in none.
+        "project": " + ".join(_projects(vault, (hit for claim in found.claims for hit in claim.hits)))
+        or None,
+        "owner": author,
+        "open_when": f"Researching: {clip(topic, 40)}",
+        "created": today,
+        "updated": today,
+    }
+    lines = [f"# {as_text(topic)}"]
+    for heading, claims in groupby(found.claims, lambda claim: claim.heading):
+        lines += ["", f"## {as_text(heading)}", ""]
+        for claim in claims:
+            links = tuple(dict.fromkeys(cited.link for cited in claim.citations))
+            lines.append(render_fact(Fact(as_text(claim.text), links)))
+    # Quoted, because these lines are not claims: nothing lifts, compares or briefs them as such.
+    open_questions = [f"> - {as_text(question)}" for question in found.unknown]
+    searched = "; ".join(as_text(clip(mask_secrets(query), 25)) for query in found.searches[1:])
+    lines += ["", "## Not known", "", *(open_questions or ["> The model named no gap."])]
+    lines += ["", f"> Searched on {today} for the topic, and for: {searched}"] if searched else []
+    draft.write(path, render_note(properties, "\n".join(lines)))
+    return path
+
+
+def _projects(vault: Vault, hits: Iterable[Hit]) -> list[str]:
+    found = set[str | None]()
+    with open_index(vault).catalogue() as reader:
+        for hit in hits:
+            card = reader.note(hit.path)
+            found.update(card.values("project") if card else ())
+            found.update(said.passage.project for said in (reader.captured(hit.id, 1) if hit.id else ()))
+            if not hit.id:
+                found.add(vault.layout.project_folder_of(hit.path))
+    return sorted(filter(None, found))

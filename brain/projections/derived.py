@@ -39,7 +39,7 @@ def statements_in(note: Note, part: str) -> list[str] | None:
         text = "\n".join(note.lines[lines[0] - 1 : lines[1]])
     else:
         try:
-            text = section(note.text, part)
+            text = section(note.text, part) if part else note.body
         except NotFound:
             return None
         except BadInput:  # Several headings have that name.

@@ -51,6 +51,8 @@ def constraints(note: Note) -> Iterator[Fact]:
         if lines[line - 1].lstrip().startswith(">"):  # Somebody else's words.
             continue
         fact = parse_fact(f"- {passage}")
+        if fact and not all("#^" in link for link in fact.citations):  # Drawn from a source or another note.
+            continue
         above = [heading.text for heading in note.headings if heading.line < line]
         origin = wikilink(note.path, stem(note.path), above[-1] if above else None)
         for sentence in sentences(plain(fact.words if fact else passage)):

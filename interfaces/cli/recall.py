@@ -1,4 +1,4 @@
-"""`nightclerk ask` and `nightclerk forget`."""
+"""`ask`, `research` and `forget`."""
 
 from textwrap import indent
 from typing import TYPE_CHECKING, Annotated
@@ -21,9 +21,24 @@ def ask(
     question: Annotated[str, typer.Argument(help="In plain words.")],
     save: Annotated[bool, typer.Option("--save", help="File the answer as a note.")] = False,
 ) -> None:
-    """Answer from the vault, with checked quotes. Without Claude, it gives the cited passages."""
+    """Answer from the vault, with checked quotes. Without a model, it gives the cited passages."""
     session.show(answer := session.brain.ask(text_argument(question), save=save), _answer)
     if save and answer.known and not answer.saved:
+        raise typer.Exit(1)
+
+
+@command(app, example='nightclerk research "Scaling Bayesian inference to large datasets"')
+def research(
+    session: Session,
+    topic: Annotated[str, typer.Argument(help="A subject or a question, in plain words.")],
+    project: Annotated[
+        str | None,
+        typer.Option(help='Leave out other projects. Default: the enclosing repository; "" for all.'),
+    ] = None,
+) -> None:
+    """Search in several rounds, and write a note of checked, cited claims. It needs a model."""
+    session.show(answer := session.brain.research(text_argument(topic), project=project), _answer)
+    if answer.answer and not answer.saved:
         raise typer.Exit(1)
 
 

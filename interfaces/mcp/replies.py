@@ -8,6 +8,7 @@ from ...brain.text.tokens import clip, estimate_tokens
 from ...schemas.errors import BadInput
 
 if TYPE_CHECKING:
+    from ...schemas.answers import Answer
     from ...schemas.documents import Document
     from ...schemas.routing import Routed
     from ...schemas.search import Hit
@@ -91,6 +92,16 @@ def routed_text(routed: "Routed") -> str:
     for item in sorted(routed.captures, key=lambda item: item.outcome != "waiting"):
         lines.append(f"- {item.id} {item.outcome}: {item.reason or ', '.join(item.notes) or 'stream only'}")
     return first_page("\n".join(lines), "The report has them all.")
+
+
+def researched(answer: "Answer") -> str:
+    """The note's claims, or with no note the passages."""
+    cited = [f"{item.link}\n{quotation(item.quote)}" for item in answer.citations]
+    saved = answer.saved and f"Saved {answer.saved}, which has the citations."
+    parts = [answer.notice, saved, RECORD, *([quotation(answer.answer)] if answer.answer else cited)]
+    return first_page(
+        "\n\n".join(filter(None, parts)), "Read the note." if saved else "Search finds the rest."
+    )
 
 
 def small_image(data: bytes) -> tuple[bytes, str]:

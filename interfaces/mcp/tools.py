@@ -160,9 +160,13 @@ class Tools(Toolbox):
         properties: dict[str, Any] | None = None,
         expect: str | None = None,
         allow_similar: bool = False,
+        research: bool = False,
     ) -> str:
         """Create a note, append to it, replace a section (with append, add to it) or set properties.
-        For a single fact, use capture. expect: the hash from read, needed to replace a whole note."""
+        For a single fact, use capture. expect: the hash from read, needed to replace a whole note.
+        research: path is a topic, and the vault's model writes a cited note on it. It takes minutes."""
+        if research:
+            return replies.researched(self.brain.research(path, project=self.project))
         written = self.brain.write(
             path,
             text,

@@ -1,8 +1,9 @@
 """Asking the vault, and making it forget."""
 
+import os
 from typing import TYPE_CHECKING
 
-from ...schemas.errors import Conflict, NightclerkError
+from ...schemas.errors import BadInput, Conflict, NightclerkError
 from .base import Verbs
 
 if TYPE_CHECKING:
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 
 class RecallVerbs(Verbs):
     def ask(self, question: str, *, save: bool = False) -> "Answer":
-        """A brief answer with checked quotes if Claude is turned on, else the cited passages.
+        """A brief answer with checked quotes if a model is chosen, else the cited passages.
 
         `save` files the answer as a note.
         """
@@ -37,6 +38,40 @@ class RecallVerbs(Verbs):
             if save:
                 answer.notice = f"The answer was not saved: {error}"
         return answer
+
+    def research(self, topic: str, *, project: str | None = None) -> "Answer":
+        """Search in several rounds, and write a note of checked, cited claims and of what is not known.
+
+        `project`, by default the enclosing git repository, leaves out other projects; "" covers them all.
+        With no model there is no note, and the citations are the closest passages.
+        """
+        from ...brain.ask import add_research, research
+        from ...brain.vault.captures.intake import enclosing_project
+        from ...brain.vault.changes.retry import commit_afresh
+        from ...brain.vault.scope import Scope
+        from ...workers.client.relay import commit_anywhere
+
+        if not topic.strip():
+            raise BadInput("The topic is empty. Say what to research.")
+        project = enclosing_project(os.curdir) if project is None else project
+        vault = self._readable_vault
+        found = research(vault, topic, Scope(self.agent, project or None))
+        saved: list[str] = []
+
+        def record(draft: "Draft") -> None:
+            saved.append(add_research(draft, found, author=self._author))
+
+        try:
+            if found.claims:
+                reason = "Write up research"
+                if not commit_afresh(
+                    self._vault, record, author=self._author, reason=reason, through=commit_anywhere
+                ):
+                    raise Conflict("The vault kept changing.")
+                found.answer.saved = saved[-1]
+        except NightclerkError as error:  # The answer has been paid for.
+            found.answer.notice = f"The note was not saved: {error}"
+        return found.answer
 
     def forget(self, id: str, *, apply: bool = False) -> "Forgotten":
         """Show everything that holds a capture's words; with `apply`, remove it all. That cannot be undone."""

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from ....schemas.errors import Unavailable
 from ...base import telemetry
@@ -48,8 +48,17 @@ def record(vault: Vault, tokens: int, purpose: str) -> None:
     entry = (_name(vault, tokens), f"{purpose}\n".encode())
     try:
         vault.store.create(*entry)
+        _clear_past_days(vault)
     except Unavailable:  # The answer has been paid for, so it must not be lost with the record.
         local_store(vault.location, "spending").create(*entry)
+
+
+def _clear_past_days(vault: Vault) -> None:
+    with suppress(Unavailable):
+        for store in (vault.store, local_store(vault.location, "spending")):
+            for day in store.children(internal("spending")):
+                if (folder := internal("spending", day)) < _folder(vault):
+                    store.discard_folder(folder)
 
 
 def over_budget(vault: Vault, tokens: int = 0) -> OverBudget:
