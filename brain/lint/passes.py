@@ -1,8 +1,9 @@
 """The deep pass over every note, the quick one over a night's, and the repairs."""
 
+import gc
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 from ...schemas.errors import BadInput, Conflict
 from ...schemas.lint import RULES, Finding, LintReport, TokenCount
@@ -67,6 +68,7 @@ def deep_pass(
         raise BadInput(f"There is no rule {unknown[0]!r}. The rules are {', '.join(RULES)}.")
     wanted = (set(rules) or RULES.keys() - vault.settings.lint.disabled) - set(skip)
 
+    @_without_collections()
     def look() -> tuple[Shelf, list[Found]]:
         entries = list(vault.store.walk())
         shelf = Shelf(vault, (entry.path for entry in entries), entries)
@@ -133,6 +135,18 @@ def _run(shelf: Shelf, checks: dict[Check, str], wanted: Collection[str]) -> lis
                 results.setdefault(finding, item)
         beat()
     return list(results.values())
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """A pass keeps all that it parses, so the cycle collector would only walk it again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _may_see(vault: Vault, agent: str | None, finding: Finding) -> bool:

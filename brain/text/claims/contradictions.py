@@ -1,14 +1,17 @@
 """The three ways in which two statements about one subject disagree."""
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
+from functools import partial
+from itertools import chain, combinations
+from operator import itemgetter
 from typing import Literal, NamedTuple
 
 from ..sentences import sentences
 from ..terms import stem
 from . import english
 from .statements import Statement, Word, is_past, read_statement
-from .value_changes import dates_one_event_differently, describes_oppositely, exclude
+from .value_changes import dates_one_event_differently, describes_oppositely, exclude, has_opposite
 
 _MAX_SENTENCES = 40
 _NEIGHBOURS = 6
@@ -26,6 +29,17 @@ class Clash(NamedTuple):
     first: str
     second: str
     """The sentence of each text that disagrees with the other."""
+
+
+class _Stance(NamedTuple):
+    """Enough of a statement to tell at once that most of its neighbours cannot disagree with it."""
+
+    keys: frozenset[str]
+    denied: frozenset[str] | None = None
+    """For a negation, the forms of the last word that it covers."""
+    affirmed: frozenset[str] = frozenset()
+    has_rivals: bool = False
+    """Whether it holds anything that a rule for values looks at."""
 
 
 def clash(one: str, other: str) -> Clash | None:
@@ -47,29 +61,46 @@ def find_clashes(texts: Sequence[str]) -> list[tuple[int, int, Clash]]:
 
     The texts may be on any matters, so only statements that name the same subject meet.
     """
-    statements = [(at, statement) for at, text in enumerate(texts) for statement in _statements(text)]
-    statements = [(at, statement) for at, statement in statements if _stands_alone(statement)]
-    matters = [_matter(statement) for _, statement in statements]
-    shared_by = Counter(matters)
-    # Most subjects are spoken of once, and need no shelf.
-    wanted = [number for number, matter in enumerate(matters) if shared_by[matter] > 1]
-    uses = Counter((matters[number], key) for number in wanted for key in statements[number][1].keys)
-    shelves: defaultdict[tuple[object, ...], list[int]] = defaultdict(list)
+    by_subject: defaultdict[tuple[str, ...], list[tuple[int, Statement]]] = defaultdict(list)
+    named = set[tuple[str, ...]]()
+    for at, text in enumerate(texts):
+        for statement in filter(_stands_alone, _statements(text)):
+            by_subject[subject := tuple(word.key for word in statement.subject)].append((at, statement))
+            if statement.subject[-1].kind == "name" and subject[-1].isalpha():
+                named.add(subject)
+    for subject in sorted(subject for subject in named if len(subject) > 1):
+        # A name may be given in part, so its last word will do.
+        by_subject[subject[-1:]] += by_subject.pop(subject)
     found: dict[tuple[int, int], Clash] = {}
-    for number in wanted:
-        (at, statement), matter = statements[number], matters[number]
-        shared = sorted((uses[matter, key], key) for key in statement.keys if uses[matter, key] > 1)
-        frame = tuple(word.key for word in (*statement.subject, *statement.said) if word.kind == "word")
-        subject = tuple(word.key for word in statement.subject)
-        near: set[int] = set()
-        for label in ((subject,), (subject, frame), *((matter, key) for _, key in shared[:3])):
-            near.update(shelves[label][-_NEIGHBOURS:])
-            shelves[label].append(number)
-        for earlier_at, earlier in (statements[other] for other in sorted(near)):
+    for group in (group for group in by_subject.values() if len(group) > 1):
+        group.sort(key=itemgetter(0))
+        for first, second in _neighbours([statement for _, statement in group]):
+            (earlier_at, earlier), (at, statement) = group[first], group[second]
             specific = statement.subject[-1].kind == "name" or len(earlier.keys & statement.keys) > 1
             if earlier_at != at and specific and (disagreement := _compare(earlier, statement)):
                 found.setdefault((earlier_at, at), disagreement)
     return [(*pair, disagreement) for pair, disagreement in sorted(found.items())]
+
+
+def _neighbours(statements: Sequence[Statement]) -> list[tuple[int, int]]:
+    """The pairs worth comparing among statements on one matter, the earlier first."""
+    stances = [_stance(statement) for statement in statements]
+    if len(statements) <= _NEIGHBOURS + 1:
+        pairs = combinations(range(len(statements)), 2)
+        return [pair for pair in pairs if _may_clash(stances[pair[0]], stances[pair[1]])]
+    uses = Counter(chain.from_iterable(statement.keys for statement in statements))
+    latest: defaultdict[object, deque[int]] = defaultdict(partial(deque, maxlen=_NEIGHBOURS))
+    pairs = []
+    for number, (statement, stance) in enumerate(zip(statements, stances, strict=True)):
+        shared = sorted([(uses[key], key) for key in statement.keys if uses[key] > 1])
+        subject = tuple([word.key for word in statement.subject])
+        frame = [word.key for word in statement.subject + statement.said if word.kind == "word"]
+        near: set[int] = set()
+        for label in (subject, (subject, *frame), *[key for _, key in shared[:3]]):
+            near.update(latest[label])
+            latest[label].append(number)
+        pairs += [(other, number) for other in sorted(near) if _may_clash(stances[other], stance)]
+    return pairs
 
 
 def _statements(text: str) -> list[Statement]:
@@ -81,10 +112,26 @@ def _stands_alone(statement: Statement) -> bool:
     return not _refers_back(statement) and statement.said[0].text not in (":", "=")
 
 
-def _matter(statement: Statement) -> tuple[str, ...]:
-    """What two statements must share to have one subject. A name may be given in part, so its last word will do."""
-    keys = tuple(word.key for word in statement.subject)
-    return keys[-1:] if statement.subject[-1].kind == "name" and keys[-1].isalpha() else keys
+def _stance(statement: Statement) -> _Stance:
+    if statement.negated is not None:
+        forms = (form for word in _denied(statement)[-1:] for form in _forms(word))
+        return _Stance(statement.keys, denied=frozenset(forms))
+    has_rivals = (
+        statement.has_value
+        or len(statement.subject) > 2
+        or all(word.kind != "word" for word in statement.subject)
+        or any(word.text == "of" or has_opposite(word) for word in statement.said)
+    )
+    return _Stance(statement.keys, None, _affirmed(statement) - _LIGHT, has_rivals)
+
+
+def _may_clash(one: _Stance, other: _Stance) -> bool:
+    """False only where `_compare` would find nothing."""
+    if one.denied is None:
+        if other.denied is None:
+            return one.has_rivals or other.has_rivals
+        return not other.denied.isdisjoint(one.keys) or one.affirmed <= other.keys
+    return other.denied is None and _may_clash(other, one)
 
 
 def _topic(statement: Statement) -> str:
@@ -159,15 +206,11 @@ def _denies(denial: Statement, other: Statement) -> bool:
     """The other affirms everything that this one's negation covers."""
     if denial.negated is None or other.negated is not None:
         return False
-    ends = (
-        at for at, word in enumerate(denial.said) if at > denial.negated and word.text in (";", "because")
-    )
-    denied = _content(denial.said[: next(ends, denial.asserted)])
-    denied = [word for word in denied if word.key not in _LIGHT] or denied
-    if denied and all(_is_echoed(word, other) for word in denied):
+    denied = _denied(denial)
+    if denied and all(not other.keys.isdisjoint(_forms(word)) for word in denied):
         return True
     # "Runs on Linux but not on Windows" denies "runs on Windows".
-    affirmed = {word.key for word in _content(other.said[: other.asserted])}
+    affirmed = _affirmed(other)
     scope = {word.key for word in _content(denial.said[denial.negated : denial.negated + 6])[:2]}
     return (
         bool(scope)
@@ -176,10 +219,20 @@ def _denies(denial: Statement, other: Statement) -> bool:
     )
 
 
-def _is_echoed(word: Word, other: Statement) -> bool:
+def _denied(denial: Statement) -> list[Word]:
+    after = enumerate(denial.said[(start := (denial.negated or 0) + 1) :], start)
+    ends = (at for at, word in after if word.text in (";", "because"))
+    denied = _content(denial.said[: next(ends, denial.asserted)])
+    return [word for word in denied if word.key not in _LIGHT] or denied
+
+
+def _affirmed(statement: Statement) -> frozenset[str]:
+    return frozenset(word.key for word in _content(statement.said[: statement.asserted]))
+
+
+def _forms(word: Word) -> list[str]:
     """Also as another part of speech, which stemming does not join: "write" and "writer"."""
-    kin = (word.key + ending for ending in ("r", "er", "or")) if word.kind == "word" else ()
-    return word.key in other.keys or any(form in other.keys for form in kin)
+    return [word.key + ending for ending in (("", "r", "er", "or") if word.kind == "word" else ("",))]
 
 
 def _ends_differently(one: Statement, other: Statement) -> bool:

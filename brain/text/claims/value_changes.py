@@ -7,6 +7,8 @@ from . import english
 from .statements import Statement, Word
 
 _GROUPS = [frozenset(group.split("/")) for group in english.EXCLUSIVE.split()]
+_GROUPED = frozenset[str]().union(*_GROUPS)
+_NEGATING = ("un", "dis")
 _DATE_PARTS = ("year", "month", "number")
 _BETWEEN_DATE_PARTS = ("on", "in", "of", "the", ",")
 
@@ -24,10 +26,13 @@ def describes_oppositely(one: Statement, other: Statement) -> bool:
 
 
 def exclude(one: Word, other: Word) -> bool:
-    prefixed = any(
-        prefix + a.text == b.text for prefix in ("un", "dis") for a, b in ((one, other), (other, one))
-    )
+    prefixed = any(prefix + a.text == b.text for prefix in _NEGATING for a, b in ((one, other), (other, one)))
     return prefixed or any(one.text in group and other.text in group for group in _GROUPS)
+
+
+def has_opposite(word: Word) -> bool:
+    """Of two words that exclude each other, this holds for at least one."""
+    return word.text in _GROUPED or word.text.startswith(_NEGATING)
 
 
 def _event_dates(said: Sequence[Word]) -> Iterator[tuple[tuple[str, str], str]]:
