@@ -11,6 +11,8 @@ from ..store.base import INTERNAL
 SETTINGS_FILE = "nightclerk.toml"
 STATE_PAGES = ("Profile", "Goals", "Rules", "Worklist", "Projects")
 PROJECT_PAGES = ("Goals", "Rules", "Worklist")
+NO_PROJECT = "(no project)"
+"""Stands for the project of a conversation that had none, so that its pages apply in no other."""
 _ADOPTED = ("notes", "templates")  # We only add to these, so a person's own can be shared.
 _KINDS = {
     "home": "home",
@@ -89,7 +91,7 @@ class Layout(NamedTuple):
         return f"{self.projects}/{project_folder(project)}/Hub.md"
 
     def conversation_folder(self, project: str | None) -> str:
-        return f"{self.conversations}/{project_folder(project)}" if project else self.conversations
+        return f"{self.conversations}/{project_folder(project or NO_PROJECT)}"
 
     def agent_folder(self, agent: str) -> str:
         """Agent names come from callers, so the folder's name is made safe, and is the same in any case."""
