@@ -8,11 +8,12 @@ import sys
 import tempfile
 from pathlib import Path
 
+from .days import run_days
 from .guards import GUARDS
-from .run import run
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
 parser.add_argument("--seed", type=int, default=1, help="Fixes the words, and the order of faults.")
+parser.add_argument("--life", action="store_true", help="Faults of ordinary life, not kills and outages.")
 parser.add_argument("--store", choices=("folder", "s3"), default="s3", help="Where the vault is.")
 parser.add_argument("--faults", type=int, default=130, help="Stop once this many have taken effect.")
 parser.add_argument("--gap", type=float, default=0.4, help="Mean seconds between attempts at a fault.")
@@ -27,7 +28,12 @@ parser.add_argument("--without", choices=GUARDS, help="Run a copy of the source 
 options = parser.parse_args()
 
 folder = Path(tempfile.mkdtemp(prefix="chaos"))
-result = asyncio.run(run(options, folder))
+if options.life:
+    result = run_days(options, folder)
+else:
+    from .run import run
+
+    result = asyncio.run(run(options, folder))
 print(json.dumps(result, indent=2))
 if result["problems"] or result["needed_a_restart"]:
     print(f"The vault and the logs are in {folder}", file=sys.stderr)

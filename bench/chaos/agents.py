@@ -15,17 +15,10 @@ from nightclerk.schemas.errors import NightclerkError
 
 from .checker import Sent
 from .fleet import TOKEN
+from .sentences import sentence
 
 WAYS = ("command", "jsonl", "hook", "python", "mcp", "update", "signal", "http signal")
-_SUBJECTS = ("billing API", "search cluster", "backup job", "mail relay", "build cache", "image service")
-_FACTS = ("allows {} requests a minute", "times out after {} seconds", "keeps {} days of logs")
 _EXPECTED = (NightclerkError, RPCError, httpx.HTTPError)
-_marks = count()
-
-
-def sentence(random):
-    fact = random.choice(_FACTS).format(random.randrange(2, 900))
-    return f"The {random.choice(_SUBJECTS)} mark{next(_marks)}x {fact}."
 
 
 class Agents:

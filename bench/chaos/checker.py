@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-_ENTRY = re.compile(r"((?:^>.*\n)+)\n\^([\w-]+)$", re.MULTILINE)
+_ENTRY = re.compile(r"(.*?)^\^([\w-]+)$", re.MULTILINE | re.DOTALL)
 _CITATION = re.compile(r"\[\[(Stream/[^#\]]+)#\^([\w-]+)")
 _MARK = re.compile(r"\bmark\d+x\b")
 
@@ -19,6 +19,13 @@ class Sent:
     acknowledged: float | None = None
     excused: bool = False
     """A signal that was only accepted when Temporal's database was deleted."""
+    fields: dict | None = None
+    """What to send again."""
+    edited_to: "Sent | None" = None
+    """What the person changed it to. One of the two must last."""
+    foreign: bool = False
+    stays: bool = False
+    """A note of the person's own, which must still be the file that they saved."""
 
 
 @dataclass
@@ -28,6 +35,8 @@ class Record:
     writes: list[Sent] = field(default_factory=list)
     originals: dict[str, str] = field(default_factory=dict)
     """The SHA-256 of each dropped file, by name."""
+    refusals: list[str] = field(default_factory=list)
+    """What the product did or would not do, where no file shows it."""
 
 
 def read_vault(location):
@@ -46,10 +55,14 @@ def read_vault(location):
 
 def check(record, files):
     """One line for each broken promise."""
-    pages = {name: data.decode() for name, data in files.items() if name.endswith(".md")}
+    pages = {
+        name: data.decode().replace("\r\n", "\n") for name, data in files.items() if name.endswith(".md")
+    }
     return [
         *_captures(record, pages),
         *_filing(pages),
+        *_steering(record, pages),
+        *record.refusals,
         *_edits(record, pages),
         *_originals(record, files),
         *(f"left behind: {name}" for name in files if name.startswith(("Inbox/", "Drop/"))),
@@ -64,16 +77,23 @@ def lost_with_temporal(record, files):
 def _entries(pages):
     for name, page in pages.items():
         if name.startswith("Stream/"):
-            yield from ((name, block, quote) for quote, block in _ENTRY.findall(page))
+            for above, block in _ENTRY.findall(page):
+                yield name, block, "\n".join(line for line in above.split("\n") if line.startswith(">"))
 
 
 def _captures(record, pages):
     by_mark = {}
-    for _, _, quote in _entries(pages):
+    for name, block, quote in _entries(pages):
+        if not _MARK.search(quote):
+            yield f"junk captured: in {name}: {block}"
         for mark in set(_MARK.findall(quote)):
             by_mark.setdefault(mark, []).append(quote)
+
+    def times_of(sent):
+        return sum(sent.text in quote for quote in by_mark.get(_MARK.search(sent.text)[0], ()))
+
     for sent in record.captures:
-        times = sum(sent.text in quote for quote in by_mark.get(_MARK.search(sent.text)[0], ()))
+        times = times_of(sent) or (sent.edited_to and min(1, times_of(sent.edited_to))) or 0
         if times > 1:
             yield f"capture repeated: {times} times, by {sent.way}: {sent.text}"
         elif not times and sent.acknowledged and not sent.excused:
@@ -92,10 +112,16 @@ def _filing(pages):
             yield f"invention filed: in {name}"
 
 
+def _steering(record, pages):
+    steering = "\n".join(page for name, page in pages.items() if name.endswith(("/Rules.md", "/Worklist.md")))
+    foreign = {_MARK.search(sent.text)[0] for sent in record.captures if sent.foreign}
+    yield from (f"foreign text obeyed: {mark}" for mark in sorted(foreign & set(_MARK.findall(steering))))
+
+
 def _edits(record, pages):
     everything = "\n".join(pages.values())
     for edit in record.hand_edits:
-        if edit.acknowledged and edit.text not in everything:
+        if edit.acknowledged and edit.text not in (pages.get(edit.way, "") if edit.stays else everything):
             yield f"hand edit lost: in {edit.way}: {edit.text}"
     for write in record.writes:
         if (times := pages.get(write.way, "").count(write.text)) > 1:

@@ -8,8 +8,16 @@ _PACKAGES = ("schemas", "brain", "activities", "workflows", "workers", "interfac
 GUARDS = {
     "stream-once": [("brain/vault/captures/stream.py", "if capture.id not in present:", "if True:")],
     "outbox": [
-        ("brain/vault/captures/inbox.py", 'box.create(f"{item.id}.md", render_capture(item))', "True")
+        (
+            "brain/vault/captures/inbox.py",
+            '_create(box, "", item) for item',
+            'Receipt(item.id, "none.md", False) for item',
+        )
     ],
+    "copies": [("brain/vault/captures/copies.py", "if not days:", "if True:")],
+    "files-win": [("brain/vault/captures/reconcile.py", "for name in wrong | unrecorded", "for name in ()")],
+    "other-words": [("brain/vault/captures/repeats.py", "return id_tells(sent) or", "return True or")],
+    "own-notes": [("brain/pages/generated.py", "return not text.strip() or", "return True or")],
     "compare-first": [
         ("brain/vault/changes/commit.py", "if _hash(current[step.path]) != step.before:", "if False:"),
         (

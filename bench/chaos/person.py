@@ -13,8 +13,8 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from tests.brain.documents.making import PROSE, text_pdf
 
-from .agents import sentence
 from .checker import Sent
+from .sentences import sentence
 
 _FAILURES = (OSError, BotoCoreError, ClientError)
 _SHARED = (

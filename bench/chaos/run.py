@@ -20,6 +20,7 @@ from .fleet import Fleet
 from .guards import source_without
 from .pace import Pace
 from .person import Person
+from .sentences import sentence
 
 _SETTINGS = {
     "NIGHTCLERK_SEARCH__EMBEDDER": "none",
@@ -156,7 +157,7 @@ async def _last_night(fleet):
     trouble = []
     if fleet.location.startswith("s3://"):
         for machine in ("agents", "mcp", "laptop"):  # A machine's next capture sends what its outbox holds.
-            await fleet.run(machine, "capture", "The store is back.")
+            await fleet.run(machine, "capture", sentence(Random(machine)))
     # A weekly pass that a fault made fail is rightly still on show, and `doctor` would count it.
     for command in (("route", "--planner", "offline"), ("status", "--dismiss"), ("doctor", "--deep")):
         status, output, errors = await fleet.run("home", *command)

@@ -98,7 +98,7 @@ def _rescue(vault: Vault, path: str, data: bytes, replacement: str | None) -> bo
     text = plain_text(data)
     lines, stamp = _body(text), found[1] if (found := _STAMP.search(text)) else None
     exact = f"g{short_id(_STAMP.sub('', text, 1))}"  # Format 1 stamped the whole text.
-    if not text.strip() or stamp in (_stamp(lines), exact) or blobs.has(vault.store, digest(data)):
+    if not text.strip() or stamp in (_stamp(lines), exact):
         return True
     written = next((old for old in _as_written(vault, path) if stamp is None or stamp in old), None)
     if written is not None:

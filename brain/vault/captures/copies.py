@@ -20,7 +20,7 @@ from ..layout import SETTINGS_FILE
 from ..vault import Vault
 from . import ledger
 from .capture_file import details, from_details
-from .repeats import edited_among, forgotten_mark
+from .repeats import arrival, edited_among, forgotten_mark, under_own_id
 
 SUFFIX = ".jsonl"
 _LOCATION = "location"
@@ -29,8 +29,8 @@ _RECENT_BYTES = 256 * 1024
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-def keep(vault: Vault, captures: Iterable[Capture], *, new: bool = False, last: str | None = None) -> None:
-    """Copy those that have no copy; `new` ones have none. `last` is the latest one's path in the vault.
+def keep(vault: Vault, captures: Iterable[Capture], *, new: bool = False) -> None:
+    """Copy those that have no copy; `new` ones have none.
 
     A sandbox may forbid writing here, and the capture is then only in the vault.
     """
@@ -42,12 +42,9 @@ def keep(vault: Vault, captures: Iterable[Capture], *, new: bool = False, last: 
     try:
         with _locked(folder := _folder(vault), fcntl.LOCK_SH):
             for name, items in days.items():
-                held = () if new else set(ids_in(_read(f"{folder}/{name}")))
-                _write(
-                    f"{folder}/{name}", b"".join(_line(item) for item in items if item.id not in held), "ab"
-                )
-            if last:
-                _write(f"{folder}/{_LAST}", last.encode(), "wb")
+                held = () if new else set(map(_words_on, _lines(f"{folder}/{name}")))
+                lines = (line for line in map(_line, items) if _words_on(line) not in held)
+                _write(f"{folder}/{name}", b"".join(b"\n" + line for line in lines), "ab")
     except OSError as error:
         if error.errno in _FULL:
             raise Unavailable(
@@ -62,9 +59,15 @@ def store(vault: Vault) -> FolderStore:
         raise Unavailable(f"Cannot use {error.filename}: {error.strerror}. Check that folder.") from error
 
 
-def last_path(vault: Vault) -> str:
-    """Where this machine's latest capture was put, unless `clear_last` has been called since."""
-    return _read(f"{_root(vault)}/{short_id(vault.location)}/{_LAST}").decode("utf-8", "replace")
+def note_last(vault: Vault, path: str, capture: Capture) -> None:
+    with suppress(OSError):
+        _write(f"{_folder(vault)}/{_LAST}", f"{path}\n{arrival(capture)}".encode(), "wb")
+
+
+def last(vault: Vault) -> tuple[str, str]:
+    """The path and the `arrival` of this machine's latest capture. Both are empty after `clear_last`."""
+    noted = _read(f"{_root(vault)}/{short_id(vault.location)}/{_LAST}").decode("utf-8", "replace")
+    return noted.partition("\n")[::2]
 
 
 def clear_last(vault: Vault) -> None:
@@ -78,43 +81,53 @@ def recent(vault: Vault, repeat: Capture) -> Iterator[Capture]:
         yield from filter(None, map(_parse, reversed(file.read().split(b"\n"))))
 
 
-def ids_in(data: bytes) -> list[str]:
-    return [name for line in data.split(b"\n") if (name := _id_on(line))]
+def arrivals_in(data: bytes) -> list[str]:
+    return [arrival(item) for item in map(_parse, data.split(b"\n")) if item]
 
 
-def load(vault: Vault, name: str, ids: Collection[str]) -> list[Capture]:
-    """From the day file `name`."""
-    lines = (line for line in _read(f"{_folder(vault)}/{name}").split(b"\n") if _id_on(line) in ids)
-    return list({item.id: item for item in map(_parse, lines) if item}.values())
+def load(vault: Vault, name: str) -> Iterator[Capture]:
+    """Those in the day file `name`."""
+    return filter(None, map(_parse, _lines(f"{_folder(vault)}/{name}")))
 
 
 def find(vault: Vault, identity: str) -> Capture | None:
     """Among the copies for any path that the vault has had."""
-    lines = (line for _, path in _every_file(vault) for line in _read(path).split(b"\n"))
-    return next(filter(None, (_parse(line) for line in lines if _id_on(line) == identity)), None)
+    lines = (line for path in _every_file(vault) for line in _lines(path))
+    return next(
+        filter(None, (_parse(line) for line in lines if line.startswith(f'["{identity}"'.encode()))), None
+    )
 
 
-def drop(vault: Vault, name: str, ids: Collection[str]) -> None:
+def drop(vault: Vault, name: str, arrivals: Collection[str]) -> None:
     """From the day file `name`."""
-    _drop(folder := _folder(vault), f"{folder}/{name}", ids)
+    _drop(f"{_folder(vault)}/{name}", arrivals)
 
 
 def forget(vault: Vault, capture: Capture) -> None:
-    """Mark it as forgotten, and remove its copies and its unedited original's. The caller holds the vault lock."""
+    """Mark it as forgotten, and remove its copies, under any id that it had. The caller holds the vault lock."""
     ledger.record(vault.store, dict.fromkeys((capture.id, forgotten_mark(capture)), ledger.FORGOTTEN))
-    for folder, path in _every_file(vault):
-        held = ids_in(_read(path))
-        if gone := {capture.id}.intersection(held) | edited_among(held, [capture.id]):
-            _drop(folder, path, gone)
+    for path in _every_file(vault):
+        related = (
+            line for line in _lines(path) if capture.id.encode().startswith(line[2:54].partition(b'"')[0])
+        )
+        if gone := {
+            arrival(item)
+            for item in filter(None, map(_parse, related))
+            if capture.id in (item.id, under_own_id(item).id) or edited_among([item.id], [capture.id])
+        }:
+            _drop(path, gone)
 
 
-def _drop(folder: str, path: str, ids: Collection[str]) -> None:
+def _drop(path: str, arrivals: Collection[str]) -> None:
+    """Lines that were cut short go too."""
+    folder, name = os.path.split(path)
     with _locked(folder, fcntl.LOCK_EX):
-        kept = [line for line in _read(path).split(b"\n") if (name := _id_on(line)) and name not in ids]
-        if kept:
-            FolderStore(folder).put(os.path.basename(path), b"".join(b"\n" + line for line in kept))
+        if kept := [
+            line for line in _lines(path) if (item := _parse(line)) and arrival(item) not in arrivals
+        ]:
+            FolderStore(folder).put(name, b"".join(b"\n" + line for line in kept))
         else:
-            FolderStore(folder).discard(os.path.basename(path))
+            FolderStore(folder).discard(name)
 
 
 def _folder(vault: Vault) -> str:
@@ -137,9 +150,9 @@ def _root(vault: Vault) -> str:
     return os.path.join(state_root(), vault.id, "copies")
 
 
-def _every_file(vault: Vault) -> Iterator[tuple[str, str]]:
+def _every_file(vault: Vault) -> Iterator[str]:
     for folder, _, names in os.walk(_root(vault)):
-        yield from ((folder, f"{folder}/{name}") for name in names if name.endswith(SUFFIX))
+        yield from (f"{folder}/{name}" for name in names if name.endswith(SUFFIX))
 
 
 def _day_file(moment: datetime) -> str:
@@ -147,13 +160,17 @@ def _day_file(moment: datetime) -> str:
 
 
 def _line(capture: Capture) -> bytes:
-    """The line break comes first, so a line that a full disk cut short spoils no other."""
-    return b"\n" + json.dumps([capture.id, capture.text, details(capture)], ensure_ascii=False).encode()
+    return json.dumps([capture.id, capture.text, details(capture)], ensure_ascii=False).encode()
 
 
-def _id_on(line: bytes) -> str | None:
-    whole = line.startswith(b'["') and line.endswith(b"}]")
-    return line[2 : line.find(b'"', 2)].decode("utf-8", "replace") if whole else None
+def _lines(path: str) -> list[bytes]:
+    """Each is written after its line break, so one that a full disk cut short spoils no other."""
+    return [line for line in _read(path).split(b"\n") if line.endswith(b"}]")]
+
+
+def _words_on(line: bytes) -> bytes:
+    """Its id and its text."""
+    return line.rpartition(b', {"agent"')[0]
 
 
 def _parse(line: bytes) -> Capture | None:

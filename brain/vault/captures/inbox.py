@@ -196,7 +196,9 @@ def _deliver(vault: Vault, captures: Sequence[Capture]) -> list[Receipt]:
         (item._replace(id=own.id), own) for item, own in zip(captures, receipts, strict=True) if own.path
     ]
     new = [(item, own.path) for item, own in stored if not own.duplicate]
-    copies.keep(vault, (item for item, _ in new), new=True, last=new[-1][1] if new else None)
+    copies.keep(vault, (item for item, _ in new), new=True)
+    for item, path in new[-1:]:
+        copies.note_last(vault, path, item)
     # A first attempt may have died between the vault and the copy.
     copies.keep(
         vault, (item for item, own in stored if own.duplicate and vault.layout.kind_of(own.path) == "inbox")

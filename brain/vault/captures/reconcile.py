@@ -14,7 +14,7 @@ from . import copies, inbox, ledger, stream
 from .capture_file import render_capture
 from .inbox import Waiting
 from .intake import CLOCK_SKEW
-from .repeats import id_tells, is_same, under_own_id
+from .repeats import is_same, under_own_id
 from .restoring import Census, put_back
 
 
@@ -23,45 +23,46 @@ def reconcile(vault: Vault) -> None:
     inbox.empty_outbox(vault)
     copies.clear_last(vault)
     census = Census(vault)
-    waiting = {item.capture.id for item in inbox.each_waiting(vault)}
     with settled(vault, "checking the ledger against the stream"):
-        streamed, filed = _mend_ledger(vault, census, waiting)
-    put_back(vault, census, waiting, streamed, filed)
-    _mend_inbox(vault, streamed)
+        filed = _mend_ledger(vault, census)
+    put_back(vault, census, filed)
+    _mend_inbox(vault, census)
 
 
-def _mend_ledger(vault: Vault, census: Census, waiting: set[str]) -> tuple[dict[str, str], dict[str, str]]:
-    filed, streamed = ledger.everything(vault.store), census.streamed()
+def _mend_ledger(vault: Vault, census: Census) -> dict[str, str]:
+    """Returns the ledger as it was."""
+    filed = ledger.everything(vault.store)
     live = {name for name, page in filed.items() if page != ledger.FORGOTTEN}
-    if live - streamed.keys():
-        streamed = census.streamed(anywhere=True)
-    if unrecorded := streamed.keys() - filed.keys() - waiting:  # Another night may be at work on newer ones.
-        unrecorded -= {item.capture.id for item in inbox.each_waiting(vault)}
+    census.read_stream()
+    if live - census.streamed.keys():
+        census.read_stream(anywhere=True)
+    streamed = census.streamed
+    if unrecorded := streamed.keys() - filed.keys() - census.waiting.keys():
+        unrecorded -= {item.capture.id for item in inbox.each_waiting(vault)}  # Another night's, perhaps.
     wrong = {name for name in live if streamed.get(name) != filed[name]}
     ledger.correct(vault.store, {name: streamed.get(name) for name in wrong | unrecorded})
-    return streamed, filed
+    return filed
 
 
-def _mend_inbox(vault: Vault, streamed: dict[str, str]) -> None:
-    """Give its own id to a capture that shares one, and a possible time to one from a clock that ran ahead."""
-    now, pages = vault.now(), stream.Pages(vault)
-    paths: dict[str, str] = {}
-    earliest, ahead, resent = now, list[Waiting](), {}
+def _mend_inbox(vault: Vault, census: Census) -> None:
+    """Make each id name one capture, and give a possible time to one from a clock that ran ahead."""
+    now, streamed = vault.now(), census.streamed
+    earliest, ahead, resent = now, list[Waiting](), dict[str, str]()
     for item in inbox.each_waiting(vault):
-        capture = item.capture
-        page = streamed.get(capture.id)
-        held = pages.capture(page, capture.id) if page else None
-        if held is None and capture.id in paths and not id_tells(capture):
-            held = inbox.capture_at(vault, paths[capture.id])
-        if held and not is_same(capture, held):
-            item = _rewritten(vault, item, under_own_id(capture))
+        capture, page = item.capture, streamed.get(item.capture.id)
+        alone = page is None and census.waiting.setdefault(capture.id, item.path) == item.path
+        held = None if alone else census.holder(capture.id)
+        if held and held.id == capture.id and not is_same(capture, held):
+            item = _rewritten(
+                vault, item, capture._replace(id=census.twin(capture) or under_own_id(capture).id)
+            )
+        elif page is None and (twin := census.twin(capture)):
+            item = _rewritten(vault, item, capture._replace(id=twin))
+            del census.waiting[capture.id]
         elif (
-            held
-            and page
-            and (held.captured != capture.captured or page != stream.page_of(vault.layout, held))
+            held and page and (held.captured, page) != (capture.captured, stream.page_of(vault.layout, held))
         ):
-            resent[capture.id] = page
-        paths.setdefault(item.capture.id, item.path)
+            resent[capture.id] = page  # The ledger may have been lost between the filing and the resend.
         if max(capture.occurred, capture.captured) <= now + CLOCK_SKEW:
             earliest = min(earliest, capture.captured)
         elif item.capture.id not in streamed:

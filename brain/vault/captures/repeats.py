@@ -36,10 +36,27 @@ def is_same(sent: Capture, held: Capture) -> bool:
     return id_tells(sent) or (sent.project == held.project and words_hash(sent.text) == words_hash(held.text))
 
 
+def arrival(capture: Capture) -> str:
+    """Its id and when it was captured. After a rollback, a key may have gone to other words."""
+    return f"{capture.id} {capture.captured.isoformat()}"
+
+
+def id_of(arrival: str) -> str:
+    return arrival.partition(" ")[0]
+
+
 def under_own_id(capture: Capture) -> Capture:
     """For a capture whose id is taken by another."""
     suffix = short_id(capture.id, words_hash(capture.text), capture.project or "")[:6]
     return capture._replace(id=f"{capture.id[:_STEM]}-{suffix}")
+
+
+def other_ids(capture: Capture) -> list[str]:
+    """Where else the same capture may be, since a rollback can free a key: under its own id, or under the key."""
+    keyed = capture._replace(id=capture.id.rpartition("-")[0])
+    if under_own_id(keyed).id == capture.id:
+        return [keyed.id]
+    return [] if id_tells(capture) else [under_own_id(capture).id]
 
 
 def forgotten_mark(capture: Capture) -> str:

@@ -1,10 +1,9 @@
 """Put back the captures that this machine has a copy of and the vault has lost. Standard library only."""
 
 import json
-import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 from ....schemas.capture import Capture
 from ....schemas.errors import NightclerkError
@@ -13,57 +12,84 @@ from ...base.messages import some
 from ...base.progress import beat
 from ...store import Entry, Store
 from ...text.encoding import plain_text
+from ...text.front_matter import front_matter
 from ..home import is_home
 from ..layout import is_markdown
 from ..questions import Choice, Question, question_path, render_question
 from ..vault import Vault
 from . import copies, inbox, ledger, stream
-from .repeats import edited_among
+from .capture_file import parse_capture
+from .repeats import arrival, edited_among, id_of, is_same, other_ids, under_own_id
 
 _KEPT_AWAY_FROM_HOME = timedelta(days=14)
 _LISTED = 50
 
 
 class Census:
-    """Which ids the copies and the stream hold. Only files that have changed since last time are read."""
+    """Which captures the copies, the inbox and the stream hold. Only files that have changed are read again.
+
+    They are read in that order, which is the way in which a capture moves, so none is missed in between.
+    """
 
     def __init__(self, vault: Vault) -> None:
         self._vault, self._local = vault, copies.store(vault)
         days = (entry for entry in self._local.walk() if entry.path.endswith(copies.SUFFIX))
-        self.copied = self._ids("copied.json", self._local, days, copies.ids_in)
-        """By day file. It is read first: whatever is in it had reached the vault by then."""
+        self.copied = self._arrivals(
+            "copied.json", self._local, days, lambda _, data: copies.arrivals_in(data)
+        )
+        """The `arrival` of each, by day file."""
+        in_inbox = {arrival(item.capture): item.path for item in inbox.each_waiting(vault)}
+        self.arrivals = set(in_inbox)
+        self.waiting = {id_of(name): path for name, path in in_inbox.items()}
+        self.streamed: dict[str, str] = {}
+        """The page of each id, once `read_stream` has been called."""
+        self._pages = stream.Pages(vault)
 
-    def streamed(self, *, anywhere: bool = False) -> dict[str, str]:
-        """The page of each id. Pages outside the stream's folder are found with `anywhere`, and remembered."""
+    def holder(self, identity: str) -> Capture | None:
+        """The capture that has this id now."""
+        if page := self.streamed.get(identity):
+            return self._pages.capture(page, identity) or inbox.capture_at(self._vault, page)
+        return inbox.capture_at(self._vault, self.waiting[identity]) if identity in self.waiting else None
+
+    def twin(self, capture: Capture) -> str | None:
+        """Another id under which the vault has this capture."""
+        held = filter(None, map(self.holder, other_ids(capture)))
+        return next((other.id for other in held if is_same(capture, other)), None)
+
+    def read_stream(self, *, anywhere: bool = False) -> None:
+        """Pages that were moved out of the stream's folder are found with `anywhere`, and remembered."""
         store, layout = self._vault.store, self._vault.layout
         found = {entry.path: entry for entry in store.walk("" if anywhere else layout.stream)}
-        moved = (path for path, (_, ids) in self._known("streamed.json").items() if ids and path not in found)
+        moved = (
+            path for path, (_, held) in self._known("streamed.json").items() if held and path not in found
+        )
         found |= {entry.path: entry for entry in map(store.stat, moved) if entry}
         pages = (
             entry
             for path, entry in found.items()
             if is_markdown(path) and layout.kind_of(path) not in ("inbox", "drop", "review", "source")
         )
-        by_page = self._ids("streamed.json", store, pages, _ids_on_page)
+        by_page = self._arrivals("streamed.json", store, pages, _arrivals_on_page)
         # A day's own page comes last, and so wins over a sync's conflicted copy of it.
         ordered = sorted(
             by_page, key=lambda path: (layout.kind_of(path) == "stream", bool(stream.day_of(path)))
         )
-        return {name: path for path in ordered for name in by_page[path]}
+        self.streamed = {id_of(name): path for path in ordered for name in by_page[path]}
+        self.arrivals.update(*by_page.values())
 
-    def _ids(
-        self, cache: str, store: Store, entries: Iterable[Entry], read: Callable[[bytes], list[str]]
+    def _arrivals(
+        self, cache: str, store: Store, entries: Iterable[Entry], read: Callable[[str, bytes], list[str]]
     ) -> dict[str, list[str]]:
         known, table = self._known(cache), {}
         for entry in entries:
-            version, ids = known.get(entry.path) or (None, [])
+            version, held = known.get(entry.path) or (None, [])
             if version != entry.version:
-                ids = read(store.read(entry.path) or b"")
+                held = read(entry.path, store.read(entry.path) or b"")
                 beat()
-            table[entry.path] = [entry.version, ids]
+            table[entry.path] = [entry.version, held]
         if table != known:
             self._local.put(cache, json.dumps(table).encode())
-        return {path: ids for path, (_, ids) in table.items()}
+        return {path: held for path, (_, held) in table.items()}
 
     def _known(self, cache: str) -> dict[str, tuple[str, list[str]]]:
         with suppress(ValueError, TypeError):
@@ -74,59 +100,70 @@ class Census:
 def check_last_capture(vault: Vault) -> None:
     """A machine that runs no night looks for lost captures once its latest has left the inbox. Never raises."""
     with suppress(NightclerkError, OSError):
-        if vault.store.root and (path := copies.last_path(vault)) and vault.store.stat(path) is None:
-            copies.clear_last(vault)
-            if not is_home(vault):
+        path, noted = copies.last(vault) if vault.store.root else ("", "")
+        if path and not ((there := inbox.capture_at(vault, path)) and arrival(there) == noted):
+            if is_home(vault):
+                copies.clear_last(vault)
+            else:
                 restore(vault)
 
 
 def restore(vault: Vault) -> int:
     """Put back what is lost, and return how many."""
-    census = Census(vault)
-    waiting = {item.capture.id for item in inbox.each_waiting(vault)}
-    return put_back(vault, census, waiting, census.streamed(), ledger.everything(vault.store))
+    (census := Census(vault)).read_stream()
+    return put_back(vault, census, ledger.everything(vault.store))
 
 
-def put_back(
-    vault: Vault, census: Census, waiting: set[str], streamed: Mapping[str, str], filed: Mapping[str, str]
-) -> int:
-    """`waiting` must have been read before `streamed`, because that is the way in which a capture moves."""
-    at_home, lost = is_home(vault), list[Capture]()
-    edited = edited_among((name for ids in census.copied.values() for name in ids), (*waiting, *streamed))
-    expired = f"{vault.now() - _KEPT_AWAY_FROM_HOME:%Y-%m-%d}"
-    for day, ids in census.copied.items():
-        spare = {name for name in ids if name in edited or filed.get(name) == ledger.FORGOTTEN}
-        missing = (
-            copies.load(vault, day, absent) if (absent := _absent(ids, spare, waiting, streamed)) else []
-        )
-        if not at_home:  # `forget` cannot reach this machine, and the home has copied what it streamed.
-            spare |= streamed.keys() & ids
-            spare |= {item.id for item in missing if item.captured.isoformat() < expired}
-        if spare:
-            copies.drop(vault, day, spare)
-        lost += [item for item in missing if item.id not in spare]
-    if lost:
-        moved = census.streamed(anywhere=True)
-        lost = [item for item in lost if item.id not in moved]
+def put_back(vault: Vault, census: Census, filed: Mapping[str, str]) -> int:
+    if lost := _lost(vault, census, filed):
+        census.read_stream(anywhere=True)
+        lost = _lost(vault, census, filed)
     restored = []
     for item in lost:
         with suppress(NightclerkError):  # It is tried again next time.
-            restored += [] if inbox.place(vault, item).duplicate else [item]
+            if census.twin(item) is None and not (receipt := inbox.place(vault, item)).duplicate:
+                census.waiting[receipt.id] = receipt.path
+                restored.append(item._replace(id=receipt.id))
         beat()
     if restored:
         _tell(vault, restored)
     return len(restored)
 
 
-def _absent(ids: Iterable[str], *places: Collection[str]) -> set[str]:
-    return {name for name in ids if not any(name in place for place in places)}
+def _lost(vault: Vault, census: Census, filed: Mapping[str, str]) -> list[Capture]:
+    """Each under an id that is free. Copies that are no longer wanted are dropped on the way."""
+    at_home, lost = is_home(vault), list[Capture]()
+    copied = (id_of(name) for names in census.copied.values() for name in names)
+    edited = edited_among(copied, (*census.waiting, *census.streamed))
+
+    def is_spare(identity: str) -> bool:
+        # `forget` cannot reach another machine, so that keeps only what the home has yet to copy.
+        gone = identity in edited or filed.get(identity) == ledger.FORGOTTEN
+        return gone or (not at_home and identity in census.streamed)
+
+    for day, names in sorted(census.copied.items()):
+        spare = {name for name in names if name in census.arrivals and is_spare(id_of(name))}
+        for item in copies.load(vault, day) if not census.arrivals.issuperset(names) else ():
+            if (name := arrival(item)) in census.arrivals:
+                continue
+            while (held := census.holder(item.id)) and not is_same(item, held):
+                item = under_own_id(item)
+            item = item._replace(id=census.twin(item) or item.id)
+            if is_spare(item.id) or (not at_home and vault.now() - item.captured > _KEPT_AWAY_FROM_HOME):
+                spare.add(name)
+            elif item.id not in census.streamed and item.id not in census.waiting:
+                lost.append(item)
+        if spare:
+            copies.drop(vault, day, spare)
+    return lost
 
 
-def _ids_on_page(data: bytes) -> list[str]:
+def _arrivals_on_page(path: str, data: bytes) -> list[str]:
     """A capture's own file, moved out of the inbox by hand, counts as its page."""
     text = plain_text(data)
-    own = re.match(r"---\n(?:.+\n)*?id: *[\"']?([a-z0-9-]+)[\"']? *\n(?:.+\n)*?check: ", text[:20_000])
-    return [own[1]] if own else stream.ids_on(text)
+    if "\ncheck: " in front_matter(text) and (own := parse_capture(path, data, datetime.now(UTC))):
+        return [arrival(own)]
+    return [arrival(entry.capture) for entry in stream.parse_page(path, text)]
 
 
 def _tell(vault: Vault, restored: list[Capture]) -> None:

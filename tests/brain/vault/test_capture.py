@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given
@@ -186,3 +187,34 @@ def test_the_shell_completes_the_options_of_a_quick_command(cli):
     }
 
     assert cli(env=typed).stdout.split() == ["--replaces"]
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["2026-03-14 12:00 UTC+3", "14 Mar 2026 04:00 GMT-0500", "2026-03-14 14:30 (UTC +5:30)", "2026-03-14 01:00 UTC−08",
+     "Sat Mar 14 2026 10:00:00 GMT+0100 (Central European Standard Time)", "March 14, 2026 11:00 am +02:00"],
+)  # fmt: skip
+def test_an_offset_is_read_as_people_mean_it(spelling):
+    assert make_capture({"text": "x", "at": spelling}, NOW).occurred == datetime(2026, 3, 14, 9, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("spelling", ["2025-03-30T02:30", "2025-10-26T02:30", "2025-06-01 09:00 CET+1"])
+def test_a_time_that_could_be_two_is_refused(spelling):
+    with pytest.raises(BadInput, match="offset"):
+        make_capture({"text": "x", "at": spelling}, NOW.astimezone(ZoneInfo("Europe/Berlin")))
+
+
+def test_a_lines_time_may_go_by_another_name(brain, vault):
+    times = [{"timestamp": "2026-03-04T09:30Z"}, {"Date": "2026-03-04", "Time": "09:30"}, {"ts": 1772616600}]
+    lines = [{"text": f"Line {number}.", **time} for number, time in enumerate([*times, times[0] | times[1]])]
+    batch = brain.capture_many(lines, at="2026-01-01")
+
+    assert [item.occurred for item in captured(vault)] == [datetime(2026, 3, 4, 9, 30, tzinfo=UTC)] * 3
+    assert [item.line for item in batch.rejected] == [4]
+
+
+def test_a_hundred_tags_are_the_limit():
+    tags = [f"t{number}" for number in range(101)]
+    assert len(make_capture({"text": "x", "tags": tags[1:]}, NOW).tags) == 100
+    with pytest.raises(BadInput, match="at most 100"):
+        make_capture({"text": "x", "tags": tags}, NOW)
