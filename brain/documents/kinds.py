@@ -24,7 +24,7 @@ _BINARY_NAMES = {"pdf": "pdf", "docx": "docx", "jpeg": "jpg", "tif": "tiff"} | {
     e: e for e in _IMAGES.values()
 }
 _OFFICE_CONTAINER = b"\xd0\xcf\x11\xe0"
-_HTML = re.compile(r"(?is)\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*<(?:!doctype\s+html|html|head|body)\b")
+_HTML = re.compile(r"(?is)\s*+(?:<\?xml[^>]*>\s*+)?(?><!--.*?-->\s*)*+<(?:!doctype\s+html|html|head|body)\b")
 
 
 class Kind(NamedTuple):

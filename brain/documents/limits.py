@@ -6,6 +6,7 @@ MEGABYTE = 1_000_000
 MAX_BYTES = 500 * MEGABYTE
 MAX_PAGES = 5_000
 MAX_TEXT_BYTES = 50 * MEGABYTE  # HTML, Markdown, plain text, and each XML part of a Word file
+MAX_ELEMENTS = 250_000  # of HTML, also as a Word file is turned into it
 MAX_UNPACKED_BYTES = 1_000 * MEGABYTE
 MAX_ARCHIVE_MEMBERS = 20_000
 MAX_PIXELS = 150_000_000

@@ -1,18 +1,21 @@
 """HTML as Markdown passages and pictures. Web pages and Word files both come through here."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from lxml import html
-from lxml.html import HtmlElement
+from lxml import etree, html  # pyright: ignore[reportAttributeAccessIssue]
+from lxml.html import HtmlElement, defs
 from markdownify import MarkdownConverter
 
 from ..content import Passage, Picture
 from ..escaping import code_block, defuse, escape, escape_inline
-from ..limits import MAX_PANELS, Unreadable
+from ..limits import MAX_ELEMENTS, MAX_PANELS, Unreadable
 from ..pdf.labels import label_of
 
+_DEEPEST, _MOST_REPEATS = 60, 8
+_INLINE = defs.font_style_tags | defs.phrase_tags | {"a", "font", "span"}
 _TOKEN = "NIGHTCLERKPICTURE{}X"
 _TOKENS = re.compile(_TOKEN.format(r"(\d{1,6})"))
 
@@ -36,7 +39,30 @@ def parse_html(text: str) -> HtmlElement:
     root = html.document_fromstring(text.encode("utf-8", "replace"), parser=parser)
     if any("depth" in error.message for error in parser.error_log):  # the parser drops the rest
         raise Unreadable("nests its tags past the limit of about 2,000 levels. Save it as a PDF.")
+    if (elements := int(root.xpath("count(//*)"))) > MAX_ELEMENTS:
+        raise Unreadable(
+            f"is too large: it has {elements:,} paragraphs, cells and other elements, and the limit is "
+            f"{MAX_ELEMENTS:,}. Split it, or save it as text."
+        )
+    _flatten(root)
     return root
+
+
+def _flatten(root: HtmlElement) -> None:
+    """Tags that are never closed nest without end, and the converters drop what lies too deep."""
+    open_tags, repeats = Counter[str](), list[HtmlElement]()
+    for event, element in etree.iterwalk(root, ("start", "end")):
+        open_tags[element.tag] += 1 if event == "start" else -1
+        if event == "start" and open_tags[element.tag] > _MOST_REPEATS and open_tags.total() > _DEEPEST:
+            repeats.append(element)
+    for ancestor in repeats[0].iterancestors(repeats[0].tag) if repeats else ():
+        if (ancestor.text or "").strip():  # The run began above. A page's own wrappers hold no words.
+            repeats.append(ancestor)
+    for element in repeats:
+        if element.tag not in _INLINE:
+            element.addprevious(html.Element("br"))
+        element.tag = "unclosed"
+    etree.strip_tags(root, "unclosed")
 
 
 def lift_pictures(root: HtmlElement) -> list[Picture]:

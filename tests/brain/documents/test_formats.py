@@ -162,6 +162,26 @@ def test_a_page_of_unclosed_tags_still_gives_its_words(tmp_path):
     assert body_of(surveyed(saved(tmp_path, "a.html", page))[1]) == "Deep words"
 
 
+@pytest.mark.parametrize("tags", ["<font size=2>", "<div>", "<b><i>", "<blockquote><span>"])
+def test_a_long_page_of_unclosed_tags_keeps_every_line(tmp_path, tags):
+    lines = "".join(f"{tags}Hive {number} was opened and found in good order.<br>" for number in range(500))
+
+    text = body_of(surveyed(saved(tmp_path, "a.html", f"<html><body><h1>Hives</h1>{lines}"))[1])
+
+    assert text.count("was opened") == 500
+
+
+def test_a_page_of_too_many_elements_is_refused_before_it_is_converted(tmp_path):
+    page = "<html><body>" + "<p>x</p>" * limits.MAX_ELEMENTS
+    with pytest.raises(Unreadable, match="the limit is 250,000"):
+        surveyed(saved(tmp_path, "a.html", page))
+
+
+def test_markdown_that_opens_with_many_comments_is_markdown(tmp_path):
+    text = "<!-- a notice -->\n" * 300 + "# Hives\n\nAll well.\n"
+    assert surveyed(saved(tmp_path, "a.md", text))[1].title == "Hives"
+
+
 def test_a_long_article_is_told_from_a_page_that_does_not_mark_it(tmp_path):
     text = "".join(f"<p>Day {day}. {PROSE}</p>" for day in range(8))
     side = '<div class="sidebar"><p>Popular this week</p></div>'
