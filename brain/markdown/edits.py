@@ -11,6 +11,11 @@ from .properties import Entry, body_line_of, property_lines, read_properties, sc
 from .structure import Structure, read_structure
 
 _LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])(?:\s|$)")
+# TOML, JSON, a block that names its language, and YAML that is pushed down by blank lines.
+_FOREIGN_BLOCK = re.compile(
+    r"""\ufeff?\s*?(\+\+\+(?=[ \t]*[\r\n])|;;;|= yaml =|---[a-z]{2,4}(?=[ \t]*[\r\n])|\{(?=\s*"[^"\n]+" *:)"""
+    r"|(?<=[\r\n])---(?=[ \t]*[\r\n]+[\w-]+:\s))"
+)
 _COMMENT = re.compile(r"""\s*(?:"(?:[^"\\]|\\.)*"|'[^']*'|[^"'#\s][^#]*?|)(\s+#(?:\s.*)?)""")
 
 
@@ -35,6 +40,11 @@ def set_property(text: str, key: str, value: str | Sequence[str]) -> str:
     if before.values.get(key) == wanted:
         return text
     entry = next((entry for entry in reversed(before.entries) if entry.key == key), None)
+    if before.body_line == 1 and (foreign := _FOREIGN_BLOCK.match(text)):
+        raise BadInput(
+            f"Cannot set `{key}`: the note opens with `{foreign[1].strip()[:8]}`, a block of properties that is not "
+            "YAML between two `---` lines at the very top. Edit that block by hand."
+        )
     if before.body_line == 1:
         edited = _splice(text, 1, 0, ["---", *property_lines(key, value), "---"])
     elif entry is None:

@@ -2,7 +2,10 @@
 
 import re
 
-_BLOCK = re.compile(r"\ufeff*---[ \t]*(?:\r\n?|\n)(.*?)(?<=[\r\n])---[ \t]*(?:\r\n?|\n|\Z)", re.DOTALL)
+_BLOCK = re.compile(
+    r"\ufeff*---[ \t]*(?:\r\n?|\n)(.*?)(?<=[\r\n])(?:---|\.\.\.(?!\s*^---))[ \t]*(?:\r\n?|\n|\Z)",
+    re.DOTALL | re.MULTILINE,
+)
 
 
 def split_front_matter(text: str) -> tuple[str, str]:

@@ -77,3 +77,23 @@ def test_headings_are_found_at_any_depth_or_refused():
 def test_an_item_joins_the_list_under_its_own_heading():
     assert append(BREAD, "- stone", "Baking") == BREAD.replace("- oven\n", "- oven\n- stone\n")
     assert append("## A\n## B\n", "- x", "A") == "## A\n\n- x\n\n## B\n"
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        '+++\ntitle = "Pears"\n+++\n',
+        '\ufeff+++\r\ntitle = "Pears"\r\n+++\r\n',
+        '{\n  "title": "Pears"\n}\n',
+        '---toml\ntitle = "Pears"\n---\n',
+        "\n---\ntitle: Pears\n---\n",
+    ],
+)
+def test_no_block_is_stacked_on_properties_of_another_kind(head):
+    with pytest.raises(BadInput, match="Edit that block by hand"):
+        set_property(f"{head}Pick them hard.\n", "status", "done")
+
+
+def test_a_block_closed_with_dots_takes_the_property():
+    text = "---\ntitle: Pears\n...\nPick them hard.\n\n---\n"
+    assert set_property(text, "status", "done") == text.replace("...", "status: done\n...")
