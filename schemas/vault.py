@@ -64,6 +64,8 @@ class Transferred(BaseModel):
     bytes: int
     changes: int
     """Entries in the change log, which came along."""
+    left_out: list[str] = []
+    """Each path that is not in the copy, or not whole, with the reason."""
 
 
 class Service(BaseModel):

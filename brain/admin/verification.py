@@ -11,6 +11,7 @@ from ..base.messages import some
 from ..vault import Vault
 from ..vault.captures import ledger, stream
 from ..vault.changes import blobs, log
+from ..vault.excluded import excluded
 from ..vault.layout import is_markdown
 
 
@@ -77,7 +78,8 @@ def _index(vault: Vault) -> Check:
     index = open_index(vault)
     index.refresh(vectors=False)
     indexed = {card.path: card.version for card in index.notes()}
-    notes = (entry for entry in vault.store.walk() if is_markdown(entry.path))
+    is_excluded = excluded(vault).covers
+    notes = (entry for entry in vault.store.walk() if is_markdown(entry.path) and not is_excluded(entry.path))
     stored = {entry.path: entry.version for entry in notes if vault.layout.kind_of(entry.path) != "drop"}
     faults = [
         f"{path} differs"

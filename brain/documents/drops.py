@@ -1,7 +1,6 @@
 """The drop folder: which files are ready, which were refused, and when one may be removed."""
 
 import fcntl
-import os
 import posixpath
 import signal
 import sys
@@ -14,6 +13,7 @@ from ...schemas.documents import Submission
 from ...schemas.errors import BadInput
 from ..base.ids import digest, short_id
 from ..store import Entry
+from ..store.names import on_disk
 from ..vault import Vault
 from ..vault.layout import internal
 from ..vault.records import load_record
@@ -54,7 +54,7 @@ def is_being_written(vault: Vault, entry: Entry) -> bool:
     if sys.platform != "linux" or not vault.store.root:
         return False
     try:
-        with open(os.path.join(vault.store.root, entry.path), "rb") as file:
+        with open(on_disk(vault.store.root, entry.path), "rb") as file:
             fcntl.fcntl(
                 file, fcntl.F_SETSIG, signal.SIGURG
             )  # by default, a writer's arrival would end this process

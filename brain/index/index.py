@@ -74,6 +74,7 @@ class SectionIndex:
             if cache and cache.size > 1.5 * len(keys) + 5000:
                 semantics.sweep(keys)
             warnings = [warning for card in corpus.cards.values() for warning in card.warnings]
+            warnings += [f"{path}: {why}" for path, why in mirror.listing.skipped.items()]
             return IndexReport(
                 mode="hybrid" if cache and not semantics.problem else "keyword",
                 notes=len(corpus.cards),

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from ...schemas.errors import BadInput
 from ..store import Entry
+from ..store.names import on_disk
 from ..vault.captures import inbox
 from ..vault.changes import log
 from ..vault.vault import Vault
@@ -24,6 +25,8 @@ class Listing:
     def __init__(self, vault: Vault) -> None:
         self.vault = vault
         self.entries: dict[str, Entry] = {}
+        self.skipped: dict[str, str] = {}
+        """What the last full listing did not enter, and why."""
         self._outbox: set[str] = set()
         self._watcher: Watcher | None = None
         self._scans = 0
@@ -80,7 +83,8 @@ class Listing:
                 with suppress(OSError):
                     self._watcher = Watcher(root)
         started = time.monotonic()
-        self.entries = {entry.path: entry for entry in self.vault.store.walk()}
+        self.skipped = {}
+        self.entries = {entry.path: entry for entry in self.vault.store.walk(skipped=self.skipped)}
         self._scans, self._scanned_at = self._scans + 1, time.monotonic()
         self._scan_took = self._scanned_at - started
 
@@ -92,7 +96,7 @@ class Listing:
         self.check(changed)
         root = self.vault.store.root or ""
         not_files = changed - self.entries.keys()
-        folders = {path for path in not_files if path not in were_files or os.path.isdir(f"{root}/{path}")}
+        folders = {path for path in not_files if path not in were_files or os.path.isdir(on_disk(root, path))}
         return changed | self._relist(folders)
 
     def _logged(self) -> set[str] | None:
@@ -116,7 +120,7 @@ class Listing:
         for path in touched:
             del self.entries[path]
         for folder in folders:
-            if self.vault.store.root and os.path.islink(os.path.join(self.vault.store.root, folder)):
+            if self.vault.store.root and os.path.islink(on_disk(self.vault.store.root, folder)):
                 continue
             with suppress(BadInput):
                 found = {entry.path: entry for entry in self.vault.store.walk(folder)}

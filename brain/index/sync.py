@@ -15,6 +15,7 @@ from ..base.progress import beat
 from ..markdown import MAX_NOTE_BYTES
 from ..store import Entry
 from ..vault.captures import inbox
+from ..vault.excluded import Excluded, excluded
 from ..vault.layout import is_markdown
 from ..vault.vault import Vault
 from .corpus import Corpus
@@ -47,6 +48,7 @@ class Mirror:
         self._bookmark = Path(self.table.path, "bookmark")  # It goes when the table does.
         self.corpus = Corpus()
         self.unreadable: dict[str, str] = {}
+        self._excluded = Excluded(vault.layout)
         self._loaded = False
         self._interrupted = False
 
@@ -60,6 +62,8 @@ class Mirror:
         touched = self.listing.update(everything=everything)
         if not self.listing.entries and self.vault.store.root and not os.path.isdir(self.vault.store.root):
             raise NotFound(f"{self.vault.location} is gone. Put it back, or mount its drive, and try again.")
+        if (now := excluded(self.vault)) != self._excluded:
+            self._excluded, touched = now, None
         stale = self._stale(touched)
         if (
             thorough or len(stale) > _RELOAD_AT or not self._loaded or self.corpus.is_wasteful
@@ -113,7 +117,7 @@ class Mirror:
         def differs(path: str) -> bool:
             entry, card = entries.get(path), cards.get(path)
             if card:
-                return entry is None or entry.version != card.version
+                return entry is None or entry.version != card.version or self._excluded.covers(path)
             return entry is not None and self._is_note(entry)
 
         return sorted(filter(differs, paths))
@@ -123,7 +127,7 @@ class Mirror:
             return False
         kind = self.vault.layout.kind_of(entry.path)
         wanted = is_markdown(entry.path) or (kind == "inbox" and inbox.is_capture_file(entry))
-        return wanted and kind not in ("drop", "internal")
+        return wanted and kind not in ("drop", "internal") and not self._excluded.covers(entry.path)
 
     def _apply(self, stale: list[str], progress: Progress | None, must_save: bool) -> Changes:
         changed = removed = done = 0
@@ -174,7 +178,8 @@ class Mirror:
             yield batch
 
     def _read(self, paths: list[str]) -> pa.Table:
-        entries = [entry for path in paths if (entry := self.listing.entries.get(path))]
+        wanted = (path for path in paths if not self._excluded.covers(path))
+        entries = [entry for path in wanted if (entry := self.listing.entries.get(path))]
         if self.vault.store.root is None:
             with ThreadPoolExecutor(8) as pool:
                 contents = list(pool.map(self._content, entries))

@@ -12,6 +12,8 @@ import sys
 import weakref
 from collections.abc import Iterator
 
+from ..store.names import from_disk, on_disk
+
 _MODIFY, _ATTRIB, _CLOSE_WRITE, _MOVED_FROM, _MOVED_TO = 0x2, 0x4, 0x8, 0x40, 0x80
 _CREATE, _DELETE, _DELETE_SELF, _MOVE_SELF = 0x100, 0x200, 0x400, 0x800
 _OVERFLOW, _IGNORED, _IS_FOLDER = 0x4000, 0x8000, 0x40000000
@@ -64,21 +66,21 @@ class Watcher:
             while at < len(data):
                 watch, mask, _, length = _HEADER.unpack_from(data, at)
                 at += _HEADER.size + length
-                yield watch, mask, os.fsdecode(data[at - length : at].rstrip(b"\0"))
+                yield watch, mask, from_disk(os.fsdecode(data[at - length : at].rstrip(b"\0")))
         raise OSError(errno.EOVERFLOW, "changes come faster than they can be read")
 
     def _watch(self, top: str) -> None:
         """Watch a folder and those below it. One that was moved keeps its number, and gets its new path."""
         pending = [top]
         while pending:
-            folder = os.path.join(self._root, prefix := pending.pop())
+            folder = on_disk(self._root, prefix := pending.pop())
             mask = _OF_FILES | (0 if prefix else _DELETE_SELF | _MOVE_SELF)
             try:
                 if (watch := self._libc.inotify_add_watch(self._queue, os.fsencode(folder), mask)) < 0:
                     raise OSError(ctypes.get_errno(), f"cannot watch {folder}")
                 self._prefixes[watch] = prefix
                 with os.scandir(folder) as items:
-                    below = [item.name for item in items if item.is_dir(follow_symlinks=False)]
+                    below = [from_disk(item.name) for item in items if item.is_dir(follow_symlinks=False)]
             except (FileNotFoundError, NotADirectoryError, PermissionError):
                 if not prefix:
                     raise

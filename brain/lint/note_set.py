@@ -1,9 +1,12 @@
 """The notes that one pass looks at, and what several rules need to know about them."""
 
+import os
+import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from ...schemas.change import LogEntry
@@ -15,13 +18,17 @@ from ..markdown import MAX_NOTE_BYTES, LinkResolver, Note, parse_note, stem, too
 from ..pages.cited import Line, lines_of
 from ..pages.sleeping_note import ORIGINAL
 from ..store import Entry
+from ..store.attributes import links_in
+from ..store.names import from_disk, on_disk
 from ..vault import Vault, health
 from ..vault.changes import log
 from ..vault.changes.draft import Draft
+from ..vault.excluded import excluded
 from ..vault.layout import is_markdown
 
 Repair = Callable[[Draft], None]
 
+_MOST_NAMES_BEHIND_LINKS = 100_000
 CONFLICT_COPY = re.compile(
     r"(?i)\.sync-conflict-\d{8}-\d{6}(?:-\w+)?| ?\([^()/]*(?:conflicted copy|case conflict|conflict \d{4})[^()/]*\)"
     r"|[-_]conflict-\d{8}-\d{6}"
@@ -66,13 +73,22 @@ def line_of_property(note: Note, key: str) -> int:
 class Shelf:
     """`files` is every path in the vault, and `chosen` the ones to check."""
 
-    def __init__(self, vault: Vault, files: Iterable[str], chosen: Iterable[Entry]) -> None:
+    def __init__(
+        self,
+        vault: Vault,
+        files: Iterable[str],
+        chosen: Iterable[Entry],
+        skipped: Mapping[str, str] | None = None,
+    ) -> None:
         self.vault = vault
         self.layout = vault.layout
         self.today = vault.now().date()
         self.files = sorted(files)
         self.resolver = LinkResolver(self.files)
-        self.entries = {entry.path: entry for entry in sorted(chosen)}
+        self.is_excluded = excluded(vault).covers
+        self.entries = {entry.path: entry for entry in sorted(chosen) if not self.is_excluded(entry.path)}
+        self.skipped = skipped or {}
+        """What the listing did not enter, and why."""
         self.unreadable: dict[str, str] = {}
         self.notice: str | None = None
         self._read: dict[str, Note | None] = {}
@@ -163,6 +179,22 @@ class Shelf:
             for target in targets:
                 sources[target].add(path)
         return dict(sources)
+
+    @cached_property
+    def behind_links(self) -> LinkResolver:
+        """The names that Obsidian sees through symbolic links. No file there is read."""
+        if (root := self.vault.store.root) is None:
+            return LinkResolver(())
+        links = links_in(root)
+        behind = (
+            posixpath.join(link, from_disk(os.path.relpath(os.path.join(folder, name), on_disk(root, link))))
+            for link in links
+            if not self.is_excluded(link)
+            for folder, _, names in os.walk(on_disk(root, link))
+            for name in names
+        )
+        found = (link for link in links if os.path.isfile(on_disk(root, link)))
+        return LinkResolver([*found, *islice(behind, _MOST_NAMES_BEHIND_LINKS)])
 
     @cached_property
     def log(self) -> list[LogEntry]:

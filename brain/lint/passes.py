@@ -70,8 +70,8 @@ def deep_pass(
 
     @_without_collections()
     def look() -> tuple[Shelf, list[Found]]:
-        entries = list(vault.store.walk())
-        shelf = Shelf(vault, (entry.path for entry in entries), entries)
+        entries = list(vault.store.walk(skipped=(skipped := dict[str, str]())))
+        shelf = Shelf(vault, (entry.path for entry in entries), entries, skipped)
         return shelf, [item for item in _run(shelf, _DEEP, wanted) if _may_see(vault, agent, item.finding)]
 
     shelf, results = look()

@@ -9,6 +9,7 @@ from ...schemas.notes import Page
 from ..base.ids import digest
 from ..markdown import LinkResolver, Note, find_heading, parse_note, split_lines
 from ..store import check_path
+from ..store.names import from_disk, on_disk
 from ..text.tokens import estimate_tokens
 from ..vault.captures import inbox, ledger
 from ..vault.captures.capture_file import render_capture
@@ -117,5 +118,5 @@ def _by_name(vault: Vault, name: str, part: str | None, agent: str | None) -> Fo
 def behind_links(vault: Vault, path: str) -> str:
     if vault.store.root is None:
         return path
-    real = posixpath.relpath(posixpath.realpath(posixpath.join(vault.store.root, path)), vault.store.root)
+    real = from_disk(posixpath.relpath(posixpath.realpath(on_disk(vault.store.root, path)), vault.store.root))
     return path if real.startswith("../") else real  # The store itself refuses what leaves the vault.

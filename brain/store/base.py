@@ -1,10 +1,16 @@
 """The contract that every store keeps."""
 
 import math
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple, Protocol
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple, Protocol
 
 from ...schemas.errors import BadInput, Unavailable
+
+if TYPE_CHECKING:
+    from _typeshed import SupportsRead
+
+    from .attributes import Attributes
 
 INTERNAL = ".nightclerk"
 MAX_NAME_BYTES = 255
@@ -44,8 +50,17 @@ class Store(Protocol):
 
     def stat(self, path: str) -> Entry | None: ...
 
-    def walk(self, folder: str = "", *, hidden: bool = False) -> Iterator[Entry]:
-        """Every file below `folder`, in no order. Names below it that start with a dot need `hidden`."""
+    def open(self, path: str) -> AbstractContextManager[BinaryIO | None]:
+        """Like `read`, for a file of any size."""
+        ...
+
+    def walk(
+        self, folder: str = "", *, hidden: bool = False, skipped: dict[str, str] | None = None
+    ) -> Iterator[Entry]:
+        """Every file below `folder`, in no order. Names below it that start with a dot need `hidden`.
+
+        `skipped` is given the reason for each link that leaves the vault and each folder that cannot be entered.
+        """
         ...
 
     def children(self, folder: str = "") -> list[str]:
@@ -66,6 +81,18 @@ class Store(Protocol):
 
     def put(self, path: str, data: bytes) -> None:
         """Write whatever is there. Only for our own bookkeeping, which no person edits."""
+        ...
+
+    def put_stream(self, path: str, file: "SupportsRead[bytes]") -> None:
+        """Like `put`, for a file of any size. Only for filling a new vault."""
+        ...
+
+    def attributes(self) -> dict[str, "Attributes"]:
+        """Of every file, folder and link."""
+        ...
+
+    def set_attributes(self, attributes: Mapping[str, "Attributes"]) -> None:
+        """Give a new vault's files these dates and modes, and make what links and folders the store can hold."""
         ...
 
     def discard(self, path: str) -> None:

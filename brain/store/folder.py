@@ -6,17 +6,25 @@ overwritten: it is moved aside in one atomic step, and deleted only once it is k
 
 import errno
 import fcntl
+import io
 import math
 import os
 import stat
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
+from typing import TYPE_CHECKING, BinaryIO
 
 from ...schemas.errors import BadInput, NightclerkError, Unavailable
 from ..base.ids import digest, random_id
 from . import posix
 from .base import INTERNAL, Denied, Entry, check_path
+from .names import from_disk, on_disk
+
+if TYPE_CHECKING:
+    from _typeshed import SupportsRead
+
+    from .attributes import Attributes
 
 _SCRATCH = f"{INTERNAL}/tmp"
 _ASIDE = f"{INTERNAL}/aside"
@@ -26,6 +34,7 @@ _PATH_AT_FAULT = (
     *(errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG, errno.ELOOP),
     *(errno.EINVAL, errno.EILSEQ, errno.EFBIG),  # A name or a size that this file system does not take.
 )
+_CLOSED = "This account may not enter it. Check its permissions."
 _SAVE_SECONDS = 30  # How long an editor may keep writing, where the system cannot say that it has finished.
 _ABANDONED_SECONDS = 3600
 
@@ -38,7 +47,8 @@ class FolderStore:
 
     def prepare(self, folders: Iterable[str] = ()) -> None:
         with self._explained("create", ""):
-            for folder in (self.location, *map(self._locate, folders)):
+            posix.make_folders(self.location, 0o700)
+            for folder in map(self._locate, folders):
                 posix.make_folders(folder)
 
     def read(self, path: str) -> bytes | None:
@@ -50,28 +60,46 @@ class FolderStore:
             return _entry(path, os.stat(self._locate(path)))
         return None
 
-    def walk(self, folder: str = "", *, hidden: bool = False) -> Iterator[Entry]:
+    @contextmanager
+    def open(self, path: str) -> Iterator[BinaryIO | None]:
+        with self._explained("read", path), _opened(self._locate(path)) as file:
+            yield file
+
+    def walk(
+        self, folder: str = "", *, hidden: bool = False, skipped: dict[str, str] | None = None
+    ) -> Iterator[Entry]:
+        skipped = {} if skipped is None else skipped
         pending = [(self._locate(folder), f"{folder}/") if folder else (self.location, "")]
         while pending:
             directory, prefix = pending.pop()
-            # A subfolder that we may not enter is not part of the vault; the folder asked for must be.
-            skipped = (*_ABSENT, PermissionError) if len(prefix) > len(folder) + 1 else _ABSENT
             items = []
-            with self._explained("list", prefix), suppress(*skipped), os.scandir(directory) as listing:
-                items = [item for item in listing if hidden or item.name[0] != "."]
+            with self._explained("list", prefix), suppress(*_ABSENT):
+                try:
+                    with os.scandir(directory) as listing:
+                        items = [item for item in listing if hidden or item.name[0] != "."]
+                except PermissionError:
+                    if len(prefix) <= len(folder) + 1:  # The folder that was asked for.
+                        raise
+                    skipped[prefix[:-1]] = _CLOSED
             for item in items:
+                path = prefix + from_disk(item.name)
                 try:
                     if item.is_dir(follow_symlinks=False):
-                        pending.append((item.path, f"{prefix}{item.name}/"))
-                    elif not item.is_symlink() or os.path.realpath(item.path).startswith(self._inside):
-                        if entry := _entry(prefix + item.name, item.stat()):
-                            yield entry
+                        pending.append((item.path, f"{path}/"))
+                    elif item.is_symlink() and not f"{os.path.realpath(item.path)}/".startswith(self._inside):
+                        skipped[path] = (
+                            "It is a link that leaves the vault, so what it leads to was not read."
+                        )
+                    elif entry := _entry(path, item.stat()):
+                        yield entry
+                except PermissionError:
+                    skipped[path] = _CLOSED
                 except OSError:  # It went away, or is a link to nothing.
                     continue
 
     def children(self, folder: str = "") -> list[str]:
         with self._explained("list", folder), suppress(*_ABSENT):
-            return sorted(os.listdir(self._locate(folder) if folder else self.location))
+            return sorted(map(from_disk, os.listdir(self._locate(folder) if folder else self.location)))
         return []
 
     def create(self, path: str, data: bytes) -> bool:
@@ -92,8 +120,7 @@ class FolderStore:
                 return False
             aside = self._aside(path, expected, digest(data))
             try:
-                with suppress(PermissionError):
-                    os.chmod(staged, stat.S_IMODE(os.stat(target).st_mode))
+                posix.copy_identity(target, staged)
                 os.rename(staged, aside)
                 replaced = posix.exchange(aside, target) or self._swap_in_two_steps(path, aside, expected)
             except FileNotFoundError:  # Deleted or renamed by hand since the check.
@@ -107,8 +134,8 @@ class FolderStore:
             target = self._locate(path)
             if not _has_hash(target, expected):
                 return False
-            if os.path.islink(self._inside + path):  # The file that it leads to is somebody's note.
-                os.unlink(self._inside + path)
+            if os.path.islink(link := on_disk(self.location, path)):  # What it leads to is somebody's note.
+                os.unlink(link)
                 return True
             aside = self._aside(path, expected, expected)
             try:
@@ -121,11 +148,25 @@ class FolderStore:
             return removed
 
     def put(self, path: str, data: bytes) -> None:
-        with self._explained("write", path), self._staged(data) as staged:
+        self.put_stream(path, io.BytesIO(data))
+
+    def put_stream(self, path: str, file: "SupportsRead[bytes]") -> None:
+        with self._explained("write", path), self._staged(file) as staged:
             target = self._locate(path)
             posix.make_folders(os.path.dirname(target))
             os.rename(staged, target)
             posix.sync_folder(os.path.dirname(target))
+
+    def attributes(self) -> dict[str, "Attributes"]:
+        from .attributes import read_folder
+
+        return read_folder(self.location)
+
+    def set_attributes(self, attributes: Mapping[str, "Attributes"]) -> None:
+        from .attributes import write_folder
+
+        with self._explained("set the dates and modes in", ""):
+            write_folder(self.location, attributes)
 
     def discard(self, path: str) -> None:
         with self._explained("remove", path), suppress(FileNotFoundError):
@@ -144,11 +185,14 @@ class FolderStore:
         rescued = []
         with self._explained("write", folder), self._turn():
             self._undo_half_a_swap()
+            with suppress(OSError):  # Format 1 left it open, with the undo images of private notes.
+                if os.stat(own := self._locate(INTERNAL)).st_mode & 0o077:
+                    os.chmod(own, 0o700)
             for entry in self.walk(_SCRATCH):
                 if time.time() - entry.modified > _ABANDONED_SECONDS:
                     self.discard(entry.path)
             for name in self.children(_ASIDE):
-                aside = f"{self._inside}{_ASIDE}/{name}"
+                aside = on_disk(self.location, f"{_ASIDE}/{name}")
                 if name.count(".") < 3 or self._release(aside):
                     continue
                 _, _, unique, original = name.split(".", 3)
@@ -169,7 +213,7 @@ class FolderStore:
         self.discard(path)
 
     def _locate(self, path: str) -> str:
-        real = os.path.realpath(self._inside + check_path(path))
+        real = os.path.realpath(on_disk(self.location, check_path(path)))
         if not real.startswith(self._inside):
             raise BadInput(f"{path} leads out of the vault through a link. Move the file into the vault.")
         return real
@@ -178,7 +222,7 @@ class FolderStore:
         """A name that records the two contents which are safe to delete, so a crash needs no other record."""
         posix.make_folders(folder := self._locate(_ASIDE))
         name = os.path.basename(path).encode("utf-8", "replace")[-150:].decode("utf-8", "ignore")
-        return f"{folder}/{before[:24]}.{after[:24]}.{random_id()}.{name}"
+        return on_disk(folder, f"{before[:24]}.{after[:24]}.{random_id()}.{name}")
 
     def _release(self, aside: str) -> bool:
         """Delete a displaced file once nobody can add to it. False if it holds a hand edit."""
@@ -197,7 +241,7 @@ class FolderStore:
     def _swap_in_two_steps(self, path: str, staged: str, expected: str) -> bool:
         """Without an atomic exchange the file is briefly absent, and whoever saves then wins."""
         target, old = self._locate(path), self._aside(path, expected, expected)
-        self.put(_SWAPPING, os.fsencode(f"{os.path.basename(old)}/{path}"))
+        self.put(_SWAPPING, f"{from_disk(os.path.basename(old))}/{path}".encode(errors="surrogateescape"))
         os.rename(target, old)
         swapped = posix.move_if_absent(staged, target)
         self.discard(_SWAPPING)
@@ -206,20 +250,24 @@ class FolderStore:
 
     def _undo_half_a_swap(self) -> None:
         if record := self.read(_SWAPPING):
-            name, _, path = os.fsdecode(record).partition("/")
+            name, _, path = record.decode(errors="surrogateescape").partition("/")
             with suppress(FileNotFoundError):
                 posix.move_if_absent(self._locate(f"{_ASIDE}/{name}"), self._locate(path))
             self.discard(_SWAPPING)
 
     @contextmanager
-    def _staged(self, data: bytes) -> Iterator[str]:
+    def _staged(self, data: "bytes | SupportsRead[bytes]") -> Iterator[str]:
         if not os.path.isdir(self.location):
             raise Unavailable(f"{self.location} is gone. Put it back, or mount its drive, and try again.")
-        posix.make_folders(folder := self._locate(_SCRATCH))
+        if not os.path.isdir(folder := self._locate(_SCRATCH)):
+            posix.make_folders(os.path.dirname(folder), 0o700)
+            posix.make_folders(folder)
         staged = f"{folder}/{random_id()}"
         try:
             with open(staged, "xb") as file:
-                file.write(data)
+                source = io.BytesIO(data) if isinstance(data, bytes) else data
+                while chunk := source.read(1 << 20):
+                    file.write(chunk)
                 file.flush()
                 posix.sync(file.fileno())
             yield staged
@@ -256,16 +304,21 @@ def _explain(error: OSError, what: str) -> NightclerkError:
     return Unavailable(f"{what}: {error.strerror or error}. Check the drive and try again.")
 
 
-def _read(path: str) -> bytes | None:
+@contextmanager
+def _opened(path: str) -> Iterator[BinaryIO | None]:
     try:
         descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # A named pipe must not hang us.
     except _ABSENT:
-        return None
-    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
-        os.close(descriptor)
-        return None
-    with open(descriptor, "rb") as file:
-        return file.read()
+        descriptor = None
+    if descriptor is not None and not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        descriptor = os.close(descriptor)
+    with nullcontext() if descriptor is None else open(descriptor, "rb") as file:
+        yield file
+
+
+def _read(path: str) -> bytes | None:
+    with _opened(path) as file:
+        return None if file is None else file.read()
 
 
 def _has_hash(path: str, expected: str) -> bool:

@@ -3,12 +3,15 @@
 import errno
 import fcntl
 import os
+import stat
 import sys
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
 _AT_FDCWD = -100
 _EXCHANGE = 2  # RENAME_EXCHANGE on Linux and RENAME_SWAP on macOS.
+_COPYFILE_ACL_AND_XATTR = 0x1 | 0x4
 UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)
 
 
@@ -33,13 +36,13 @@ def sync_folder(path: str) -> None:
         os.close(descriptor)
 
 
-def make_folders(path: str) -> None:
+def make_folders(path: str, mode: int = 0o777) -> None:
     """Like `os.makedirs`, but each new folder survives a power cut."""
     if os.path.isdir(path):
         return
     make_folders(os.path.dirname(path))
     try:
-        os.mkdir(path)
+        os.mkdir(path, mode)
     except FileExistsError:
         if not os.path.isdir(path):
             raise NotADirectoryError(errno.ENOTDIR, f"{os.path.basename(path)} is a file") from None
@@ -78,6 +81,39 @@ def exchange(first: str, second: str) -> bool:
     if failed and (code := ctypes.get_errno()) not in UNSUPPORTED:
         raise OSError(code, os.strerror(code), second)
     return not failed
+
+
+def copy_identity(source: str, target: str) -> None:
+    """Give `target` the owner, group, extended attributes and mode of `source`, as far as we may."""
+    status = os.stat(source)
+    copy_extended_attributes(source, target)
+    for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):
+        with suppress(OSError):
+            os.chown(target, owner, group)
+    with suppress(PermissionError):
+        os.chmod(target, stat.S_IMODE(status.st_mode))
+
+
+def copy_extended_attributes(source: str, target: str) -> None:
+    """File managers keep tags and comments there, and the system its access lists."""
+    if sys.platform == "darwin":
+        _libc().copyfile(os.fsencode(source), os.fsencode(target), None, _COPYFILE_ACL_AND_XATTR)
+    elif sys.platform == "linux":
+        # The access list goes last, since it may take away our right to set the others.
+        for name in sorted(_extended_attributes(source), reverse=True):
+            with suppress(OSError):
+                os.setxattr(target, name, os.getxattr(source, name))
+
+
+def has_user_attributes(path: str) -> bool:
+    return any(name.startswith("user.") for name in _extended_attributes(path))
+
+
+def _extended_attributes(path: str) -> list[str]:
+    if sys.platform == "linux":
+        with suppress(OSError):
+            return os.listxattr(path)
+    return []
 
 
 def open_elsewhere(path: str) -> bool | None:

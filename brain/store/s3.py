@@ -1,9 +1,10 @@
 """A store under a prefix of a versioned S3 bucket."""
 
 import math
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, nullcontext, suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import boto3
 from botocore.config import Config
@@ -12,9 +13,11 @@ from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, 
 from ...schemas.errors import BadInput, NotFound, Unavailable
 from ..base.ids import digest, random_id
 from ..base.progress import beat
-from .base import Denied, Entry, check_path
+from .attributes import KEPT_IN_A_BUCKET, Attributes, BucketTable
+from .base import INTERNAL, Denied, Entry, check_path
 
 if TYPE_CHECKING:
+    from _typeshed import SupportsRead
     from minio import Minio
 
 _MISSING = ("NoSuchKey", "NoSuchVersion", "NotFound", "404")
@@ -68,16 +71,27 @@ class S3Store:
     def stat(self, path: str) -> Entry | None:
         if (head := self._head(path)) is None:
             return None
-        return Entry(path, head["ContentLength"], head["LastModified"].timestamp(), head["ETag"])
+        return self._entry(path, head["ContentLength"], head)
 
-    def walk(self, folder: str = "", *, hidden: bool = False) -> Iterator[Entry]:
+    @contextmanager
+    def open(self, path: str) -> Iterator[BinaryIO | None]:
+        body = None
+        with self._explained():
+            with _unless_missing():
+                body = self.client.get_object(**self._object(path))["Body"]
+            with nullcontext() if body is None else closing(body):
+                yield body
+
+    def walk(
+        self, folder: str = "", *, hidden: bool = False, skipped: dict[str, str] | None = None
+    ) -> Iterator[Entry]:
         prefix = self._folder(folder)
         for page in self._pages("list_objects_v2", Prefix=prefix):
             for item in page.get("Contents", ()):
                 parts = item["Key"][len(prefix) :].split("/")
                 if all(part.strip(".") and (hidden or part[0] != ".") for part in parts):
                     path = item["Key"][len(self.prefix) :]
-                    yield Entry(path, item["Size"], item["LastModified"].timestamp(), item["ETag"])
+                    yield self._entry(path, item["Size"], item)
 
     def children(self, folder: str = "") -> list[str]:
         prefix, keys = self._folder(folder), set[str]()
@@ -131,6 +145,20 @@ class S3Store:
         with self._explained():
             self.client.put_object(**self._object(path), Body=data)
 
+    def put_stream(self, path: str, file: "SupportsRead[bytes]") -> None:
+        from boto3.s3.transfer import TransferConfig
+
+        with self._explained():
+            self.client.upload_fileobj(file, **self._object(path), Config=TransferConfig(use_threads=False))
+
+    def attributes(self) -> dict[str, Attributes]:
+        return self._table.of(list(self.walk(hidden=True)))
+
+    def set_attributes(self, attributes: Mapping[str, Attributes]) -> None:
+        etags = {entry.path: entry.version for entry in self.walk(hidden=True)}
+        self.put(KEPT_IN_A_BUCKET, data := BucketTable.render(attributes, etags))
+        self._table = BucketTable(data)
+
     def discard(self, path: str) -> None:
         for item in reversed(list(self._versions(path))):  # Oldest first, so none comes back to life.
             self.drop_version(path, item["VersionId"])
@@ -177,6 +205,16 @@ class S3Store:
     def drop_version(self, path: str, version: str) -> None:
         with self._explained():
             self.client.delete_object(**self._object(path), VersionId=version)
+
+    @cached_property
+    def _table(self) -> BucketTable:
+        with suppress(Denied):  # Credentials that may only capture.
+            return BucketTable(self.read(KEPT_IN_A_BUCKET))
+        return BucketTable(None)
+
+    def _entry(self, path: str, size: int, item: dict[str, Any]) -> Entry:
+        entry = Entry(path, size, item["LastModified"].timestamp(), item["ETag"])
+        return entry if path.startswith(INTERNAL) else self._table.dated(entry)
 
     def _put_if(self, path: str, data: bytes, **condition: str) -> bool:
         """A put whose answer was lost may have landed, so each is signed and read back when in doubt."""

@@ -158,8 +158,9 @@ def _trust(result: "Trust") -> str:
 
 
 def _transferred(result: "Transferred") -> str:
+    left_out = "".join(f"Left out: {line}\n" for line in result.left_out)
     return (
-        f"Copied and verified {result.files:,} files, with {result.changes:,} changes of history.\n"
+        f"Copied and verified {result.files:,} files, with {result.changes:,} changes of history.\n{left_out}"
         f"To move over, stop `up` and set NIGHTCLERK_VAULT={shlex.quote(result.destination)}"
     )
 

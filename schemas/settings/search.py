@@ -1,6 +1,6 @@
 """The [search] table."""
 
-from pydantic import HttpUrl, field_validator
+from pydantic import Field, HttpUrl, field_validator
 
 from .base import Section
 
@@ -16,6 +16,9 @@ class SearchSettings(Section, frozen=True):
     """Put before each passage, such as "passage: " for E5."""
     reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     """The cross-encoder behind `search --rerank`: a Hugging Face model name or a model's folder."""
+
+    exclude: list[str] = Field(default=[])
+    """Folders, or patterns such as "Drafts/*.md", to keep out of search and lint, beside Obsidian's excluded files."""
 
     @field_validator("embedder")
     @classmethod

@@ -19,6 +19,11 @@ _REQUIRED = {"note": ("type", "created", "owner", "open_when"), "memory": ("type
 
 
 def check_readable(shelf: Shelf) -> Iterator[Found]:
+    for path, cause in shelf.skipped.items():
+        if not shelf.is_excluded(f"{path}/"):
+            yield found(
+                "unreadable", path, 1, f"{cause} Nothing in it is searched or checked.", severity="notice"
+            )
     for path, cause in shelf.unreadable.items():
         yield found("unreadable", path, 1, cause)
     for path, note in shelf.notes.items():

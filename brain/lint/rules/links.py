@@ -126,6 +126,8 @@ class _Mender:
 
     def works_elsewhere(self, note: Note, link: Link) -> bool:
         """Other editors follow links that Obsidian does not: to folders, to dot files, and by definitions."""
+        if self.shelf.behind_links.resolve(link.target, note.path):
+            return True
         if link.wiki:
             if note.path not in self.definitions:
                 self.definitions[note.path] = {

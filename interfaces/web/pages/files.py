@@ -1,6 +1,5 @@
 """Pictures, originals and attachments. Nothing is served as a type that a browser would run."""
 
-import os
 import posixpath
 from urllib.parse import quote
 
@@ -8,6 +7,7 @@ from starlette.responses import FileResponse, Response
 
 from ....brain.pages.reading import check_access
 from ....brain.store import check_path
+from ....brain.store.names import on_disk
 from ....brain.vault.layout import SETTINGS_FILE
 from ....schemas.errors import NotFound
 from ..markup.links import PICTURES, suffix
@@ -33,5 +33,5 @@ def send(visit: Visit) -> Response:
         "content-security-policy": _POLICY if suffix(path) == ".pdf" else f"{_POLICY}; sandbox",
     }
     if store.root:
-        return FileResponse(os.path.join(store.root, path), headers=headers)
+        return FileResponse(on_disk(store.root, path), headers=headers)
     return Response(store.read(path), headers=headers)
