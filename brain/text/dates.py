@@ -8,9 +8,7 @@ from ...schemas.errors import BadInput
 MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 _ADVICE = "Write it as 2026-03-04 or 2026-03-04T09:30."
-_OFFSET = re.compile(
-    r"(?i)\(?(?<![a-z/])(?:UTC|GMT|UT) ?([+-]) ?(\d\d?)(?::?([0-5]\d))?\)?(?![\d.:])(?: \(.*\)$)?"
-)
+_OFFSET = r"(?i)\(?(?<![a-z/])(?:UTC|GMT|UT) ?([+-]) ?(\d\d?)(?::?([0-5]\d))?\)?(?![\d.:])(?: \(.*\)$)?"
 
 
 def parse_moment(text: str, zone: tzinfo, *, certain: bool = False) -> datetime:
@@ -59,7 +57,7 @@ def _spelled_out(text: str) -> datetime:
     if len(text) > 80:
         raise ValueError("too long for a date")
     # dateutil reads UTC+2 as POSIX does, two hours behind.
-    if offset := _OFFSET.search(text):
+    if offset := re.search(_OFFSET, text):
         ahead = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
         if (local := _spelled_out(text.replace(offset[0], " ").strip())).tzinfo:
             raise ValueError("two offsets")

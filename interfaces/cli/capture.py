@@ -15,11 +15,11 @@ _FIELDS = {
     "run": "The run or conversation that this belongs to.",
     "project": "Default: the name of the enclosing git repository.",
     "at": "When it happened, such as 2026-03-04T09:30. Default: now.",
-    "key": "Your own id for it. The same key is stored once.",
+    "key": "Your own id for it. Other words under a key that is taken get the key and a suffix.",
     "type": "What it is, such as decision, knowledge, recipe, task, rule, goal or preference.",
     "basis": "observed or inferred.",
     "confidence": "From 0 to 1.",
-    "source": "Where it came from: a URL, a file or a person.",
+    "source": "Where it came from: a URL, a file or a person. Words from a URL or a file become no rule or task.",
     "replaces": "The id or key of the capture that this one outdates.",
 }
 

@@ -7,17 +7,15 @@ from ...text.fences import without_fenced
 from ...text.front_matter import split_front_matter
 
 _TYPED = "typed in "
-_DOCUMENT = re.compile(
+_DOCUMENT = (
     r"(?i)\w://|[/\\]|\w\.[a-z]\w+\b|\b(?:doi|arxiv|isbn|rfc|web ?(?:page|site|search)?|site|page|blog|wiki\w*"
     r"|article|paper|manual|readme|docs?|document\w*|pdf|e-?mail|clip\w+|paste\w*)\b"
 )
-_ORIGIN = re.compile(
+_ORIGIN = (
     r"(?im)^[\W_]*(?:source|url|link|origin\w*|(?:clipped |saved |copied )?from)(?:[ _-]url)?[\W_]*"
     r"(?:[^\n\]]*\]\()?((?:https?://|www\.)[^\s\"'<>)]+)"
 )
-_CLIPPED = re.compile(
-    r"(?im)^(?:tags?|type|categor\w+|\s*-)\b.*\b(?:web-?)?clip(?:ping)?s?\b|^\s*- .*clippings"
-)
+_CLIPPED = r"(?im)^(?:tags?|type|categor\w+|\s*-)\b.*\b(?:web-?)?clip(?:ping)?s?\b|^\s*- .*clippings"
 _NEAR_AN_END = 600
 
 
@@ -34,19 +32,21 @@ def typed_in(name: str) -> str:
 def source_of_note(name: str, text: str) -> str:
     """For a note in the inbox: the page that it says it was clipped from, else the person who typed it."""
     properties, body = split_front_matter(text)
-    if origin := _ORIGIN.search("\n".join([properties[:5000], body[:_NEAR_AN_END], body[-_NEAR_AN_END:]])):
+    if origin := re.search(
+        _ORIGIN, "\n".join([properties[:5000], body[:_NEAR_AN_END], body[-_NEAR_AN_END:]])
+    ):
         return origin[1][:2000]
     named = re.search(r"(?im)^source:[ \t\"'\[]*([^\n\"'\]]+)", properties)
-    if named and _DOCUMENT.search(named[1]):
+    if named and re.search(_DOCUMENT, named[1]):
         return named[1].strip()[:2000]
-    return f"clipping {name}" if _CLIPPED.search(properties[:5000]) else typed_in(name)
+    return f"clipping {name}" if re.search(_CLIPPED, properties[:5000]) else typed_in(name)
 
 
 def is_foreign(capture: Capture) -> bool:
     """Whether its source is an address, a file or a document, and not a person."""
     if capture.conversation is not None or is_typed(capture):
         return False
-    return bool(_DOCUMENT.search(capture.source or ""))
+    return bool(re.search(_DOCUMENT, capture.source or ""))
 
 
 def own_words(capture: Capture) -> str:

@@ -11,6 +11,7 @@ from ...base.ids import short_id
 from ...base.messages import some
 from ...base.progress import beat
 from ...store import Entry, Store
+from ...store.base import Denied
 from ...text.encoding import plain_text
 from ...text.front_matter import front_matter
 from ..home import is_home
@@ -48,7 +49,7 @@ class Census:
     def holder(self, identity: str) -> Capture | None:
         """The capture that has this id now."""
         if page := self.streamed.get(identity):
-            return self._pages.capture(page, identity) or inbox.capture_at(self._vault, page)
+            return self._pages.capture(page, identity)
         return inbox.capture_at(self._vault, self.waiting[identity]) if identity in self.waiting else None
 
     def twin(self, capture: Capture) -> str | None:
@@ -56,26 +57,35 @@ class Census:
         held = filter(None, map(self.holder, other_ids(capture)))
         return next((other.id for other in held if is_same(capture, other)), None)
 
-    def read_stream(self, *, anywhere: bool = False) -> None:
-        """Pages that were moved out of the stream's folder are found with `anywhere`, and remembered."""
-        store, layout = self._vault.store, self._vault.layout
+    def read_stream(self, *, anywhere: bool = False, only_copied_days: bool = False) -> None:
+        """What was moved out of the stream's folder or the inbox is found with `anywhere`, and remembered."""
+        store, layout, known = self._vault.store, self._vault.layout, self._known("streamed.json")
         found = {entry.path: entry for entry in store.walk("" if anywhere else layout.stream)}
-        moved = (
-            path for path, (_, held) in self._known("streamed.json").items() if held and path not in found
-        )
+        moved = (path for path, (_, held) in known.items() if held and path not in found)
         found |= {entry.path: entry for entry in map(store.stat, moved) if entry}
         pages = (
             entry
             for path, entry in found.items()
-            if is_markdown(path) and layout.kind_of(path) not in ("inbox", "drop", "review", "source")
+            if is_markdown(path)
+            and (layout.kind_of(path) in ("stream", "note", "archive"))
+            and not (
+                only_copied_days
+                and (day := stream.day_of(path))
+                and f"{day}{copies.SUFFIX}" not in self.copied
+            )
         )
         by_page = self._arrivals("streamed.json", store, pages, _arrivals_on_page)
-        # A day's own page comes last, and so wins over a sync's conflicted copy of it.
-        ordered = sorted(
-            by_page, key=lambda path: (layout.kind_of(path) == "stream", bool(stream.day_of(path)))
-        )
-        self.streamed = {id_of(name): path for path in ordered for name in by_page[path]}
         self.arrivals.update(*by_page.values())
+        self.streamed = {}
+        # A day's own page comes last, and so wins over a sync's conflicted copy of it.
+        for path in sorted(
+            by_page, key=lambda path: (layout.kind_of(path) == "stream", bool(stream.day_of(path)))
+        ):
+            ids = list(map(id_of, by_page[path]))
+            if len(ids) == 1 and layout.kind_of(path) != "stream" and not self._pages.capture(path, ids[0]):
+                self.waiting.setdefault(ids[0], path)  # A capture's own file.
+            else:
+                self.streamed |= dict.fromkeys(ids, path)
 
     def _arrivals(
         self, cache: str, store: Store, entries: Iterable[Entry], read: Callable[[str, bytes], list[str]]
@@ -84,9 +94,10 @@ class Census:
         for entry in entries:
             version, held = known.get(entry.path) or (None, [])
             if version != entry.version:
-                held = read(entry.path, store.read(entry.path) or b"")
+                with suppress(Denied):  # A file that cannot be read still holds what it did.
+                    version, held = entry.version, read(entry.path, store.read(entry.path) or b"")
                 beat()
-            table[entry.path] = [entry.version, held]
+            table[entry.path] = [version, held]
         if table != known:
             self._local.put(cache, json.dumps(table).encode())
         return {path: held for path, (_, held) in table.items()}
@@ -100,7 +111,9 @@ class Census:
 def check_last_capture(vault: Vault) -> None:
     """A machine that runs no night looks for lost captures once its latest has left the inbox. Never raises."""
     with suppress(NightclerkError, OSError):
-        path, noted = copies.last(vault) if vault.store.root else ("", "")
+        path, noted = copies.last(vault)
+        if vault.store.root is None and (vault.fault or f" {vault.now():%Y-%m-%d}T" in noted):
+            return  # A bucket is asked once a day.
         if path and not ((there := inbox.capture_at(vault, path)) and arrival(there) == noted):
             if is_home(vault):
                 copies.clear_last(vault)
@@ -110,7 +123,7 @@ def check_last_capture(vault: Vault) -> None:
 
 def restore(vault: Vault) -> int:
     """Put back what is lost, and return how many."""
-    (census := Census(vault)).read_stream()
+    (census := Census(vault)).read_stream(only_copied_days=True)
     return put_back(vault, census, ledger.everything(vault.store))
 
 
@@ -133,8 +146,8 @@ def put_back(vault: Vault, census: Census, filed: Mapping[str, str]) -> int:
 def _lost(vault: Vault, census: Census, filed: Mapping[str, str]) -> list[Capture]:
     """Each under an id that is free. Copies that are no longer wanted are dropped on the way."""
     at_home, lost = is_home(vault), list[Capture]()
-    copied = (id_of(name) for names in census.copied.values() for name in names)
-    edited = edited_among(copied, (*census.waiting, *census.streamed))
+    copied = {id_of(name) for names in census.copied.values() for name in names}
+    edited, being_edited = edited_among(copied, census.streamed), edited_among(copied, census.waiting)
 
     def is_spare(identity: str) -> bool:
         # `forget` cannot reach another machine, so that keeps only what the home has yet to copy.
@@ -151,7 +164,7 @@ def _lost(vault: Vault, census: Census, filed: Mapping[str, str]) -> list[Captur
             item = item._replace(id=census.twin(item) or item.id)
             if is_spare(item.id) or (not at_home and vault.now() - item.captured > _KEPT_AWAY_FROM_HOME):
                 spare.add(name)
-            elif item.id not in census.streamed and item.id not in census.waiting:
+            elif not any(item.id in held for held in (census.streamed, census.waiting, being_edited)):
                 lost.append(item)
         if spare:
             copies.drop(vault, day, spare)
@@ -159,11 +172,12 @@ def _lost(vault: Vault, census: Census, filed: Mapping[str, str]) -> list[Captur
 
 
 def _arrivals_on_page(path: str, data: bytes) -> list[str]:
-    """A capture's own file, moved out of the inbox by hand, counts as its page."""
     text = plain_text(data)
     if "\ncheck: " in front_matter(text) and (own := parse_capture(path, data, datetime.now(UTC))):
         return [arrival(own)]
-    return [arrival(entry.capture) for entry in stream.parse_page(path, text)]
+    # A person's note may have quotations with block ids of its own.
+    is_page = stream.day_of(path) or '"captured":' in text
+    return [arrival(entry.capture) for entry in stream.parse_page(path, text)] if is_page else []
 
 
 def _tell(vault: Vault, restored: list[Capture]) -> None:

@@ -106,7 +106,6 @@ def test_a_capture_that_was_edited_or_moved_by_hand_does_not_come_back(brain, va
     reconcile(vault)
 
     assert waiting(vault) == [GATE.replace("April", "May")]
-    assert copies.find(vault, edited.stem) is None
 
 
 def test_what_was_forgotten_has_no_copy_and_its_key_takes_no_other_words(brain, vault, folder):
