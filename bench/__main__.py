@@ -4,13 +4,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-_NOT_BENCHMARKS = {"__main__", "significance_fit"}
-
 sources = sorted(Path(__file__).parent.glob("*.py"))
 names = [
-    path.stem
-    for path in sources
-    if '__name__ == "__main__"' in path.read_text() and path.stem not in _NOT_BENCHMARKS
+    path.stem for path in sources if '__name__ == "__main__"' in path.read_text() and path.stem != "__main__"
 ]
 names += [path.parent.name for path in Path(__file__).parent.glob("*/__main__.py")]
 names += ["chaos --store folder"]

@@ -1,1 +1,1 @@
-"""What agents need around the vault: transcripts, the significance filter, advisors and git."""
+"""Conversations with agents: transcripts, exchanges and recall."""

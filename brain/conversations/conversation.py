@@ -1,36 +1,55 @@
-"""What hooks capture from one conversation, and how far they have got.
+"""One conversation's events, stored as exchanges. The hooks use it, and so can anything that reads old transcripts.
 
-The bookmark only saves time. A capture's id follows from its words, so reading everything again adds nothing.
+An exchange's id follows from its prompt's place in the transcript, so reading anything again adds nothing.
 """
 
-import json
 import os
 import time
-from collections.abc import Iterable
-from datetime import datetime
-from typing import BinaryIO
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
+from typing import BinaryIO, NamedTuple
 
 from ...schemas.capture import Capture
 from ...schemas.errors import BadInput, NotFound, Unavailable
-from ..base.ids import digest, short_id
-from ..pages.brief_lines import CLOSING, OPENING
+from ..base.ids import short_id
+from ..base.locks import file_lock
+from ..base.progress import beat
 from ..text.dates import parse_moment
-from ..text.encoding import unix_lines
+from ..text.encoding import printable, unix_lines
 from ..text.secrets import mask_secrets
 from ..vault import Vault
-from ..vault.captures import inbox
+from ..vault.captures import inbox, ledger
+from ..vault.captures.exchange import TAKEN_BACK, Exchange, Turn, render_exchange
 from ..vault.captures.intake import make_capture
-from ..vault.vault import local_store
-from .echoes import Echoes
-from .open_work import OpenWork
-from .significance import Finding, significant
-from .transcript import PERSON, VAULT, Reader, Turn
+from .bookmark import Bookmark
+from .chains import Chain, Stored, checksum, part_id
+from .pastes import shortened
+from .private import request_not_to_keep, without_private, without_repeats
+from .transcripts import READERS
+from .transcripts.reader import Edited, Event, Reader, Rewound, Said
+from .typed import without_ours
 
-_BATCH = 200
+_BATCH = 100
 _STRANGE_ROWS = 5
-_KEPT_SECONDS = 30 * 86400
-_MOST_FROM_A_MESSAGE = 40
-_LONGEST_MESSAGE = 200_000
+_LONGEST_TURN = 180_000
+_MOST_PATHS = 200
+
+
+class Origin(NamedTuple):
+    """Where a conversation took place."""
+
+    client: str
+    session: str
+    """The client's own id for it."""
+    agent: str
+    project: str | None = None
+    root: str | None = None
+    """The top of the working tree."""
+
+    @property
+    def conversation(self) -> str:
+        return short_id(self.client, self.session)
 
 
 def run_name(started: datetime) -> str:
@@ -38,30 +57,29 @@ def run_name(started: datetime) -> str:
     return f"{started:%Y-%m-%dT%H:%M:%S}"
 
 
+@contextmanager
+def open_conversation(vault: Vault, origin: Origin) -> Iterator["Conversation"]:
+    """What it was given is stored when the block ends. One process at a time has a conversation open."""
+    bookmark = Bookmark(vault, origin.conversation)
+    with file_lock(bookmark.lock, "storing a conversation", wait=25):
+        bookmark.load()
+        conversation = Conversation(vault, origin, bookmark)
+        yield conversation
+        conversation.store()
+
+
 class Conversation:
-    def __init__(self, vault: Vault, session: str, *, agent: str, client: str, project: str | None) -> None:
-        self._vault, self._labels = vault, {"agent": agent, "project": project}
-        self._client, self._open_work = client, OpenWork(vault, project)
-        self._shelf, self._name = local_store(vault.location, "conversations"), short_id(client, session)
-        try:
-            saved = json.loads(self._shelf.read(self._name) or b"")
-            self._run, self._offset, self._seal = saved["run"], int(saved["offset"]), saved["seal"]
-            self._echoes = Echoes(saved["echoes"])
-        except (ValueError, KeyError, TypeError):
-            self._run, self._offset, self._seal, self._echoes = None, 0, "", Echoes()
+    def __init__(self, vault: Vault, origin: Origin, bookmark: Bookmark) -> None:
+        self._vault, self._origin, self._bookmark = vault, origin, bookmark
+        self._stored = Stored(vault)
+        self._chain = Chain(*bookmark.chain) if bookmark.chain else None
+        self._chains = {self._chain.first: self._chain} if self._chain else {}
+        self._rewound: dict[str, datetime] = {}
+        self._forgotten: set[str] = set()
+        self._latest = vault.now()
 
-    def is_first(self, caller: str) -> bool:
-        """Of several hooks that a client runs for one conversation, only the first to ask is told yes."""
-        self._shelf.create(marker := f"{self._name}.first", caller.encode())
-        return self._shelf.read(marker) == caller.encode()
-
-    def briefed(self, brief: str) -> None:
-        self._run = self._run or run_name(self._vault.now())
-        self._echoes.add(brief)
-        self.save()
-
-    def read_transcript(self, path: str, seconds: float, *, expected: bool) -> None:
-        """Capture what was added since the last call. After `seconds`, the rest is left for the next.
+    def read_transcript(self, path: str, *, seconds: float = float("inf"), expected: bool = True) -> None:
+        """Take in what was added since the last time. After `seconds`, the rest is left for the next.
 
         A conversation in which nothing was said has no transcript, so its absence matters only if `expected`.
         """
@@ -75,95 +93,161 @@ class Conversation:
         except OSError as error:
             raise Unavailable(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
 
-    def hear(self, turns: Iterable[Turn]) -> None:
-        if captures := [capture for turn in turns for capture in self._captures(turn)]:
-            inbox.store_captures(self._vault, captures)
+    def hear(self, events: Iterable[Event], *, in_order: bool = True) -> None:
+        """`in_order` says that what follows a prompt is the whole of its exchange so far."""
+        for event in events:
+            match event:
+                case Said(opens=identity) if identity:
+                    self._open(identity, in_order)
+                    self._said(event)
+                case Said():
+                    self._said(event)
+                case Edited(path, call) if self._chain and not self._bookmark.muted:
+                    if len(self._chain.edited) < _MOST_PATHS or call in self._chain.edited:
+                        self._edited(self._chain, path, call)
+                case Rewound(exchanges):
+                    for identity in exchanges:
+                        self._chains.pop(identity, None)
+                        self._rewound[identity] = self._latest
+                    self._chain = None
 
-    def save(self) -> None:
-        saved = {"run": self._run, "offset": self._offset, "seal": self._seal, "echoes": self._echoes.saved()}
-        if (data := json.dumps(saved).encode()) != self._shelf.read(self._name):
-            self._shelf.put(self._name, data)
+    def hear_last_reply(self, text: str) -> None:
+        """The reply as a hook was told it. The transcript may have it already, or get it later."""
+        heard = [turn.text for turn, _ in self._chain.heard.values()][-9:] if self._chain else []
+        words = self._kept(Said("agent", text))
+        if "".join(words.split()) not in "".join("".join(heard).split()):
+            known = self._chain and checksum("agent" + words) in self._chain.known
+            self._said(Said("agent", text))
+            self._bookmark.early = self._bookmark.early if known else checksum(words)
 
-    def drop_old_bookmarks(self) -> None:
-        for entry in list(self._shelf.walk()):
-            if time.time() - entry.modified > _KEPT_SECONDS:
-                self._shelf.discard(entry.path)
+    def store(self) -> None:
+        """Store what has been heard, and only then move the bookmark."""
+        captures = list[Capture]()
+        for chain in self._chains.values():
+            if not _is_bare_command(chain):
+                for number, exchange, at in chain.new_parts(self._stored, self._latest):
+                    continues = chain.first if number else None
+                    captures.append(self._capture(part_id(chain.first, number), exchange, at, continues))
+        for first, at in self._rewound.items():
+            if ((part := self._stored.part(first)) and part.turns) or (
+                not part and not self._vault.reachable
+            ):
+                marker = self._capture(short_id(first, "rewound"), TAKEN_BACK, at, first)
+                captures.append(marker._replace(replaces=first))
+        if captures:
+            start = datetime.now(self._vault.zone)  # `captured` keeps their order within a second.
+            timed = [
+                item._replace(captured=start + timedelta(microseconds=n)) for n, item in enumerate(captures)
+            ]
+            inbox.store_captures(self._vault, timed)
+        self._chains = {self._chain.first: self._chain} if self._chain else {}
+        self._rewound = {}
+        self._bookmark.chain = self._chain.saved() if self._chain else []
+        self._bookmark.save()
 
     def _read(self, file: BinaryIO, deadline: float, too_strange: int) -> None:
-        start = offset = self._offset if _seal(file, self._offset) == self._seal else 0
-        file.seek(start)
-        reader, pending = Reader(), list[Turn]()
+        bookmark = self._bookmark
+        bookmark.seek(file)
+        start = offset = bookmark.offset
+        reader = READERS[self._origin.client](self._origin.session, bookmark.prompts)
+        if not start:
+            with suppress(Unavailable):
+                self._forgotten = ledger.forgotten(self._vault.store) if self._vault.reachable else set()
         while (line := file.readline()) and time.monotonic() < deadline:
-            turns = reader.turns(line)
-            if turns is None and not line.endswith(b"\n"):
+            events = reader.read(line)
+            if events is None and not line.endswith(b"\n"):
                 break
             offset += len(line)
-            pending += turns or ()
-            if len(pending) >= _BATCH:
-                self._advance(pending, file, offset)
-                self.save()
-                pending = []
+            self.hear(events or ())
+            if len(self._chains) > _BATCH:
+                self._advance(reader, file, offset)
+                self.store()
+                beat()
         if not start and not reader.understood and reader.strange >= too_strange:
             raise BadInput(
                 f"No turn of {file.name} could be read, so its format may have changed. Upgrade nightclerk."
             )
-        self._advance(pending, file, offset)
+        self._advance(reader, file, offset)
 
-    def _advance(self, turns: list[Turn], file: BinaryIO, offset: int) -> None:
-        self.hear(turns)
-        self._offset, self._seal = offset, _seal(file, offset)
+    def _advance(self, reader: Reader, file: BinaryIO, offset: int) -> None:
+        self._bookmark.prompts = reader.prompts
+        self._bookmark.advance(file, offset)
 
-    def _captures(self, turn: Turn) -> list[Capture]:
-        if turn.speaker == VAULT:
-            self._echoes.add(turn.text)
-            return []
-        self._echoes.add(turn.text.partition(OPENING)[2].partition(CLOSING)[0])
-        now, from_person = self._vault.now(), turn.speaker == PERSON
-        occurred = _moment(turn.at, now)
-        self._run = self._run or run_name(occurred)
-        # An assistant's last words arrive twice, and only once with their time.
-        day = occurred.date().isoformat() if from_person else ""
-        message = mask_secrets(unix_lines(turn.text[:_LONGEST_MESSAGE]))
-        return [
-            make_capture(
-                {
-                    **self._labels,
-                    "text": text,
-                    "key": short_id("hook", self._labels["project"] or "", day, *text.split()),
-                    "run": self._run,
-                    "at": occurred.isoformat(),
-                    "type": kind,
-                    "source": f"{self._client}: {turn.speaker}",
-                },
-                now,
-            )
-            for text, kind in self._findings(message, from_person)[:_MOST_FROM_A_MESSAGE]
-        ]
+    def _open(self, identity: str, in_order: bool) -> Chain:
+        if identity not in self._chains:
+            self._chains[identity] = Chain(identity)
+            self._chains[identity].from_start = in_order
+        self._chain = self._chains[identity]
+        self._rewound.pop(identity, None)
+        if self._bookmark.muted == "exchange":
+            self._bookmark.muted = ""
+        self._bookmark.private = [words for words in self._bookmark.private[-50:] if words] + [[]]
+        return self._chain
 
-    def _findings(self, message: str, from_person: bool) -> list[Finding]:
-        found = significant(message, from_person=from_person)
-        # An ending repeats its task's words, which the brief showed, so only the very same words are an echo.
-        new = [item for item in found if not self._echoes.repeats(item.text, exactly=from_person)]
-        endings = [
-            Finding(text, None)
-            for text in self._open_work.endings(message)
-            if not any(text in item.text for item in new) and not self._echoes.repeats(text, exactly=True)
-        ]
-        for item in new:
-            if item.type == "task":
-                self._open_work.add(item.text)
-        return new + endings
+    def _said(self, said: Said) -> None:
+        bookmark = self._bookmark
+        if not said.text.strip():
+            return
+        self._latest = _moment(said.at, self._vault.now())
+        bookmark.run = bookmark.run or run_name(self._latest)
+        if not (text := self._kept(said)) or bookmark.muted:
+            return
+        if said.speaker == "agent" and checksum(text) == bookmark.early:
+            bookmark.early = ""
+            return
+        chain = self._chain or self._open(short_id("reply", self._origin.conversation, text), True)
+        chain.heard.setdefault(checksum(said.speaker + text), (Turn(said.speaker, text), self._latest))
+
+    def _kept(self, said: Said) -> str:
+        """The words as they are stored. Secrets are masked before any cut, which could split one."""
+        bookmark = self._bookmark
+        text, private = without_private(printable(unix_lines(without_ours(said.text))))
+        *earlier, current = bookmark.private or [[]]
+        if said.speaker == "person":
+            bookmark.private = [*earlier, sorted({*current, *private})]
+        else:
+            # In answer to it, one private word gives it away. Later, a common word may come by chance.
+            for words, least in (*((words, (len(words) + 1) // 2) for words in earlier), (current, 1)):
+                text = without_repeats(text, words, least=least) if words else text
+        text = mask_secrets(text)
+        if self._forgotten:
+            from .fragments import without_forgotten
+
+            projects = {self._origin.project or "", os.path.basename(self._origin.root or "")}
+            day = self._latest.date().isoformat() if said.speaker == "person" else ""
+            text = without_forgotten(text, self._forgotten, projects, day)
+        text = shortened(text, find_pastes=said.speaker == "person").strip("\n").rstrip()
+        if said.speaker == "person" and (request := request_not_to_keep(text)):
+            bookmark.muted = "conversation" if request.whole_conversation else bookmark.muted or "exchange"
+        if len(text) > _LONGEST_TURN:
+            text = f"{text[: _LONGEST_TURN - 20_000]}\n[… {len(text) - _LONGEST_TURN} characters]\n{text[-20_000:]}"
+        return text
+
+    def _edited(self, chain: Chain, path: str, call: str) -> None:
+        inside = f"{self._origin.root}/" if self._origin.root else ""
+        path = printable(path.removeprefix(inside)[:300])
+        if not path or path not in chain.edited.values():
+            chain.edited[call or path] = path
+
+    def _capture(self, identity: str, exchange: Exchange, at: datetime, continues: str | None) -> Capture:
+        origin = self._origin
+        fields = {"key": identity, "text": render_exchange(exchange), "at": at.isoformat()}
+        labels = {"agent": origin.agent, "project": origin.project, "run": self._bookmark.run or None}
+        made = make_capture(
+            {**fields, **labels, "type": "exchange", "source": origin.client}, self._vault.now()
+        )
+        return made._replace(conversation=origin.conversation, continues=continues)
 
 
-def _moment(written: str | None, now: datetime) -> datetime:
+def _is_bare_command(chain: Chain) -> bool:
+    """A client's own command, such as `/model opus`, which the agent never answers."""
+    texts = [turn.text for turn, _ in chain.heard.values()]
+    return not chain.parts and len(texts) == 1 and texts[0].startswith("/") and len(texts[0].split()) < 3
+
+
+def _moment(written: str, now: datetime) -> datetime:
     assert now.tzinfo is not None
     try:
         return min(now, parse_moment(written, now.tzinfo).astimezone(now.tzinfo)) if written else now
     except BadInput:
         return now
-
-
-def _seal(file: BinaryIO, offset: int) -> str:
-    """Tells whether the file is still the one that was read up to `offset`, and leaves it there."""
-    file.seek(max(0, offset - 4096))
-    return digest(file.read(min(offset, 4096)))

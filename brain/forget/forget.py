@@ -15,11 +15,11 @@ from ..store.base import INTERNAL
 from ..vault import Vault
 from ..vault.captures import inbox, ledger, stream
 from ..vault.captures.capture_file import parse_capture, render_capture
-from ..vault.captures.intake import enclosing_project
 from ..vault.changes import log
 from ..vault.changes.commit import settled
 from ..vault.changes.packs import is_compressed
 from ..vault.layout import internal, is_markdown
+from ..vault.repositories import repository_root
 from .past import rewrite_past
 from .scrubbing import Scrubber
 from .traces import Traces, odd_tokens
@@ -171,7 +171,7 @@ def _out_of_reach(
     repeats = (item.id for item in others if any(part in item.text.casefold() for part in (whole, *tokens)))
     if ids := list(dict.fromkeys(repeats)):
         yield f"Other captures repeat part of it: {', '.join(ids[:20])}. Forget those too if they hold the secret."
-    if vault.store.root and (repository := enclosing_project(vault.store.root)):
+    if vault.store.root and (repository := repository_root(vault.store.root)):
         yield f"The history of the git repository {repository}, and its clones. Rewrite it with git filter-repo."
     yield "Temporal's history, if the capture was sent through Temporal or a failure quoted it, until that expires."
     yield "Backups, synced copies, other machines' indexes until they next run, and whoever has read it."

@@ -18,7 +18,9 @@ def parser() -> argparse.ArgumentParser:
         "nightclerk hook stop --client claude-code",
     )
     arguments.add_argument(
-        "event", choices=hooks.EVENTS, help="start prints the brief; stop and end capture what is new."
+        "event",
+        choices=hooks.EVENTS,
+        help="start prints the brief, prompt what bears on a prompt; stop and end capture what is new.",
     )
     arguments.add_argument("--client", choices=CLIENTS, default=CLIENTS[0], help=f"Default: {CLIENTS[0]}.")
     return arguments

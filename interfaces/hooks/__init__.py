@@ -1,64 +1,63 @@
-"""What an agent's client runs at the start of a conversation and after each turn."""
+"""What an agent's client runs at the start of a conversation, on each prompt and after each turn."""
 
 import os
 import sys
 from contextlib import suppress
 
-from ...brain.brief import make_brief
-from ...brain.conversations.conversation import Conversation
+from ...brain.conversations.bookmark import Bookmark
+from ...brain.conversations.conversation import Origin, open_conversation
+from ...brain.conversations.private import without_private
+from ...brain.conversations.transcripts.reader import Edited, Said
+from ...brain.conversations.typed import typed_words
 from ...brain.pages.brief_lines import CLOSING, OPENING
 from ...brain.store import open_store
 from ...brain.vault import Vault, health
 from ...brain.vault.agent_options import agent_options
-from ...brain.vault.captures.intake import enclosing_project
+from ...brain.vault.projects import project_name
+from ...brain.vault.repositories import find_repository
 from ...brain.vault.vault import find_location
+from ...schemas.context import DEFAULT_BUDGET
 from ...schemas.errors import NightclerkError
-from .clients import Call, context_reply
+from .clients import MOST_BYTES, Call, context_reply
 
-EVENTS = ("start", "stop", "end")
+EVENTS = ("start", "prompt", "stop", "end")
 IGNORE_FILE = ".nightclerk-ignore"
 _READING_SECONDS = {"stop": 20, "end": 5}
+_LOSSES = {"start": "no memory was loaded", "prompt": "nothing was recalled"}
 
 
 def handle(event: str, call: Call, location: str | None, agent: str | None) -> str:
-    """What to print, which is nothing unless `event` is "start"."""
-    if any(os.path.exists(os.path.join(folder, IGNORE_FILE)) for folder in _enclosing(call.folder)):
+    """What to print, which is nothing after a turn."""
+    repository = find_repository(call.folder)
+    folders = {*_enclosing(call.folder), *(_enclosing(repository.home) if repository else ())}
+    if any(os.path.exists(os.path.join(folder, IGNORE_FILE)) for folder in folders):
         return ""
     vault = Vault.open(location, offline=True)
-    options, project = agent_options(vault), enclosing_project(call.folder)
-    ignored = {os.path.realpath(os.path.expanduser(name)) for name in options.ignore_projects if "/" in name}
-    if project in options.ignore_projects or not ignored.isdisjoint(_enclosing(call.folder)):
+    options = agent_options(vault)
+    names = {os.path.basename(repository.root), repository.name} if repository else set()
+    paths = {os.path.realpath(os.path.expanduser(name)) for name in options.ignore_projects if "/" in name}
+    if not names.isdisjoint(options.ignore_projects) or not paths.isdisjoint(folders):
         return ""
-    agent = agent or call.client
-
-    def open_conversation() -> Conversation:
-        return Conversation(vault, call.session, agent=agent, client=call.client, project=project)
-
+    # Codex sends a prompt apart from its reply, so it is lost unless it is stored now or is in a transcript.
+    is_unwritten = call.client == "codex" and not os.path.isfile(call.transcript or "")
+    stores = event in _READING_SECONDS or (event == "prompt" and (is_unwritten or not call.transcript))
+    project = project_name(vault, repository, register=stores) if repository else None
+    if project in options.ignore_projects:
+        return ""
+    origin = Origin(call.client, call.session, agent or call.client, project, repository and repository.root)
     if event == "start":
-        brief = make_brief(vault, agent=agent, project=project).text
-        with suppress(NightclerkError):  # A state folder that cannot be written must not cost the brief.
-            conversation = open_conversation()
-            if call.client == "cursor" and call.session and not conversation.is_first(call.installed_for):
-                return ""
-            conversation.briefed(brief)
-        for shown in (name for name in EVENTS if _failed(name) in brief):
-            health.clear(vault, f"hook-{shown}")
-        return context_reply(call.client, brief)
-    conversation = open_conversation()
+        return _start(vault, call, origin)
     try:
-        if call.transcript:
-            expected = event == "stop" and not call.turns
-            conversation.read_transcript(call.transcript, _READING_SECONDS[event], expected=expected)
-    finally:  # A transcript that cannot be read must not cost the rest.
-        conversation.hear(call.turns)
-        conversation.save()
+        if stores:
+            _store(vault, event, call, origin)
+    finally:
         if options.git_commit and event == "stop":
             from ...brain.admin.git import commit_to_git
 
-            commit_to_git(vault, f"Save a turn of {agent}", seconds=8)
+            commit_to_git(vault, f"Save a turn of {origin.agent}", seconds=8)
     if event == "end":
-        conversation.drop_old_bookmarks()
-    return ""
+        Bookmark(vault, origin.conversation).drop_old_ones()
+    return _recall(vault, call, origin) if event == "prompt" else ""
 
 
 def fail(event: str, client: str, location: str | None, error: Exception) -> str:
@@ -67,15 +66,69 @@ def fail(event: str, client: str, location: str | None, error: Exception) -> str
     message = f"{_failed(event)} {cause} `nightclerk doctor` checks the set-up."
     print(f"nightclerk: {message}", file=sys.stderr)
     if event == "start":
-        return context_reply(client, f"{OPENING}\n\n## Warnings\n- {message[:1000]}\n\n{CLOSING}")
+        return context_reply(client, event, f"{OPENING}\n\n## Warnings\n- {message[:1000]}\n\n{CLOSING}")
     with suppress(Exception):
         health.report_locally(open_store(find_location(location)).location, f"hook-{event}", message)
     return ""
 
 
+def _start(vault: Vault, call: Call, origin: Origin) -> str:
+    with suppress(NightclerkError):  # A state folder that cannot be written must not cost the brief.
+        if call.client == "cursor" and call.session:
+            if not Bookmark(vault, origin.conversation).is_first("start", call.installed_for):
+                return ""
+    return context_reply(call.client, "start", _brief(vault, origin))
+
+
+def _brief(vault: Vault, origin: Origin) -> str:
+    from ...brain.brief import make_brief
+
+    budget, most = DEFAULT_BUDGET, MOST_BYTES.get(origin.client, sys.maxsize)
+    while True:
+        brief = make_brief(vault, agent=origin.agent, project=origin.project, budget=budget).text
+        if (size := len(brief.encode())) <= most:
+            break
+        budget = int(budget * 0.97 * most / size)
+    for shown in (name for name in EVENTS if _failed(name) in brief):
+        health.clear(vault, f"hook-{shown}")
+    return brief
+
+
+def _recall(vault: Vault, call: Call, origin: Origin) -> str:
+    prompt = without_private(typed_words(call.prompt))[0]
+    if not prompt or call.client == "cursor":  # Cursor takes no context with a prompt.
+        return ""
+    from .recall import recall_text
+
+    text = recall_text(
+        vault, prompt, agent=origin.agent, project=origin.project, conversation=origin.conversation, seconds=8
+    )
+    return context_reply(call.client, "prompt", text) if text else ""
+
+
+def _store(vault: Vault, event: str, call: Call, origin: Origin) -> None:
+    """From the transcript where there is one. The payload adds a last reply that it does not have yet."""
+    failure, has_transcript = None, os.path.isfile(call.transcript or "")
+    with open_conversation(vault, origin) as conversation:
+        if call.transcript and event != "prompt":
+            expected = event == "stop" and not (call.prompt or call.reply)
+            try:
+                conversation.read_transcript(
+                    call.transcript, seconds=_READING_SECONDS[event], expected=expected
+                )
+            except NightclerkError as error:  # A transcript that cannot be read must not cost the rest.
+                failure, has_transcript = error, False
+        if not has_transcript and (prompt := typed_words(call.prompt)):
+            conversation.hear([Said("person", prompt, opens=call.exchange)], in_order=False)
+        if call.reply and not (has_transcript and call.client == "gemini"):
+            conversation.hear_last_reply(call.reply)
+        conversation.hear([Edited(call.edited)] if call.edited else [])
+    if failure:
+        raise failure
+
+
 def _failed(event: str) -> str:
-    loss = "no memory was loaded" if event == "start" else "a conversation may not have been captured"
-    return f"The {event} hook failed, so {loss}:"
+    return f"The {event} hook failed, so {_LOSSES.get(event, 'a conversation may not have been captured')}:"
 
 
 def _enclosing(folder: str) -> list[str]:

@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING
 
 from ...brain.brief import make_brief
-from ...brain.vault.captures.intake import enclosing_project
+from ...brain.vault.projects import project_of
 from ...schemas.context import DEFAULT_BUDGET, Brief
 from .base import Verbs
 
@@ -20,8 +20,9 @@ class AgentVerbs(Verbs):
 
         `project`, by default the name of the enclosing git repository, puts that project's notes first.
         """
-        project = enclosing_project(os.curdir) if project is None else project
-        return make_brief(self._readable_vault, agent=agent or self.agent, project=project, budget=budget)
+        vault = self._readable_vault
+        project = project_of(vault, os.curdir) if project is None else project
+        return make_brief(vault, agent=agent or self.agent, project=project, budget=budget)
 
     def new_agent(self, name: str, *, role: str | None = None) -> "NewAdvisor":
         """Give an advisor its role, board, hub and history pages. It only adds, and can be repeated.

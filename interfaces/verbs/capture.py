@@ -8,8 +8,9 @@ from typing import Any
 from ...brain.base.telemetry import current_trace
 from ...brain.vault import Vault
 from ...brain.vault.captures import inbox
-from ...brain.vault.captures.intake import enclosing_project, read_jsonl
+from ...brain.vault.captures.intake import read_jsonl
 from ...brain.vault.captures.restoring import check_last_capture
+from ...brain.vault.projects import project_of
 from ...schemas.capture import Batch, Receipt
 from .base import Verbs
 
@@ -45,25 +46,24 @@ class CaptureVerbs(Verbs):
             "source": source,
             "replaces": replaces,
         }
-        return inbox.capture(self._vault_for_capture, {**self._capture_defaults(given), "text": text})
+        vault = self._vault_for_capture
+        return inbox.capture(vault, {**self._capture_defaults(vault, given), "text": text})
 
     def capture_many(self, captures: Iterable[Mapping[str, Any]], **defaults: Any) -> Batch:
         """Each has `text` and any arguments of `capture`. The good ones are stored, and the bad ones named."""
-        return inbox.capture_many(
-            self._vault_for_capture, enumerate(captures, 1), self._capture_defaults(defaults)
-        )
+        vault = self._vault_for_capture
+        return inbox.capture_many(vault, enumerate(captures, 1), self._capture_defaults(vault, defaults))
 
     def capture_jsonl(self, lines: str, **defaults: Any) -> Batch:
         """Like `capture_many`, from JSON lines."""
-        return inbox.capture_many(
-            self._vault_for_capture, read_jsonl(lines), self._capture_defaults(defaults)
-        )
+        vault = self._vault_for_capture
+        return inbox.capture_many(vault, read_jsonl(lines), self._capture_defaults(vault, defaults))
 
-    def _capture_defaults(self, given: Mapping[str, Any]) -> dict[str, Any]:
+    def _capture_defaults(self, vault: Vault, given: Mapping[str, Any]) -> dict[str, Any]:
         chosen = {name: value for name, value in given.items() if value is not None}
         return {
             "agent": self.agent,
-            "project": enclosing_project(os.curdir),
+            "project": None if "project" in chosen else project_of(vault, os.curdir, register=True),
             "trace": current_trace(),
             **chosen,
         }

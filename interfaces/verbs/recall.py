@@ -46,15 +46,15 @@ class RecallVerbs(Verbs):
         With no model there is no note, and the citations are the closest passages.
         """
         from ...brain.ask import add_research, research
-        from ...brain.vault.captures.intake import enclosing_project
         from ...brain.vault.changes.retry import commit_afresh
+        from ...brain.vault.projects import project_of
         from ...brain.vault.scope import Scope
         from ...workers.client.relay import commit_anywhere
 
         if not topic.strip():
             raise BadInput("The topic is empty. Say what to research.")
-        project = enclosing_project(os.curdir) if project is None else project
         vault = self._readable_vault
+        project = project_of(vault, os.curdir) if project is None else project
         found = research(vault, topic, Scope(self.agent, project or None))
         saved: list[str] = []
 

@@ -28,6 +28,10 @@ class Exchange(NamedTuple):
         return [turn.text for turn in self.turns if turn.speaker == speaker]
 
 
+TAKEN_BACK = Exchange((Turn("agent", "(The person took this exchange back.)"),))
+"""What a part says that `replaces` the exchange that it continues."""
+
+
 def render_exchange(exchange: Exchange) -> str:
     """The capture's text. A line of a turn that looks like one of our labels gets a backslash."""
     blocks = [

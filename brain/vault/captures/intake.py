@@ -1,7 +1,6 @@
 """What a caller sent, checked and turned into a capture. Every capture path comes through here."""
 
 import json
-import os
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 from typing import Any
@@ -86,15 +85,6 @@ def read_jsonl(text: str) -> Iterator[tuple[int, Any]]:
                 yield number, BadInput(f"It is not JSON ({error.msg}, at column {error.colno}). {advice}")
             except (RecursionError, ValueError):
                 yield number, BadInput("It nests too deeply or holds a huge number. Send a flat object.")
-
-
-def enclosing_project(folder: str) -> str | None:
-    """The name of the git repository around `folder`."""
-    folder = os.path.abspath(folder)
-    while not os.path.exists(os.path.join(folder, ".git")):
-        if folder == (folder := os.path.dirname(folder)):
-            return None
-    return os.path.basename(folder) or None
 
 
 def _words(value: Any) -> str:

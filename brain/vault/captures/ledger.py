@@ -30,6 +30,12 @@ def everything(store: Store) -> dict[str, str]:
     return {name: page for entry in store.walk(internal("ledger")) for name, page in _read(store, entry.path)}
 
 
+def forgotten(store: Store) -> set[str]:
+    shards = (store.read(entry.path) or b"" for entry in store.walk(internal("ledger")))
+    ends = ((lines, found.start()) for lines in shards for found in re.finditer(rb"\t\r?\n", lines))
+    return {lines[lines.rfind(b"\n", 0, end) + 1 : end].decode("utf-8", "replace") for lines, end in ends}
+
+
 def record(store: Store, pages: Mapping[str, str]) -> None:
     """Add to the ledger; a later line wins. The caller holds the vault lock. Repeating it adds nothing."""
     known = look_up(store, pages)

@@ -1,0 +1,72 @@
+"""How far a conversation has been read. It holds offsets and checksums, never words."""
+
+import json
+import os
+import time
+from typing import Any, BinaryIO
+
+from ..base.ids import digest
+from ..vault import Vault
+from ..vault.vault import local_store
+
+_KEPT_SECONDS = 30 * 86400
+
+
+class Bookmark:
+    """Losing one costs only time: the transcript is read again, and what the vault has is not stored twice."""
+
+    def __init__(self, vault: Vault, conversation: str) -> None:
+        self._shelf, self._name = local_store(vault.location, "conversations"), f"{conversation}.json"
+        self.lock = os.path.join(self._shelf.location, f"{conversation}.lock")
+        self.run = self.seal = ""
+        self.offset = 0
+        self.early = ""
+        """The checksum of a reply that was stored before the transcript had it."""
+        self.muted = ""
+        """What the person asked us not to keep: the "exchange", the "conversation", or nothing."""
+        self.prompts: list[list[str]] = []
+        self.private: list[list[int]] = []
+        """Checksums of the private words of each exchange that had some, and last of the current one."""
+        self.chain: list[Any] = []
+
+    def load(self) -> None:
+        try:
+            saved = dict(json.loads(self._shelf.read(self._name) or b"{}"))
+        except (ValueError, TypeError):
+            return
+        if {name: type(value) for name, value in saved.items()} == {
+            name: type(value) for name, value in self._fields().items()
+        }:
+            vars(self).update(saved)
+
+    def save(self) -> None:
+        if (data := json.dumps(self._fields()).encode()) != self._shelf.read(self._name):
+            self._shelf.put(self._name, data)
+
+    def seek(self, file: BinaryIO) -> None:
+        """Go to the first row that has not been read, or to the start of a file that is no longer the same."""
+        if self.offset and _seal(file, self.offset) != self.seal:
+            self.offset, self.prompts, self.muted = 0, [], ""
+        file.seek(self.offset)
+
+    def advance(self, file: BinaryIO, offset: int) -> None:
+        self.offset, self.seal = offset, _seal(file, offset)
+
+    def is_first(self, purpose: str, caller: str) -> bool:
+        """Of several hooks that a client runs for one conversation, only the first to ask is told yes."""
+        self._shelf.create(marker := f"{self._name}.{purpose}", caller.encode())
+        return self._shelf.read(marker) == caller.encode()
+
+    def drop_old_ones(self) -> None:
+        for entry in list(self._shelf.walk()):
+            if time.time() - entry.modified > _KEPT_SECONDS:
+                self._shelf.discard(entry.path)
+
+    def _fields(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name[0] != "_" and name != "lock"}
+
+
+def _seal(file: BinaryIO, offset: int) -> str:
+    """Tells whether the file is still the one that was read up to `offset`, and leaves it there."""
+    file.seek(max(0, offset - 4096))
+    return digest(file.read(min(offset, 4096)))

@@ -1,0 +1,70 @@
+"""What the person asks not to be kept, and an agent's repetition of it."""
+
+import re
+from binascii import crc32
+from typing import NamedTuple
+
+from ..text.fences import without_fenced
+from ..text.sentences import split_sentences
+from ..text.stop_words import STOP_WORDS
+
+_SPAN = r"(?is)(?<!`)<private>(.*?)(?:</private>|\Z)"
+_NOT = r"\b(?:do not|don['’]?t|never|not to) "
+_THIS = r"(?:any of )?(?:this|that|it|the following|what follows|the next bit)"
+_WHAT = r"(?P<what>message|prompt|conversation|chat|session|exchange|part|bit|one)"
+_WHERE = (
+    r"(?:anywhere|(?:to|in|into) (?:your |the |my |long-term )*(?:memory|memories|vault|notes|nightclerk))"
+)
+_END = r"(?=[ ,]*(?:please|ok|okay)? *(?:[:;,.!?)\n—–]|- |but\b|$))"
+_REQUEST = (
+    rf"{_NOT}(?:save|store|record|capture|keep|log|put|write|add) {_THIS}(?: \w+)? {_WHERE}{_END}"
+    rf"|{_NOT}(?:save|store|record|capture|keep|log|remember) this {_WHAT}{_END}"
+    rf"|{_NOT}(?:remember|memori[sz]e) (?:any of )?(?:this|the following) *(?:[:,—–]|- )"
+    rf"|(?:^|[.!?(,] *|please )(?:do not|don['’]?t) (?:save|store|record|remember|memori[sz]e) "
+    rf"(?:any of )?(?:this|the following){_END}"
+    rf"|{_NOT}write {_THIS} down{_END}|(?<!not )\boff the record\b|\bkeep {_THIS} out of (?:your |the )?memory{_END}"
+)
+
+
+class Request(NamedTuple):
+    whole_conversation: bool
+
+
+def request_not_to_keep(text: str) -> Request | None:
+    """A plain request in English, in the person's own words. "Don't save this file" is not one."""
+    lowered = without_fenced(text).lower()
+    if not any(cue in lowered for cue in ("not ", "n't", "n’t", "dont", "never", "record", "memory")):
+        return None
+    if not re.search(
+        r"(?:save|store|record|capture|keep|log|put|write|add|remember|memori.e) [atiw]|record", lowered
+    ):
+        return None
+    found = re.search(_REQUEST, lowered, re.MULTILINE)
+    return found and Request(any(word in found[0] for word in ("conversation", "chat", "session")))
+
+
+def without_private(text: str) -> tuple[str, list[int]]:
+    """The text without its `<private>` spans, and checksums of the words that only they held."""
+    if "<private>" not in text.lower():
+        return text, []
+    public = re.sub(_SPAN, "", text)
+    return public.strip(), sorted(_checksums(" ".join(re.findall(_SPAN, text))) - _checksums(public))
+
+
+def without_repeats(reply: str, private: list[int], *, least: int) -> str:
+    """The reply without the sentences that hold `least` or more of the private words."""
+    words = set(private)
+    return "".join(
+        "[private]" + sentence[len(sentence.rstrip()) :]
+        if len(words & _checksums(sentence)) >= least
+        else sentence
+        for sentence in split_sentences(reply)
+    )
+
+
+def _checksums(text: str) -> set[int]:
+    """Scripts that put no space between words are compared by pairs of characters."""
+    words = re.findall(r"(?=([\u3040-\u9fff]{2}))|([^\W_\u3040-\u9fff]{3,})", text.casefold())
+    return {
+        crc32((pair or word).encode("utf-8", "replace")) for pair, word in words if word not in STOP_WORDS
+    }
