@@ -1,6 +1,7 @@
 """An exchange of a conversation as the text of a capture: who said what, and which files were edited."""
 
 import re
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from ....schemas.capture import Capture
@@ -61,6 +62,13 @@ def parse_exchange(text: str) -> Exchange:
 def is_exchange(capture: Capture) -> bool:
     """Whether a hook or `backfill` stored it. No caller of `capture` can name a conversation."""
     return capture.conversation is not None
+
+
+def standing(captures: Iterable[Capture]) -> list[Capture]:
+    """Without the exchanges that the person took back: every part of each, and the part that says so."""
+    given = list(captures)
+    gone = {item.replaces for item in given if is_exchange(item) and item.replaces}
+    return [item for item in given if item.id not in gone and item.continues not in gone]
 
 
 def is_fragment(capture: Capture) -> bool:
