@@ -38,7 +38,9 @@ _TECHNICAL = (
     r"\s{2,}\S|\t|\[(?!Image)|[^:：]{1,40}[:：] \S|.*(?:://|[\w.]\\\w|\w/\w+/\w|\w=\S|\S {3,}\S|\.\.\.$|\d%)"
 )
 _LIST_ITEM = r"\s*(?:[-*+•]|\d{1,3}[.)]|\(?[a-z]\))\s"
-_SPEAKING = r"(?i).*[?？]\)?$|(?:i|we|please|pls|why|what|how|fix|can you|this|so|but|also|and|from now on)\b[^:]*:?$"
+_SPEAKING = (
+    r"(?i).*[?？]\)?$|(?:i|we|please|pls|why|what|how|fix|can you|this|so|but|also|and|from now on)\b[^:]*:?$"
+)
 _ERROR = (
     r"(?i)error|exception|fail|fatal|panic|denied|refused|not found|cannot|unable|エラー|失敗|錯誤|错误|ошибк"
 )
