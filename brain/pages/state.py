@@ -90,7 +90,7 @@ def close_task(desk: Desk, task: Line, citation: str) -> str:
     path = f"{_archive_of(desk.layout, task.path)}/Done {desk.today:%Y-%m}.md"
     desk.put(task)
     _keep(desk, path, Fact(task.fact.words, (*task.fact.citations, citation), done=True))
-    _refill(desk, _main_page(task.path))
+    refill(desk, _main_page(task.path))
     return path
 
 
@@ -111,7 +111,8 @@ def hold_cap(desk: Desk, path: str, allowance: int = 0) -> None:
             _point_to_overflow(desk, path, wanted=True)
 
 
-def _refill(desk: Desk, worklist: str) -> None:
+def refill(desk: Desk, worklist: str) -> None:
+    """Bring tasks back from the overflow, as far as there is room."""
     overflow = overflow_path(worklist)
     if desk.text(overflow) is None:
         return

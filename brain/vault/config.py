@@ -1,15 +1,18 @@
 """nightclerk.toml, as far as the standard-library path needs it. `schemas.settings` validates the rest."""
 
 import tomllib
+from collections.abc import Callable, Iterable
 from datetime import UTC, tzinfo
 from typing import Any, NamedTuple
 
 from ...schemas.errors import BadInput
 from ..store import check_path
 from ..text.encoding import plain_text
-from .layout import SETTINGS_FILE, Layout
+from .layout import SETTINGS_FILE, Layout, choose_layout
 
-FORMAT = 1
+FORMAT = 2
+ADDED_FOLDERS = ("conversations", "projects")
+"""Those that a vault of format 1 has no name for."""
 
 
 class Config(NamedTuple):
@@ -18,6 +21,7 @@ class Config(NamedTuple):
     timezone: str = "UTC"
     sections: dict[str, Any] = {}  # noqa: RUF012 - never changed
     """The features' tables, not yet validated."""
+    format: int = FORMAT
 
     @property
     def zone(self) -> tzinfo:
@@ -33,7 +37,8 @@ class Config(NamedTuple):
             ) from error
 
 
-def parse_config(data: bytes) -> Config:
+def parse_config(data: bytes, top_level: Callable[[], Iterable[str]] = tuple) -> Config:
+    """`top_level` lists the vault, so that a folder which has no name yet takes none that is in use."""
     try:
         table = tomllib.loads(plain_text(data))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -49,7 +54,11 @@ def parse_config(data: bytes) -> Config:
         )
     if not (isinstance(vault_id, str) and vault_id.isascii() and vault_id.isalnum()):
         raise _wrong("its id is missing or damaged", "Put back the `id = ` line, of letters and digits")
-    return Config(vault_id, _layout(table.pop("folders", {})), str(table.pop("timezone", "UTC")), table)
+    names = table.pop("folders", {})
+    if version < FORMAT and isinstance(names, dict):
+        free = choose_layout([*top_level(), *(str(name).partition("/")[0] for name in names.values())])
+        names = {field: getattr(free, field) for field in ADDED_FOLDERS} | names
+    return Config(vault_id, _layout(names), str(table.pop("timezone", "UTC")), table, version)
 
 
 def _layout(names: Any) -> Layout:

@@ -55,7 +55,7 @@ class Vault:
             config = parse_config(seen) if seen else Config(short_id(store.location), Layout())
             return cls(store, config, fault=error)
         if data is not None:
-            vault = cls(store, parse_config(data))
+            vault = cls(store, parse_config(data, store.children))
             if not (location or os.environ.get("NIGHTCLERK_VAULT") or os.path.isdir(vault._state_path)):
                 # A cloned folder is anyone's, and captures must not land in it by chance.
                 raise NotFound(f"The vault at {store.location} is new to this machine. Name it with --vault.")
@@ -68,6 +68,12 @@ class Vault:
         if adopt and (names := store.children()):
             return cls(store, Config(short_id(store.location), choose_layout(names)), initialised=False)
         raise not_a_vault(store.location)
+
+    def reload(self) -> None:
+        """Read the format and the folders' names again, which an upgrade or its undoing changes."""
+        if (data := self.store.read(SETTINGS_FILE)) is not None:
+            self.config = parse_config(data, self.store.children)
+            self.layout = self.config.layout
 
     @property
     def location(self) -> str:
