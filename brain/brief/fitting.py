@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...schemas.context import Brief
+from ...schemas.context import Brief, BriefPart
 from ..pages.brief_lines import CLOSING, OPENING, Line
 from ..text.tokens import clip, estimate_tokens
 
@@ -25,11 +25,10 @@ class Part(NamedTuple):
 
 
 def fit(parts: Sequence[Part], budget: int) -> Brief:
-    parts = [part for part in parts if part.lines]
-    if not parts:
-        text = clip(f"{OPENING}\n\n{_EMPTY}\n\n{CLOSING}", budget)
-        return Brief(text, estimate_tokens(text), [])
     whole = _render(parts, _spell(parts, budget), [len(part.lines) for part in parts], budget)
+    if not any(part.lines for part in parts):
+        text = clip(f"{OPENING}\n\n{_EMPTY}\n\n{CLOSING}", budget)
+        return Brief(text, estimate_tokens(text), [], whole.parts)
     if whole.tokens <= budget:
         return whole
     texts = _spell(parts, max(_SHORTEST_CLIP, budget // 16))
@@ -42,7 +41,9 @@ def fit(parts: Sequence[Part], budget: int) -> Brief:
         best, low, high = (brief, middle + 1, high) if brief.tokens <= budget else (best, low, middle - 1)
     if best is None:
         text = clip(f"{OPENING}\nLeft out: everything.", budget)
-        return Brief(text, estimate_tokens(text), _render(parts, texts, [0] * len(parts), budget).left_out)
+        return _render(parts, texts, [0] * len(parts), budget)._replace(
+            text=text, tokens=estimate_tokens(text)
+        )
     return best
 
 
@@ -63,7 +64,9 @@ def _turns(parts: Sequence[Part], texts: list[list[str]]) -> list[int]:
 
 def _render(parts: Sequence[Part], texts: list[list[str]], counts: list[int], budget: int) -> Brief:
     blocks, left_out, names = [OPENING], [], []
+    shown: dict[str, list[str]] = {}
     for part, lines, count in zip(parts, texts, counts, strict=True):
+        shown.setdefault(part.name.lower().replace(" ", "_"), []).extend(lines[:count])
         if count:
             blocks.append("\n".join([_heading(part), *lines[:count]]))
         missing = len(lines) - count + part.unread
@@ -82,7 +85,8 @@ def _render(parts: Sequence[Part], texts: list[list[str]], counts: list[int], bu
             notice = clip(f"Left out, in part: {', '.join(names)}.", max(12, budget // 8))
         blocks.append(notice)
     text = "\n\n".join([*blocks, CLOSING])
-    return Brief(text, estimate_tokens(text), left_out)
+    listed = [BriefPart(name=name, lines=lines) for name, lines in shown.items()]
+    return Brief(text, estimate_tokens(text), left_out, listed)
 
 
 def _heading(part: Part) -> str:

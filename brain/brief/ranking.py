@@ -1,6 +1,7 @@
 """The notes that matter most. The night ranks them into one small file, so no brief has to list the vault.
 
-Each line of the file is a topic, a tab, and a JSON list of [path, hint]. The empty topic is the whole vault.
+Each line of the file is a topic, a tab, and a JSON list of [path, hint, project]. The empty topic is the whole
+vault, and `*` is what belongs to no project.
 """
 
 import json
@@ -9,10 +10,12 @@ from datetime import date, datetime, tzinfo
 from typing import TYPE_CHECKING
 
 from ...schemas.errors import BadInput, Unavailable
+from ..base.ids import is_our_note
 from ..text.encoding import plain_text
 from ..text.tokens import clip
 from ..vault import Vault
 from ..vault.layout import internal
+from ..vault.scope import Scope
 
 if TYPE_CHECKING:
     from ..index.note_metadata import NoteCard
@@ -21,6 +24,7 @@ SHOWN = 20
 _FILE = internal("brief", "notes.tsv")
 _KINDS = ("note", "memory", "source")
 _RETIRED = ("archived", "deprecated", "superseded", "consolidated", "replaced")
+_SHARED = "*"
 _FOR_A_PROJECT = 12
 _MOST_TOPICS = 200
 _HALF_LIFE_DAYS = 30
@@ -32,15 +36,17 @@ def store_ranking(vault: Vault, cards: "Iterable[NoteCard] | None" = None) -> No
     from ..search import open_index
     from ..vault.usage import load_usage
 
-    cards = open_index(vault).notes() if cards is None else cards
-    topics: dict[str, list[tuple[str, str]]] = {"": []}
+    cards = open_index(vault).notes(Scope(kinds=_KINDS)) if cards is None else cards
+    topics: dict[str, list[tuple[str, str, str | None]]] = {"": [], _SHARED: []}
     for card in rank(cards, load_usage(vault).reads, vault.now().date(), vault.zone):
-        for topic in ("", *_topics_of(card)):
-            if topic in topics or len(topics) <= _MOST_TOPICS:
+        # A person's own note may appear in any project, whatever its properties say.
+        owner = card.value("project") if is_our_note(card.value("id")) else None
+        for topic in dict.fromkeys(["", _topic(owner)] if owner else ["", _SHARED, *_topics_of(card)]):
+            if owner or topic in topics or len(topics) <= _MOST_TOPICS:
                 notes = topics.setdefault(topic, [])
-                # The general list has spares, for notes that are deleted during the day.
-                if len(notes) < (_FOR_A_PROJECT if topic else SHOWN + 10):
-                    notes.append((card.path, _hint(card)))
+                # The general lists have spares, for notes that are deleted during the day.
+                if len(notes) < (SHOWN + 10 if topic in ("", _SHARED) else _FOR_A_PROJECT):
+                    notes.append((card.path, _hint(card), owner))
     lines = (f"{topic}\t{json.dumps(notes, ensure_ascii=False)}\n" for topic, notes in topics.items())
     data = "".join(lines).encode("utf-8", "replace")
     if vault.store.read(_FILE) != data:
@@ -67,14 +73,15 @@ def rank(
     return sorted(live, key=lambda card: (-score(card), -card.modified, card.path))
 
 
-def top_notes(vault: Vault, agent: str | None, project: str | None) -> list[tuple[str, str]]:
+def top_notes(vault: Vault, scope: Scope) -> list[tuple[str, str]]:
     """Paths with a hint of what each holds, the project's own first. Nothing since deleted is shown."""
     stored = b"\n" + (vault.store.read(_FILE) or b"")
-    ranked = {**_listed(stored, _topic(project)), **_listed(stored, "")} if project else _listed(stored, "")
+    topics = (_topic(scope.project), _SHARED) if scope.project else ("",)
+    ranked = {path: hint for topic in topics for path, hint in _listed(stored, topic, scope).items()}
     notes = []
     for path, hint in ranked.items():
         try:
-            data = vault.store.read(path) if vault.layout.readable_by(agent, path) else None
+            data = vault.store.read(path) if vault.layout.readable_by(scope.agent, path) else None
         except (BadInput, Unavailable):
             continue
         if data is not None:
@@ -86,11 +93,11 @@ def top_notes(vault: Vault, agent: str | None, project: str | None) -> list[tupl
     return notes
 
 
-def _listed(stored: bytes, topic: str) -> dict[str, str]:
+def _listed(stored: bytes, topic: str, scope: Scope) -> dict[str, str]:
     line = stored.partition(f"\n{topic}\t".encode())[2].partition(b"\n")[0]
     try:
-        return {str(path): str(hint) for path, hint in json.loads(line)}
-    except (ValueError, TypeError):
+        return {str(path): str(hint) for path, hint, owner in json.loads(line) if scope.admits(owner)}
+    except (ValueError, TypeError, AttributeError):
         return {}
 
 

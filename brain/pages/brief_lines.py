@@ -14,6 +14,8 @@ CLOSING = "(End of the nightclerk brief.)"
 RECALL_OPENING = "# Recalled by nightclerk"
 RECALL_CLOSING = "(End of the nightclerk recall.)"
 """The same for what is added to a prompt."""
+PROJECT_HEADING = "In "
+"""In an agent's hub, this and a project's name head the notes of that project."""
 
 
 class Line(NamedTuple):
@@ -53,11 +55,12 @@ def quoted(words: str, before: str, after: str = "") -> Line:
 
 def capture_line(capture: Capture, reference: str, most: int) -> Line:
     """`most` characters are more than the brief could show."""
-    who = " in ".join(_label(name) for name in (capture.agent, capture.project) if name)
+    who = " in ".join(label(name) for name in (capture.agent, capture.project) if name)
     return quoted(capture.text[:most], f"- {capture.occurred:%Y-%m-%d} {who}: ", f" {reference}")
 
 
-def _label(name: str) -> str:
+def label(name: str) -> str:
+    """A name that a caller chose, with nothing in it that could pass for part of the brief."""
     return "".join(letter if letter.isalnum() or letter in "._@/" else "-" for letter in name[:40])
 
 

@@ -1,4 +1,4 @@
-"""Maps, the catalog and agents' hubs, from what the index knows of each note. Nothing here reads a file."""
+"""Maps and the catalog, from what the index knows of each note. Nothing here reads a file."""
 
 import heapq
 import re
@@ -15,7 +15,6 @@ from ..text.tokens import clip, estimate_tokens
 from ..vault.layout import Layout
 
 MAP_CAP = 4000
-HUB_CAP = 600
 CATALOG_PAGES = 10
 _MOST_PERSONAL = 200
 """A map lists every note of ours, and this many of a person's: the ones changed last."""
@@ -30,8 +29,7 @@ Row = tuple[str, str]
 
 
 def render_maps(layout: Layout, cards: Iterable[NoteCard]) -> dict[str, str]:
-    """Every page below the maps, and each agent's hub, by path."""
-    cards = list(cards)
+    """Every page below the maps, by path."""
     listed = [card for card in cards if card.kind in _LISTED]
     pages = _catalog(layout, listed)
     for name, members in by_domain(layout, listed).items():
@@ -51,7 +49,7 @@ def render_maps(layout: Layout, cards: Iterable[NoteCard]) -> dict[str, str]:
         )
     if sources := [card for card in listed if card.kind == "source"]:
         pages |= _map(f"{layout.maps}/Sources", "Sources", sources, lambda _: "")
-    return pages | _hubs(layout, cards)
+    return pages
 
 
 def domain_map(layout: Layout, domain: str) -> str:
@@ -113,7 +111,7 @@ def _map(
     shown = sorted(
         [*ours, *newest(theirs, _MOST_PERSONAL)], key=lambda card: (card.value("created") or "", card.path)
     )
-    rows = [(_line(card), _short(heading(card))) for card in shown]
+    rows = [(note_line(card), _short(heading(card))) for card in shown]
     return _paged(base, title, rows, (total or len(cards)) - len(rows), "map", sort=True)
 
 
@@ -159,26 +157,6 @@ def _paged(base: str, title: str, rows: list[Row], left_out: int, kind: str, *, 
     return pages
 
 
-def _hubs(layout: Layout, cards: Sequence[NoteCard]) -> dict[str, str]:
-    owned: dict[str, list[NoteCard]] = {layout.agent_folder(name): [] for name in agents_in(layout, cards)}
-    for card in cards:
-        if card.kind == "note" and card.properties and (owner := card.owner):
-            owned.get(layout.agent_folder(owner), []).append(card)
-    pages = {}
-    for folder, notes in owned.items():
-        lines, room = [], HUB_CAP - 80
-        for card in newest(notes, HUB_CAP // 10):
-            if (room := room - estimate_tokens(line := _line(card)) - 1) >= 0:
-                lines.append(line)
-        if len(lines) < len(notes):
-            lines += [
-                "",
-                f"{len(notes) - len(lines):,} more are in {wikilink(f'{layout.maps}/Catalog', 'the maps')}.",
-            ]
-        pages[f"{folder}/Hub.md"] = page("Hub", lines, type="hub", cap=HUB_CAP)
-    return pages
-
-
 def _project(layout: Layout, card: NoteCard) -> str:
     return card.value("project") or domain_of(layout, card.path) or "No project"
 
@@ -188,7 +166,7 @@ def _under_type(card: NoteCard) -> str:
     return plural.get(card.type or "", "Notes")
 
 
-def _line(card: NoteCard) -> str:
+def note_line(card: NoteCard) -> str:
     hint = _short(card.open_when or card.summary)
     return f"- {_link(card)}: {hint}" if hint else f"- {_link(card)}"
 

@@ -1,4 +1,4 @@
-"""Bring Home, the maps and the hubs up to date."""
+"""Bring Home, the maps, the hubs and the pages of conversations up to date."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,9 @@ from ..vault import Vault
 from ..vault.captures import inbox
 from ..vault.layout import STATE_PAGES
 from ..vault.questions import open_questions
-from . import maps
+from ..vault.scope import Scope
+from . import hubs, maps
+from .conversations import Catalog, load_catalog, refresh_conversations
 from .reports import latest_report
 
 HOME_CAP = 1500
@@ -23,17 +25,22 @@ _RUN_TOKENS = 30
 
 
 def rewrite_projections(vault: Vault, *, only_home: bool = False) -> None:
-    """Only the pages that differ are written."""
-    cards = open_index(vault).notes()
+    """Write the generated pages that differ from what the vault now holds."""
+    layout = vault.layout
+    catalog = load_catalog(vault) if only_home else refresh_conversations(vault)
+    cards = open_index(vault).notes(Scope(kinds=("note", "memory", "source", "state", "agent", "map")))
     written = [card.path for card in cards if card.kind == "map" and card.value("generated")]
-    rendered = {} if only_home else maps.render_maps(vault.layout, cards)
-    pages: dict[str, str | None] = {**({} if only_home else dict.fromkeys(written)), **rendered}
-    pages[vault.layout.home] = render_home(vault, cards, written if only_home else sorted(rendered))
+    pages: dict[str, str | None] = {}
+    if not only_home:
+        rendered = maps.render_maps(layout, cards) | hubs.project_hubs(layout, cards, catalog)
+        pages = {**dict.fromkeys(written), **rendered, **hubs.agent_hubs(layout, cards)}
+        written = sorted(rendered)
+    pages[layout.home] = render_home(vault, cards, written, catalog)
     reason = "Rewrite Home" if only_home else "Rewrite Home, the maps and the hubs"
     commit_edit(vault, reason, lambda draft: generated.write_pages(draft, pages))
 
 
-def render_home(vault: Vault, cards: Sequence[NoteCard], map_pages: Sequence[str]) -> str:
+def render_home(vault: Vault, cards: Sequence[NoteCard], map_pages: Sequence[str], catalog: Catalog) -> str:
     layout, present = vault.layout, {card.path for card in cards}
     report = latest_report(vault)
     tasks = sum(
@@ -45,11 +52,19 @@ def render_home(vault: Vault, cards: Sequence[NoteCard], map_pages: Sequence[str
     ]
     states = (name for name in STATE_PAGES if layout.state_page(name) in present)
     lines += ["", "## State", "", " · ".join(wikilink(layout.state_page(name), name) for name in states)]
-    firsts = (path for path in map_pages if layout.kind_of(path) == "map" and not path.endswith(").md"))
+    firsts = (path for path in map_pages if path.startswith(f"{layout.maps}/") and not path.endswith(").md"))
     general = [
         wikilink(path, _map_name(path)) for path in firsts if not path.startswith(maps.domain_map(layout, ""))
     ]
     lines += ["", "## Maps", "", _within(general, 200)]
+    folders = dict.fromkeys([*catalog.by_project(), *sorted(catalog.projects)])
+    if names := [catalog.projects.get(folder, folder) for folder in folders]:
+        lines += [
+            "",
+            "## Projects",
+            "",
+            _within([wikilink(layout.project_hub(name), name) for name in names], 200),
+        ]
     domains = sorted(maps.by_domain(layout, (c for c in cards if c.kind in ("note", "memory"))).items())
     largest = sorted(domains, key=lambda pair: -len(pair[1]))
     if links := [

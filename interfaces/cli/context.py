@@ -11,8 +11,8 @@ from .quick import quick_parser
 def parser() -> argparse.ArgumentParser:
     arguments = quick_parser(
         "context",
-        "Print the brief that a run starts from: warnings, role, profile, goals, rules, open work, "
-        "the latest captures and the notes that matter most.",
+        "Print the brief that a run starts from: warnings, role, profile, goals, rules, where the last "
+        "conversations ended, open work, the latest captures and the notes that matter most.",
         "nightclerk context --agent scout --budget 4000",
     )
     arguments.add_argument(
@@ -23,7 +23,8 @@ def parser() -> argparse.ArgumentParser:
         help=f"Default: {DEFAULT_BUDGET}. At most {MAX_BUDGET}.",
     )
     arguments.add_argument(
-        "--project", help="Whose notes come first. Default: the name of the enclosing git repository."
+        "--project",
+        help="The project to brief on, or '' for all. Default: that of the enclosing git repository.",
     )
     return arguments
 

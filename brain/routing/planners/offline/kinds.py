@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from ....text.small_talk import has_substance, is_small_talk
 from ....text.terms import content_words
 
 Kind = Literal[
@@ -65,10 +66,6 @@ _BLOCKER = re.compile(
     r"(?i)(?:un)?block(?:ed|er)\b|(?:i(?:'m| am) |still )(?:blocked|waiting (?:on|for))|waiting (?:on|for)\b.{20}"
 )
 
-_TALK = re.compile(
-    r"(?i)(?:(?:thanks?|thank you|cheers|ok(?:ay)?|great|good|nice|cool|perfect|hi|hello|bye|sure|got it|sounds good)"
-    r"[,.!]|let me |looking (?:into|at) ).{0,40}$|[^.!;。\n]*[?？]$"
-)
 _LABELS = re.compile(
     r"(?i)(?:note|fyi|til|nb|fact|update|warning|gotcha|fix|correction|reminder|confirmed|lesson|finding|important"
     r"|heads[- ]up|learned|measured|result|root cause|again|as noted|for the record)\s*[:,]\s*"
@@ -87,23 +84,14 @@ def kind_of(text: str, *, titled: bool = False) -> Kind:
     if DONE_LABEL.match(text):
         return "done"
     said = without_label(text)
-    if (
-        said == text
-        and len(text) < 200
-        and not has_substance(text)
-        and (_TALK.match(text) or len(content_words(text)) < 2)
-    ):
+    is_bare = len(text) < 200 and len(content_words(text)) < 2 and not has_substance(text)
+    if said == text and (is_bare or is_small_talk(text)):
         return "chatter"
     cues: tuple[tuple[re.Pattern[str], Kind], ...] = (
         (_STATUS, "status"), (_BLOCKER, "blocker"), (_GOAL, "goal"), (_PREFERENCE, "preference"),
         (_RULE, "rule"), (_DECISION, "decision"), (_RECIPE, "recipe"), (_TASK, "task"), (_BELIEF, "belief"),
     )  # fmt: skip
     return next((kind for pattern, kind in cues if pattern.match(said)), "fact")
-
-
-def has_substance(text: str) -> bool:
-    """Whether there is a number, an identifier or a reason in it."""
-    return bool(re.search(r"\d|`|\w[_/.]\w|--[a-z]|\b(?:because|caused?|turned out)\b", text))
 
 
 def status_words(text: str) -> str:

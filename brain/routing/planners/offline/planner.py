@@ -10,17 +10,20 @@ from ....pages import state
 from ....pages.cited import Line, as_text, with_subject
 from ....pages.facts import Fact
 from ....pages.notes import RELATED, domain_of
+from ....text.small_talk import has_substance
 from ....text.terms import content_words
 from ....text.tokens import estimate_tokens
+from ....vault.captures.exchange import is_exchange, is_fragment, parse_exchange, standing
 from ...grounding import gives_orders
 from ...planner_input import Day
 from . import matching
 from .closes_task import closes
-from .kinds import has_substance, status_words
+from .kinds import status_words
 from .nearest import Nearest
 from .placing import Shelf, Shelves, choose_domain
 from .replaces_fact import replaces
 from .split import Cut, Piece, cut
+from .standing import standing_rules
 from .titles import title_for
 
 Later = Callable[[], plan.Action]
@@ -61,6 +64,7 @@ class _Planner:
         self.known: dict[tuple[str, str], Held] = {}
         self.gone: set[Held] = set()
         self.confidence = 1.0
+        self.standing = {capture.id for capture in standing([*filter(is_exchange, day.captures)])}
         self.tasks, self.recent = Nearest[Held](day), Nearest[Held](day)
         for path, lines in day.state.items():
             is_tasks = state.is_worklist(day.layout, path)
@@ -86,6 +90,8 @@ class _Planner:
         return plan.Plan(notes=tuple(notes), captures=tuple(entries))
 
     def _changes(self, capture: Capture) -> list[Later]:
+        if is_exchange(capture) or (is_fragment(capture) and capture.id not in self.places):
+            return self._rules(capture) if capture.id in self.standing and not self.plain else []
         parts = cut(capture)
         if self.plain or capture.id in self.places:
             return self._document(capture, parts, parts.pieces)
@@ -101,6 +107,17 @@ class _Planner:
             elif piece.kind != "chatter":
                 rest.append(piece)
         return changes + (self._document(capture, parts, rest) if rest else [])
+
+    def _rules(self, capture: Capture) -> list[Later]:
+        """All that is taken from a conversation without a model."""
+        changes: list[Later] = []
+        turns = parse_exchange(capture.text).said_by("person")
+        for words, everywhere in (rule for turn in turns for rule in standing_rules(turn)):
+            change = plan.SetState(
+                do="set_state", page="rules", subject="", quote=words, everywhere=everywhere
+            )
+            changes.append(lambda change=change: change)
+        return changes
 
     def _replacing(self, capture: Capture, piece: Piece) -> list[Later]:
         """What the caller said is outdated is replaced wherever it was filed."""

@@ -1,0 +1,100 @@
+"""A conversation put together from its captures, and where it ended. The brief reads this, so it loads fast."""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime
+from typing import NamedTuple
+
+from ...schemas.capture import Capture
+from ..text.fences import split_fenced
+from ..text.links import links_as_words
+from ..text.sentences import sentences
+from ..text.tokens import clip, estimate_tokens
+from ..vault.captures.exchange import Exchange, parse_exchange, standing
+
+LAST_EXCHANGES = 4
+_PROMPT_TOKENS = 70
+_REPLY_TOKENS = 110
+_EARLIER_REPLY_TOKENS = 35
+
+
+class WholeExchange(NamedTuple):
+    """An exchange with the parts that continue it."""
+
+    parts: list[Capture]
+    said: Exchange
+
+
+class LastWords(NamedTuple):
+    """An exchange, shortened. Either side may be empty."""
+
+    person: str
+    agent: str
+
+
+class Ending(NamedTuple):
+    """Where a conversation ended."""
+
+    conversation: str
+    project: str | None
+    client: str
+    ended: str
+    """In ISO 8601."""
+    path: str
+    """Its page, or until it has one its last capture."""
+    last: list[LastWords]
+
+    @property
+    def moment(self) -> datetime:
+        return datetime.fromisoformat(self.ended)
+
+
+def whole_exchanges(captures: Iterable[Capture]) -> list[WholeExchange]:
+    """One conversation's exchanges in order, without those that the person took back."""
+    chains: dict[str, list[Capture]] = {}
+    for capture in sorted(standing(list(captures)), key=lambda item: (item.occurred, item.captured)):
+        chains.setdefault(capture.continues or capture.id, []).append(capture)
+    exchanges = []
+    for parts in chains.values():
+        parts.sort(key=lambda part: part.continues is not None)
+        parsed = [parse_exchange(part.text) for part in parts]
+        edited = dict.fromkeys(path for part in parsed for path in part.edited)
+        said = Exchange(tuple(turn for part in parsed for turn in part.turns), tuple(edited))
+        exchanges.append(WholeExchange(parts, said))
+    return exchanges
+
+
+def ending_of(exchanges: list[WholeExchange], path: str) -> Ending:
+    last = []
+    for exchange in exchanges[-LAST_EXCHANGES:]:
+        tokens = _REPLY_TOKENS if exchange is exchanges[-1] else _EARLIER_REPLY_TOKENS
+        prompt = " ".join(plain_words(turn, "(a paste)") for turn in exchange.said.said_by("person"))
+        replies = [words for turn in exchange.said.said_by("agent") if (words := plain_words(turn))]
+        last.append(
+            LastWords(clip(prompt, _PROMPT_TOKENS), _both_ends(replies[-1], tokens) if replies else "")
+        )
+    latest = max((part for exchange in exchanges for part in exchange.parts), key=lambda part: part.occurred)
+    ended = latest.occurred.isoformat()
+    return Ending(latest.conversation or "", latest.project, latest.source or latest.agent, ended, path, last)
+
+
+def plain_words(turn: str, code: str = "") -> str:
+    """A turn on one line, without tables or Markdown's marks, and with `code` for each block of code."""
+    prose = "\n".join(code if is_code else stretch for stretch, is_code in split_fenced(turn))
+    lines = (re.sub(r"^(?:#{1,6}|[-*+>])\s+|\*\*", "", line.strip()) for line in prose.split("\n"))
+    kept = [line for line in lines if not line.startswith("|") and any(map(str.isalnum, line))]
+    # A heading or a list item has no full stop, and would run into the next line.
+    stopped = [f"{line};" if line[-1].isalnum() or line[-1] in "`)" else line for line in kept[:-1]]
+    return " ".join(links_as_words(" ".join([*stopped, *kept[-1:]])).split())
+
+
+def _both_ends(reply: str, tokens: int) -> str:
+    """A reply opens with what was done, and closes with what is left."""
+    if estimate_tokens(reply) <= tokens:
+        return reply
+    closing = ""
+    for sentence in reversed(sentences(reply)[1:]):
+        if estimate_tokens(sentence + closing) > tokens // 2:
+            break
+        closing = f" {sentence}{closing}"
+    return clip(reply, tokens - estimate_tokens(closing)) + closing

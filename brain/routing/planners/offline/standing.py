@@ -1,0 +1,152 @@
+"""The standing instructions that a person plainly laid down in one of their turns.
+
+A false rule misleads every later run, and a missed one is still found in its conversation. So a sentence
+counts only if it says that it lasts, is the person's own, and can be understood alone.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ....text.fences import without_fenced
+from ....text.sentences import sentences
+from ....text.terms import content_words
+from ....text.tokens import estimate_tokens
+
+_LONGEST_RULE_TOKENS = 75
+_LONGEST_CASUAL_TURN = 1500
+"""A longer turn is the brief for one job, or a paste: its "always" and "never" end with that job."""
+
+_QUOTED = re.compile(
+    r'"[^"\n]*"|“[^”\n]*”|«[^»\n]*»|„[^“\n]*“|「[^」\n]*」|(?<!\w)\'[^\'\n]*\'(?!\w)|`[^`\n]*`'
+)
+_OPENER = re.compile(
+    r"(?i)(?:[-*•]\s+|\d{1,2}[.)]\s+)?"
+    r"(?:(?:and|also|but|so|oh|ok(?:ay)?|yes|yeah|btw|by the way|just|again|please|pls|no,|note:"
+    r"|important:),?\s+|あと、?)*"
+)
+_START = (
+    r"^(?:(?:when|whenever|before|after|while|for|in|if you|as)\b[^,;]{2,120}, |(?:use|run|keep|write"
+    r"|make sure)\b[^;]{2,120}, "
+    r"|remember(?: that|[,:])? |i told you(?: to|,)? )?(?:(?:also|please|just|first) )*"
+)
+"""The start of a sentence's main clause."""
+_OUGHT = (
+    r"(?:(?:you|we) (?:should|must|need to|have to|want to) |make sure (?:to |you |we )|remember to "
+    r"|i want you to )"
+)
+_AN_ACT = (
+    r"(?!(?:mind|the|an?|been|have|had|get|got|see|seem|work|knew|thought|said|saw|did|on|in|at|up|here|there|happy"
+    r"|glad|good|great|nice|true|false|null|again|ever|give up|say never|i|we|you|it|they|that|no)\b)"
+    r"[a-z]+(?<!ed)(?<!ing)(?<![^su]s) [^\s—-]"
+)
+_LASTING = re.compile(
+    rf"(?i){_START}(?:from now on|from here on|henceforth|as a (?:general )?rule|rule:|going forward"
+    rf"|in (?:the )?future"
+    r"|next time)\b,?(?! (?:i|we)(?:'ll| will| might| may| can| could| plan| would)| (?:it|this|that|there|the)\b) \w"
+    rf"|^{_AN_ACT}.* (?:from now on|going forward)\W*$"
+    r"|\b(?:ab jetzt|ab sofort|von nun an|désormais|dorénavant|à partir de maintenant|a partir de (?:ahora|agora)"
+    r"|de ahora en adelante|d'ora in poi|впредь|отныне|с этого момента|запомни(?:те)?)\b|^на будущее\b"
+    r"|(?:以[后後]|今[后後]|[从從][现現]在(?:开始|開始|起))[，, ]?(?:都|[请請]|不要|[别別]|一律|[记記]得)"
+    r"|(?:今後|これからは|次から)は?、?.*(?:ください|して|ないで|しろ)\W*$|앞으로는? .*(?:줘|세요|지 ?마)\W*$"
+)
+_EVERY_TIME = re.compile(
+    rf"(?i){_START}(?:{_OUGHT}?(?:always|never(?: ever)?|do(?:n['’]?t| not) ever) {_AN_ACT}"
+    r"|(?<=, )never \S|we (?:always|never) (?:use|commit|push|merge|deploy|want) "
+    r"|stop (?:asking|adding|using|telling|apologi[sz]ing) |do(?:n['’]?t| not) (?:keep \w+ing|ask me) )"
+    rf"|^{_AN_ACT}.*(?:, always|(?:after|before) (?:each|every) (?:change|commit|edit|push|task))\W*$"
+    r"|^(?:(?:whenever|every time|any time) you (?!need|want)|(?:after|before) (?:each|every) )[^,]+, "
+    rf"(?:please |make sure to )?{_AN_ACT}"
+    r"|^(?:(?:in|for) this (?:repo|repository|project|codebase),? (?:we )?|remember(?: that|,)? we )(?:use"
+    r"|prefer|do(?:n['’]?t| not)) "
+    r"|^i (?:always|generally|usually) (?:prefer|want you to) |^(?:answer|reply"
+    r"|respond) (?:to me )?(?:only )?in (?-i:[A-Z]\w+)\W*$"
+    r"|^(?:bitte )?(?:\w+e|nimm|mach|schreib|bitte) (?:bitte )?(?:immer|nie|niemals) "
+    r"|^n(?:e |')\w+ jamais |^\w+(?:e|ez) toujours |^nunca \w+[ae]s "
+    r"|\b(?:всегда|никогда(?: больше)? не|больше не) \w+(?:[аеуоя]й|[^л]и|[^т]ь|(?:й|и|ь)те)\b"
+    r"|\b\w+[аеуя]й(?:те)? всегда\b|\b(?:нужно|надо|должен) всегда \w+ть|^(?:перестань|хватит) \w+ть"
+    r"|^отвечай (?:на|по-)"
+    r"|永[远遠](?:不要|[别別])|[请請](?:始[终終]|一律|[总總]是)|(?:常に|二度と).*(?:ください|ないで)\W*$|の[はを]?やめて"
+)
+_ASKS_FOR_A_RULE = re.compile(
+    r"(?i)(?:(?:create|make|add|write) a (?:new |cursor )?rule|(?:add|put) (?:a note )?(?:to"
+    r"|in) @?(?:claude|agents)\.md)"
+    r" (?:that|to|saying)(?: (?:specifies|says|states|record|remember))?(?: that| to"
+    r"| what we (?:just )?learned (?:re|about))? "
+    r"(?=.*\b(?:always|never|instead of)\b)"
+)
+_KEEP_THAT = re.compile(
+    r"(?i)^(?:(?:record|save|add|write|keep) (?:this|that|it)(?: down)? (?:as a (?:\w+ )?rule|(?:to"
+    r"|in) (?:your )?memory)"
+    r"|remember (?:this|that)(?: for (?:the future|next time))?\W*$|(?:add|make|create"
+    r"|write) a (?:\w+ )?rule\b.*\bthis\b)"
+)
+_NOT_ASSERTED = re.compile(
+    r"(?i)[?？]\W*$|^no\b|^(?:why|how|what|when did|should|shall|do (?:we|you)|does|did|is|are|can (?:we|i))\b"
+    r"|\b(?:imagine|suppose|what if|let'?s say|pretend|hypothetically|maybe|perhaps|not sure|for example|e\.g\.)"
+    r"|\b(?:said|says|wrote|writes|told|reads|claims)\b|\b(?:for now|today|this time|this (?:task|session"
+    r"|pr|branch))\b"
+    r"|(?:^|[,;] )(?:if|unless|once|assuming) (?!you\b)|\b(?:если|wenn|falls|si)\b|如果|假如"
+)
+_POINTS_ELSEWHERE = re.compile(
+    r"(?i)(?:\b(?:always|never|ever|don['’]?t|do not|on,?|time,?|future,?|forward,?) |^)\w+ (?:\w+ )?"
+    r"(?:it|them|so|both|(?:this|that|these|those)(?! (?:repo|repository|project|codebase)))\b"
+    r"|\b(?:the (?:former|latter|above|same)|(?:first|second|other) one|like (?:this|that)|this way)\b|:\W*$"
+    r"|\b(?:так|это|этого|его|её)\b|[这這那][样樣]|^(?:それ|これ|そう)(?!から)"
+)
+_INTRODUCES_RULES = re.compile(
+    r"(?i)\b(?:rules?|remember|preferences?|conventions?|from now on|going forward)\b"
+)
+_EVERYWHERE = re.compile(
+    r"(?i)\b(?:(?:all|any)(?: of)?(?: my| our)?|every) (?:projects?|repos?|repositor(?:y|ies))\b|\bglobal rule\b"
+    r"|in allen Projekten|во всех проектах|所有(?:的)?(?:项目|專案)|(?:すべて|全て)のプロジェクト"
+)
+
+
+class Rule(NamedTuple):
+    words: str
+    """A span of the turn."""
+    everywhere: bool
+    """The person said that it holds in every project."""
+
+
+def standing_rules(turn: str) -> list[Rule]:
+    said = list(_own_sentences(turn))
+    casual = sum(len(sentence) for sentence, _ in said) <= _LONGEST_CASUAL_TURN
+    rules = []
+    for (sentence, introduced), (following, _) in zip(said, [*said[1:], ("", False)], strict=False):
+        asked = _ASKS_FOR_A_RULE.match(sentence)
+        sentence = sentence[asked.end() if asked else 0 :]
+        bare = _QUOTED.sub("X", sentence)
+        asked_to_keep = bool(_KEEP_THAT.match(following))
+        lasts = asked or _LASTING.search(bare) or (casual and _EVERY_TIME.search(bare))
+        if (asked_to_keep or (lasts and not introduced)) and _stands_alone(sentence, bare):
+            everywhere = _EVERYWHERE.search(f"{bare} {following if asked_to_keep else ''}")
+            rules.append(Rule(sentence, bool(everywhere)))
+    return rules
+
+
+def _own_sentences(turn: str) -> Iterator[tuple[str, bool]]:
+    """Each sentence outside pastes and block quotes, and whether a colon introduced it as a text to work on."""
+    introduced = False
+    prose = "\n".join(
+        line for line in without_fenced(turn).split("\n") if not re.match(r"\s*>| {4}|\t", line)
+    )
+    # A quotation can run over several sentences, so each is blanked before they are split.
+    blanked = re.sub(r'"[^"]{0,2000}"|“[^”]{0,2000}”', lambda found: "x" * len(found[0]), prose)
+    position = 0
+    for sentence in sentences(blanked.replace("\u3000", "\n")):  # Typed Japanese ends one with a wide space.
+        start = blanked.index(sentence, position)
+        position = start + len(sentence)
+        opener = _OPENER.match(sentence)
+        lead, colon, _ = re.sub(r"`[^`]*`", "", sentence[opener.end() if opener else 0 :] + " ").partition(
+            ": "
+        )
+        introduced = introduced or (bool(colon) and not _INTRODUCES_RULES.search(lead))
+        yield prose[start + (opener.end() if opener else 0) : position], introduced
+
+
+def _stands_alone(sentence: str, bare: str) -> bool:
+    if estimate_tokens(sentence) > _LONGEST_RULE_TOKENS or len(content_words(sentence)) < 2:
+        return False
+    return not _NOT_ASSERTED.search(bare) and not _POINTS_ELSEWHERE.search(bare)
