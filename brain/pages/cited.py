@@ -72,6 +72,9 @@ def with_lines(text: str, number: int, new: Sequence[str]) -> str:
 def as_text(words: str) -> str:
     """Someone's words on one line, where they cannot hide the rest of it or pass for a citation."""
     flat = re.sub(r"^(?:\[[ xX]\](?: |$))+", "", " ".join(words.split())) or "…"
+    flat = re.sub(
+        r"^(?:```(?=[^`]*$|`+[^`]*$)|#+ |>|\[[xX]\])", r"\\\g<0>", flat
+    )  # A fence, heading, quote or tick.
     return _CODE_OR_MARKUP.sub(lambda found: found[1] or "".join(f"\\{mark}" for mark in found[2]), flat)
 
 

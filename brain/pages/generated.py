@@ -88,9 +88,10 @@ def rescue_all(vault: Vault) -> None:
 
 
 def rescue(vault: Vault, path: str) -> None:
-    """Capture what a person has typed into any file of ours since we wrote it. A ticked box is not typing."""
-    if (text := vault.text(path)) is not None and (written := next(_as_written(vault, path), None)):
-        _capture(vault, path, _typed(_body(text), _body(written)))
+    """Capture what a person has typed into a question, before it is removed. A ticked box is not typing."""
+    if (text := vault.text(path)) is not None:
+        asked = [text[: text.rfind("-->")], *_as_written(vault, path)][-1]  # Ours ends with the last choice.
+        _capture(vault, path, _typed(_body(text), _body(asked)))
 
 
 def _rescue(vault: Vault, path: str, data: bytes, replacement: str | None) -> bool:
@@ -138,12 +139,14 @@ def _capture(vault: Vault, path: str, typed: Iterable[str | None]) -> None:
 
 
 def _as_written(vault: Vault, path: str) -> Iterator[str]:
-    """What we wrote at `path`, newest first, as far back as its images reach."""
-    for entry in log.newest_first(vault):
-        for name in (step.after for step in entry.change.steps if step.path == path and step.after):
-            if (data := blobs.load(vault.store, name)) is None:
-                return
-            yield plain_text(data)
+    """What we wrote at `path`, newest first, back to its creation or as far as its images reach."""
+    steps = (step for entry in log.newest_first(vault) for step in entry.change.steps if step.path == path)
+    for step in steps:
+        if step.after is None or (data := blobs.load(vault.store, step.after)) is None:
+            return
+        yield plain_text(data)
+        if step.before is None:
+            return
 
 
 def _is_ours(text: str) -> bool:

@@ -7,6 +7,7 @@ from ..vault import Vault
 from ..vault.changes import log
 from ..vault.changes.draft import Draft
 from ..vault.questions import Choice, Question, open_questions, question_path, render_question
+from . import generated
 
 AUTHOR = "sleep"
 KIND = "sleep"
@@ -47,3 +48,4 @@ def withdraw(draft: Draft, action: str, value: str) -> None:
     for path, question in waiting(draft.vault).items():
         if any((choice.action, choice.value) == (action, value) for choice in question.choices):
             draft.remove(path)
+            generated.rescue(draft.vault, path)

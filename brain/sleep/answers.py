@@ -6,7 +6,7 @@ from functools import partial
 from ...schemas.errors import BadInput, Conflict, NotFound
 from ...schemas.sleep import SleepNote, SleepRequest
 from ..markdown import stem, wikilink
-from ..pages import sleep_questions
+from ..pages import generated, sleep_questions
 from ..pages.sleep_questions import AUTHOR
 from ..pages.waking import wake
 from ..vault import Vault, health
@@ -51,6 +51,7 @@ def apply_answer(vault: Vault, path: str) -> bool:
         pass
     draft = Draft(vault)
     draft.remove(path)
+    generated.rescue(vault, path)
     draft.commit(author=AUTHOR, reason="Close an answered question")
     health.clear(vault, f"sleep {question.id}")
     return True

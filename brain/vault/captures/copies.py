@@ -67,7 +67,8 @@ def note_last(vault: Vault, path: str, capture: Capture) -> None:
 def last(vault: Vault) -> tuple[str, str]:
     """The path and the `arrival` of this machine's latest capture. Both are empty after `clear_last`."""
     noted = _read(f"{_root(vault)}/{short_id(vault.location)}/{_LAST}").decode("utf-8", "replace")
-    return noted.partition("\n")[::2]
+    path, _, name = noted.partition("\n")
+    return path, name
 
 
 def clear_last(vault: Vault) -> None:

@@ -3,9 +3,10 @@ import textwrap
 
 import pytest
 
-from nightclerk.brain.pages import generated
+from nightclerk.brain.pages import generated, sleep_questions
 from nightclerk.brain.vault.captures import inbox
 from nightclerk.brain.vault.changes.draft import Draft
+from nightclerk.brain.vault.questions import Choice
 
 PATH = "Maps/Farm.md"
 LINES = [
@@ -58,3 +59,12 @@ def test_a_persons_own_file_is_neither_replaced_nor_removed(vault, write):
 
     assert vault.text(PATH) == TYPED
     assert LINES[1] in vault.text("Maps/Farm (nightclerk).md")
+
+
+def test_words_typed_into_a_question_are_captured_and_a_tick_is_not(vault, write):
+    sleep_questions.ask(vault, "q", "Oil the gate?", "It creaks.", [Choice("Yes", "oil", "gate")])
+    [path] = sleep_questions.waiting(vault)
+    write(path, vault.text(path).replace("[ ]", "[x]").replace("It creaks.", f"It creaks.\n{TYPED}"))
+    sleep_questions.withdraw(Draft(vault), "oil", "gate")
+
+    assert captured(vault) == [TYPED]

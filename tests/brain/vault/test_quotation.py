@@ -54,3 +54,25 @@ def test_a_mark_that_is_only_mentioned_hides_nothing(text):
 
 def test_comments_are_hidden():
     assert without_comments("a <!-- `x` --> b %% y %% c\n%%\n- z\n%%d") == "a  b  c\nd"
+
+
+def test_rules_that_are_full_of_our_marks_all_reach_the_brief(brain, vault, keywords_only):
+    marks = [
+        "<!--",
+        "%%",
+        "~~",
+        "[x]y",
+        "# ",
+        "`%%`",
+        "-->",
+        "%%",
+        "[[Stream/a#^b]]",
+        "(stale)",
+        "`",
+    ]
+    for number, mark in enumerate(marks):
+        brain.capture(f"{mark} never ends rule{number}x", type="rule")
+    run_night(vault)
+    rules = brain.context().text.partition("## Rules")[2].partition("\n## ")[0]
+
+    assert [mark for number, mark in enumerate(marks) if f"rule{number}x" not in rules] == []
