@@ -1,6 +1,7 @@
 """Commands that plug agents in."""
 
 import os
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -28,13 +29,34 @@ def connect(
     ] = "user",
     remove: Annotated[bool, typer.Option("--remove", help="Take out what connect added.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the change, and write nothing.")] = False,
+    model: Annotated[
+        bool | None,
+        typer.Option(help="Agree that your own agent is the vault's model, or skip the offer. Default: ask."),
+    ] = None,
 ) -> None:
     """Add the MCP server and the hooks to an agent's client. Its other settings are kept."""
     from ..connect import Target, connect
+    from ..connect.model_offer import offer_model
 
     target = None if remove else Target(session.brain._vault.location, session.brain.agent)
     result = connect(client, target, project=Path.cwd() if scope == "project" else None, dry_run=dry_run)
+    if target and model is not False:
+        ask = (
+            _confirm_model
+            if sys.stdin.isatty() and sys.stderr.isatty() and not (session.json or dry_run)
+            else None
+        )
+        result.notices += offer_model(
+            session.brain._vault, client, agreed=bool(model) and not dry_run, ask=ask
+        )
     session.show(result, lambda result: _connected(result, remove))
+
+
+def _confirm_model(terms: str) -> bool:
+    try:
+        return typer.confirm(f"{terms}\nUse it?", default=False, err=True)
+    except typer.Abort:  # The client is connected by now, and that must still be said.
+        return False
 
 
 @command(app, example="nightclerk mcp --agent scout")

@@ -56,7 +56,7 @@ class Program:
         if not self._path:
             return (
                 f"The model's program {self.command[0]} was not found. "
-                "Put it on the PATH where the workers run, or give its whole path in routing.command."
+                "Put it on the PATH where the workers run, or choose the planner `command` and give its whole path."
             )
         return None
 
