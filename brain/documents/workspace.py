@@ -111,8 +111,7 @@ class Workspace:
 
     def clear(self, edition: str) -> None:
         """Delete the upload and the edition's results."""
-        for entry in list(self.vault.store.walk(self.path(edition))):
-            self.vault.store.discard(entry.path)
+        self.vault.store.discard_folder(self.path(edition))
         self.vault.store.discard(self.path("upload"))
         self._copies().discard(self.hash)
 
