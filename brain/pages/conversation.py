@@ -14,8 +14,9 @@ from ..vault.captures.exchange import Exchange, parse_exchange, standing
 
 LAST_EXCHANGES = 4
 _PROMPT_TOKENS = 70
-_REPLY_TOKENS = 110
-_EARLIER_REPLY_TOKENS = 35
+_PASTE_TOKENS = 30
+_REPLY_TOKENS = 160
+_EARLIER_REPLY_TOKENS = 45
 
 
 class WholeExchange(NamedTuple):
@@ -68,7 +69,7 @@ def ending_of(exchanges: list[WholeExchange], path: str) -> Ending:
     last = []
     for exchange in exchanges[-LAST_EXCHANGES:]:
         tokens = _REPLY_TOKENS if exchange is exchanges[-1] else _EARLIER_REPLY_TOKENS
-        prompt = " ".join(plain_words(turn, "(a paste)") for turn in exchange.said.said_by("person"))
+        prompt = " ".join(plain_words(turn, pastes=True) for turn in exchange.said.said_by("person"))
         replies = [words for turn in exchange.said.said_by("agent") if (words := plain_words(turn))]
         last.append(
             LastWords(clip(prompt, _PROMPT_TOKENS), _both_ends(replies[-1], tokens) if replies else "")
@@ -78,9 +79,11 @@ def ending_of(exchanges: list[WholeExchange], path: str) -> Ending:
     return Ending(latest.conversation or "", latest.project, latest.source or latest.agent, ended, path, last)
 
 
-def plain_words(turn: str, code: str = "") -> str:
-    """A turn on one line, without tables or Markdown's marks, and with `code` for each block of code."""
-    prose = "\n".join(code if is_code else stretch for stretch, is_code in split_fenced(turn))
+def plain_words(turn: str, *, pastes: bool = False) -> str:
+    """A turn on one line, without code, tables or Markdown's marks. With `pastes`, each one's last line stays."""
+    prose = "\n".join(
+        _pasted(stretch) * pastes if is_code else stretch for stretch, is_code in split_fenced(turn)
+    )
     lines = (re.sub(r"^(?:#{1,6}|[-*+>])\s+|\*\*", "", line.strip()) for line in prose.split("\n"))
     kept = [line for line in lines if not line.startswith("|") and any(map(str.isalnum, line))]
     # A heading or a list item has no full stop, and would run into the next line.
@@ -88,12 +91,19 @@ def plain_words(turn: str, code: str = "") -> str:
     return " ".join(links_as_words(" ".join([*stopped, *kept[-1:]])).split())
 
 
+def _pasted(code: str) -> str:
+    last = next((line for line in reversed(code.split("\n")[1:]) if any(map(str.isalpha, line))), "")
+    return f"(a paste that ends: {clip(last.strip(), _PASTE_TOKENS)})"
+
+
 def _both_ends(reply: str, tokens: int) -> str:
     """A reply opens with what was done, and closes with what is left."""
     if estimate_tokens(reply) <= tokens:
         return reply
     closing = ""
-    for sentence in reversed(sentences(reply)[1:]):
+    for sentence in reversed(
+        [part for whole in sentences(reply) for part in re.split(r"(?<=;) ", whole)][1:]
+    ):
         if estimate_tokens(sentence + closing) > tokens // 2:
             break
         closing = f" {sentence}{closing}"

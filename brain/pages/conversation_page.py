@@ -13,7 +13,7 @@ from . import generated
 from .cited import as_text
 from .conversation import WholeExchange, plain_words
 
-_HEADING_TOKENS = 14
+_HEADING_TOKENS = 18
 _MOST_PATHS = 12
 _ACTIVE = re.compile(
     r"(`+)[^`]+\1|(<(?=[!/A-Za-z])(?!https?:)|%%|!(?=\[)|\[(?=\[|[ xX]\] |[!^])|(?<!\S)[#^](?=\w))"
@@ -32,7 +32,7 @@ def render_conversation(layout: Layout, title: str, exchanges: Sequence[WholeExc
         moment = exchange.parts[0].occurred
         time = f"{moment:%H:%M}" if moment.date() == day else f"{moment:%Y-%m-%d %H:%M}"
         day = moment.date()
-        prompt = plain_words("\n".join(exchange.said.said_by("person")), "(a paste)")
+        prompt = plain_words("\n".join(exchange.said.said_by("person")))
         lines += ["", f"## {time} {_inert_line(clip(prompt, _HEADING_TOKENS))}".rstrip()]
         for block in _blocks(exchange.said.turns):
             lines += ["", *block]

@@ -1,65 +1,88 @@
-"""A conversation's title: the early words of the person that are most about what the rest was about."""
+"""A conversation's title: the first words of the person that say what it is about."""
 
 import math
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import accumulate
 
 from ..text.fences import without_fenced
 from ..text.sentences import sentences
 from ..text.terms import content_words
-from ..text.tokens import clip
 from ..vault.captures.exchange import Exchange
 
-_TITLE_TOKENS = 20
-_CANDIDATE_TURNS = 8
+_WIDEST = 72
+"""In columns, of which a Chinese or Japanese character takes two."""
+_CANDIDATE_TURNS = 4
 _READ_CHARACTERS = 60_000
-_LATER = 0.3
-"""How much less each later prompt counts than the first."""
+_TELLING_WORDS = 5
 _REQUEST = re.compile(
     r"(?i)(?:(?:ok(?:ay)?|so|now|also|and|but|yes|no|great|good|please|pls|hi|hey|just|actually)\b[,.!]?\s+"
     r"|go ahead and |let['’]?s |(?:can|could|would) you |i(?: want|['’]d like| need)(?: you)? to |help me )*"
 )
-_NOT_WORDS = re.compile(r"https?://\S+|\[[^\[\]]{1,40}\]|(?<!\w)@|[`*]|^[\s>#-]+|^\d+[.)] ")
+_NOT_WORDS = re.compile(
+    r"https?://\S+|\[[^\[\]]{1,40}\]|(?<!\w)@|[`*\"]|^/[\w:-]+ (?:\d[.)] )?|^[\s>#-]+|^\d+[.)] "
+)
 _FOLDERS = re.compile(r"(?<!\S)[~\w.:]*[/\\](?:[\w.-]+[/\\])+")
 
 
 def title_of(exchanges: Sequence[Exchange]) -> str:
-    """Falls back on the agent's words where the person only pasted."""
-    said = "\n".join(without_fenced(turn.text) for exchange in exchanges for turn in exchange.turns)
-    counts = Counter(content_words(said[:_READ_CHARACTERS]))
+    """From the first prompt that names a subject, or from the agent's words where the person only pasted."""
+    turns = [turn for exchange in exchanges for turn in exchange.turns]
+    said = "\n".join(without_fenced(turn.text) for turn in turns)[:_READ_CHARACTERS]
+    counts = Counter(content_words(said))
 
-    def score(candidate: tuple[int, str]) -> float:
-        position, phrase = candidate
-        # A word counts by how often it comes back, and a long phrase is not better for its length alone.
-        weights = sorted((math.log(counts[word] or 1) for word in set(content_words(phrase))), reverse=True)
-        return sum(weight * 0.8**rank for rank, weight in enumerate(weights)) / (1 + _LATER * position)
+    def weight(phrase: str) -> float:
+        return sum(math.log(1 + counts[word]) for word in set(content_words(phrase)))
 
-    for speaker in ("person", "agent"):
-        turns = [turn.text for exchange in exchanges for turn in exchange.turns if turn.speaker == speaker]
-        if candidates := list(_phrases(turns[:_CANDIDATE_TURNS])):
-            title = max(candidates, key=score)[1]
-            return title[0].upper() + title[1:] if re.match(r"[^\W\d_]+ ", title) else title
-    return "Conversation"
+    prompts, replies = ([turn.text for turn in turns if turn.speaker == who] for who in ("person", "agent"))
+    candidates = [*filter(None, map(_phrases, prompts[:_CANDIDATE_TURNS]))] or [
+        *filter(None, map(_phrases, replies[:1]))
+    ]
+    if not candidates:
+        return "Conversation"
+    # Within a prompt, a later sentence must say twice as much as the first to be taken.
+    best = [
+        max(phrases, key=lambda phrase: weight(phrase) * (2 if phrase is phrases[0] else 1))
+        for phrases in candidates
+    ]
+    title = next((phrase for phrase in best if _is_telling(phrase)), best[0])
+    return title[0].upper() + title[1:] if re.match(r"[^\W\d_]+[ ']", title) else title
 
 
-def _phrases(turns: Sequence[str]) -> Iterator[tuple[int, str]]:
-    for position, turn in enumerate(turns):
-        for number, sentence in enumerate(sentences(without_fenced(turn)[:1500])[:3]):
-            words = " ".join(_FOLDERS.sub("", _NOT_WORDS.sub("", sentence)).split())
-            request = _REQUEST.match(words)
-            phrase = _shortened(words[request.end() if request else 0 :])
-            if len(content_words(phrase)) >= 2:
-                yield position + number, phrase
+def _is_telling(phrase: str) -> bool:
+    """It has several words that matter, or the number of a ticket or the like."""
+    words = len(set(content_words(phrase))) - sum(map(_is_wide, phrase)) / 2
+    return words >= _TELLING_WORDS or bool(re.search(r"\d\d", phrase))
+
+
+def _phrases(turn: str) -> list[str]:
+    phrases = []
+    opening = sentences(without_fenced(turn)[:1500])[:3]
+    for sentence in [sentence for sentence in opening if not sentence.endswith(":")] or opening:
+        words = " ".join(_FOLDERS.sub("", _NOT_WORDS.sub("", sentence)).split())
+        request = _REQUEST.match(words)
+        phrases.append(_shortened(words[request.end() if request else 0 :]))
+    return [phrase for phrase in phrases if len(content_words(phrase)) >= 2]
 
 
 def _shortened(sentence: str) -> str:
     """Cut at a pause where there is one, and otherwise between words."""
-    head = clip(sentence, _TITLE_TOKENS)
-    if head != sentence:
-        pauses = (
-            found.start()
-            for found in re.finditer(r"[,;:，、；：(（]| (?:that|which|and|so|but|to|in|for) ", head)
-        )
-        head = head[: max((at for at in pauses if at > len(head) / 2), default=len(head))]
+    widths = accumulate(1 + _is_wide(letter) for letter in sentence)
+    end = next((at for at, width in enumerate(widths) if width > _WIDEST), None)
+    head = sentence[:end]
+    if end:
+        for pause in (r"[,;:，、；：(（]| (?:that|which|and|so|but|instead|prior|when) ", " "):
+            if cuts := [found.start() for found in re.finditer(pause, head) if found.start() > end * 0.4]:
+                head = head[: cuts[-1]]
+                break
+        else:
+            return head
+        while " " in head and not content_words(head.rpartition(" ")[2]):
+            head = head.rpartition(" ")[0]
     return head.rstrip(" .,;:!?…。，、！？")
+
+
+def _is_wide(letter: str) -> bool:
+    return unicodedata.east_asian_width(letter) in "WF"
