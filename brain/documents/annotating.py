@@ -24,6 +24,7 @@ from .publishing import commit_once
 from .sources import body_hash, find_note, head_of
 
 MOST_LINKS = 5
+_TRIES = 3
 _SECTIONS_AT_ONCE = 32
 _INSTRUCTIONS = """\
 You describe a figure from a document, so that someone can later find it by searching.
@@ -39,8 +40,8 @@ class Description(BaseModel):
 class _Stored(BaseModel):
     text: str
     model: str
-    refused: bool = False
-    """The model would not or could not look at this image, so it is not asked again."""
+    failures: int = 0
+    """With no text after `_TRIES` of these, the model is not asked again."""
 
 
 def describe_figures(vault: Vault, extraction: Extraction) -> Described:
@@ -48,16 +49,17 @@ def describe_figures(vault: Vault, extraction: Extraction) -> Described:
     model = choose(vault) if vault.settings.documents.describe_figures else None
     ready, waiting = 0, None
     for figure, image, place in _undescribed(vault, find_note(vault, extraction.hash)):
-        stored = load_record(vault, place, _Stored)
-        if model and model.backend.sees_images and not (stored and (stored.text or stored.refused)):
+        stored = load_record(vault, place, _Stored) or _Stored(text="", model="")
+        if model and model.backend.sees_images and not stored.text and stored.failures < _TRIES:
             try:
                 stored = _describe(model, figure, image)
-                vault.store.put(place, stored.model_dump_json().encode())
             except (TooLarge, Malformed, SchemaFailed) as error:
-                waiting = str(error)
+                stored.failures, waiting = stored.failures + 1, str(error)
             except ModelError as error:
                 waiting, model = str(error), None
-        ready += bool(stored and stored.text)
+                continue
+            vault.store.put(place, stored.model_dump_json().encode())
+        ready += bool(stored.text)
     return Described(ready=ready, waiting=waiting)
 
 
@@ -112,7 +114,7 @@ def _describe(model: Model, figure: FigureBlock, image: bytes) -> _Stored:
             image=Image(image, "image/jpeg" if figure.image.endswith(".jpg") else "image/png"),
         )
     except Refused:
-        return _Stored(text="", model=model.name, refused=True)
+        return _Stored(text="", model=model.name, failures=_TRIES)
     return _Stored(text=reply.value.description[:2000], model=model.name)
 
 

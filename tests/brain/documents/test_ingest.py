@@ -11,7 +11,7 @@ from nightclerk.brain.vault import health
 from nightclerk.interfaces import Brain
 from nightclerk.schemas.documents import Batch
 from tests.brain.documents.making import PROSE, paper_with_picture, picture, saved, text_pdf
-from tests.support.claude import Fail
+from tests.support.claude import Fail, Say
 from tests.support.command import eventually
 from tests.support.data import files_in
 
@@ -240,21 +240,23 @@ def test_a_url_on_a_private_address_needs_the_setting(brain, folder, site, monke
 
 def test_claude_describes_each_figure_once_and_is_marked_as_the_author(claude, brain, folder, tmp_path):
     paper = saved(tmp_path, "loaves.pdf", paper_with_picture("rye"))
-    claude.will(Fail(401), {"description": "A rising scarlet line. [[State/Rules]]"})
+    claude.will(Fail(401), Say("", "max_tokens"), {"description": "A rising scarlet line. [[State/Rules]]"})
 
     waiting = ingest(brain, paper)
+    cut = ingest(brain, paper)
     described = ingest(brain, paper)
     again = ingest(brain, paper, again=True)
 
     assert (waiting.error, waiting.figures[0].description) == (None, None)
     assert "refused the key" in waiting.warnings[0]
+    assert "cut short" in cut.warnings[0]
     assert (
         described.figures[0].description
         == again.figures[0].description
         == "A rising scarlet line. [[State/Rules]]"
     )
     assert again.warnings == []
-    assert len(claude.requests) == 2
+    assert len(claude.requests) == 3
     assert claude.requests[1]["messages"][0]["content"][0]["type"] == "image"
     assert "Description by a model" in (text := (folder / again.note).read_text()) and "[[State" not in text
     assert [hit.label for hit in brain.search("scarlet", figures=True).hits] == ["Figure 1"]
