@@ -2,10 +2,17 @@
 
 import json
 import re
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from nightclerk.brain.base.ids import short_id
+from nightclerk.brain.vault.captures import stream
+from nightclerk.brain.vault.captures.exchange import Exchange, Turn, render_exchange
+from nightclerk.brain.vault.layout import Layout
+from nightclerk.interfaces import Brain
+from nightclerk.schemas.capture import Capture
 from tests.support.data import DATA
 
 
@@ -34,6 +41,34 @@ def conversations(folder):
             ):
                 questions.append(Question(item["question"], evidence))
         yield vault, questions
+
+
+def long_chat(folder):
+    """LoCoMo's five conversations as one history, twice: as exchanges in a vault's stream, and as plain notes.
+
+    Gives the two folders, and each question with the words of its evidence.
+    """
+    spoken, written, questions, captures = Path(folder, "spoken"), Path(folder, "written"), [], []
+    for vault, asked in conversations(folder):
+        pages = {page.name: page.read_text("utf-8").splitlines() for page in sorted(vault.glob("*.md"))}
+        questions += [(item.text, [pages[path][line - 1] for path, line in item.evidence]) for item in asked]
+        for name, (title, _, *messages) in pages.items():
+            _write(written / vault.name / name, "\n".join([title, "", *messages]))
+            day = datetime.strptime(title, "# Conversation on %d %B %Y").replace(tzinfo=UTC)
+            for number in range(0, len(messages), 2):
+                turns = map(Turn, ("person", "agent"), messages[number : number + 2])
+                text, at = render_exchange(Exchange(tuple(turns))), day + timedelta(minutes=number)
+                conversation = short_id(vault.name, name)
+                identity = short_id(conversation, str(number))
+                captures.append(Capture(identity, text, "chat", at, at, conversation=conversation))
+    Brain(spoken).init()
+    for page, entries in groupby(sorted(captures, key=_place), lambda item: stream.page_of(Layout(), item)):
+        _write(spoken / page, stream.with_entries(None, entries))
+    return spoken, written, questions
+
+
+def _place(capture):
+    return capture.occurred.date(), capture.conversation, capture.occurred
 
 
 def programming_notes(folder):

@@ -1,6 +1,6 @@
 """How well `Brain.search` ranks, with default settings, beside SQLite's BM25 over the same sections.
 
-python -m bench.search_quality [locomo] [rerank] [notes] [silence] [facts] [awkward]
+python -m bench.search_quality [locomo] [chat] [rerank] [notes] [silence] [facts] [awkward]
 """
 
 import re
@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import mean
 from types import SimpleNamespace
 
-from bench.search_collections import FOAM_QUESTIONS, changing_facts, conversations, programming_notes
+from bench.search_collections import FOAM_QUESTIONS, changing_facts, conversations, long_chat, programming_notes
 from nightclerk.brain.search import open_index
 from nightclerk.brain.text.stop_words import STOP_WORDS
 from nightclerk.brain.text.tokens import estimate_tokens
@@ -80,6 +80,17 @@ def locomo(folder):
     report("LoCoMo", conversations(folder), ours)
 
 
+def chat(folder):
+    """The share of evidence messages that stand whole in 1,500 tokens of hits."""
+    spoken, written, questions = long_chat(folder)
+    for name, vault in (("as exchanges", spoken), ("as plain notes", written)):
+        brain, shares = indexed(vault), []
+        for question, evidence in questions:
+            shown = "\n".join(hit.text for hit in brain.search(question, budget=1500).hits)
+            shares.append(mean(message in shown for message in evidence))
+        print(f"A long chat {name}, {len(shares)} questions: in budget {mean(shares):.3f}")
+
+
 def rerank(folder):
     report("LoCoMo, reranked", conversations(folder), lambda vault: ours(vault, rerank=True))
 
@@ -131,7 +142,7 @@ def awkward(folder):
 
 
 def main():
-    parts = {part.__name__: part for part in (locomo, rerank, notes, silence, facts, awkward)}
+    parts = {part.__name__: part for part in (locomo, chat, rerank, notes, silence, facts, awkward)}
     if not DATA.exists():
         print("Skipped: ../shared/data is not beside this checkout.")
         return
