@@ -11,7 +11,13 @@ from pathlib import Path
 from statistics import mean
 from types import SimpleNamespace
 
-from bench.search_collections import FOAM_QUESTIONS, changing_facts, conversations, long_chat, programming_notes
+from bench.search_collections import (
+    FOAM_QUESTIONS,
+    changing_facts,
+    conversations,
+    long_chat,
+    programming_notes,
+)
 from nightclerk.brain.search import open_index
 from nightclerk.brain.text.stop_words import STOP_WORDS
 from nightclerk.brain.text.tokens import estimate_tokens

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from ..brain.vault import Vault
     from .brain import Brain
 
-_VERBS = ("search", "read")
-"""These change nothing, so asking again here after a broken connection is safe."""
+_VERBS = ("search", "read", "recall")
+"""These change nothing in the vault, so asking again here after a broken connection is safe."""
 _GREETING_SECONDS = 3
 _ANSWER_SECONDS = 900
 
@@ -29,18 +29,7 @@ def call(brain: "Brain", verb: str, arguments: dict[str, Any]) -> Any:
     vault = brain._readable_vault
     if verb in _VERBS and up_address.addresses(vault):
         with suppress(OSError, ValueError, TypeError):  # A callback cannot be sent, and `up` may be stopping.
-            answer = _ask(
-                vault,
-                {
-                    "verb": verb,
-                    "agent": brain.agent,
-                    "arguments": arguments,
-                    "trace": telemetry.current_trace(),
-                },
-            )
-            if "error" in answer:
-                raise getattr(errors, answer["kind"], errors.NightclerkError)(answer["error"])
-            return answer["result"]
+            return ask_up(vault, verb, brain.agent, arguments, _ANSWER_SECONDS)
     return _perform(brain, verb, arguments)
 
 
@@ -85,16 +74,21 @@ async def serving(vault: "Vault") -> AsyncIterator[None]:
             os.unlink(path)
 
 
-def _ask(vault: "Vault", request: dict[str, Any]) -> dict[str, Any]:
+def ask_up(vault: "Vault", verb: str, agent: str | None, arguments: dict[str, Any], seconds: float) -> Any:
+    """The verb's result from the warm process. Raises `OSError` or `ValueError` if that gives none."""
+    request = {"verb": verb, "agent": agent, "arguments": arguments, "trace": telemetry.current_trace()}
     line = json.dumps(request).encode() + b"\n"
     with socket.socket(socket.AF_UNIX) as connection:
-        connection.settimeout(_GREETING_SECONDS)
+        connection.settimeout(min(seconds, _GREETING_SECONDS))
         connection.connect(up_address.socket_path(vault))
         connection.recv(1)
-        connection.settimeout(_ANSWER_SECONDS)
+        connection.settimeout(seconds)
         connection.sendall(line)
-        with connection.makefile("rb") as answer:
-            return json.loads(answer.readline())
+        with connection.makefile("rb") as reply:
+            answer = json.loads(reply.readline())
+    if "error" in answer:
+        raise getattr(errors, answer["kind"], errors.NightclerkError)(answer["error"])
+    return answer["result"]
 
 
 def _perform(brain: "Brain", verb: str, arguments: dict[str, Any]) -> Any:

@@ -47,7 +47,7 @@ class Semantics:
                 self._explain(error)
                 return None
             if self._cache is None or self._cache.embedder is not embedder:
-                self._cache = VectorCache(self._table(), embedder)
+                self._cache = VectorCache(self.table(), embedder)
             self.problem = None
             return self._cache
 
@@ -131,7 +131,7 @@ class Semantics:
 
     def sweep(self, live_keys: np.ndarray) -> None:
         """Drop the vectors of every other text and every other embedder, from disk and from memory."""
-        table = self._table()
+        table = self.table()
         with self._lock, table.locked():
             drop_others(self.folder, [table], "vectors-")
             keep_only(table, live_keys)
@@ -140,7 +140,7 @@ class Semantics:
     def start_again(self) -> None:
         self._cache = self._slots = None
 
-    def _table(self) -> CacheTable:
+    def table(self) -> CacheTable:
         return CacheTable(
             self.folder, f"vectors-{short_id(str(FORMAT), self.vault.settings.search.embedding_identity)}"
         )

@@ -1,5 +1,6 @@
 """An exchange cut into passages that can each be read alone: they say who speaks, and in answer to what."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -83,7 +84,9 @@ def _labelled(group: list[_Piece]) -> str:
     """The speaker, and the heading that may hold a condition, stand before the words that they govern."""
     lines, speaker, heading = list[str](), "", ()
     for piece in group:
-        text = piece.cut.text
+        text = re.sub(
+            r"(?m)^(?=(?:Person|Agent|Edited):)", " ", piece.cut.text
+        )  # Only our labels start a line.
         if piece.cut.heading not in ((), heading):
             text = f"[{piece.cut.heading[0]}]\n{text}"
         gap = "\n" if text.startswith(("```", "~~~", "|", "#")) else " "

@@ -60,7 +60,9 @@ class SectionIndex:
         mirror, semantics = self._mirror, self._semantics
         with self._lock:
             with mirror.table.locked():
-                drop_others(mirror.folder, [] if rebuild else [mirror.table], "" if rebuild else "sections-")
+                # Another release's sections were here, so its vectors are of no more use either.
+                if rebuild or drop_others(mirror.folder, [mirror.table], "sections-"):
+                    drop_others(mirror.folder, [] if rebuild else [mirror.table, semantics.table()])
             if rebuild:
                 mirror.start_again()
                 semantics.start_again()

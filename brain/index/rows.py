@@ -10,7 +10,7 @@ import pyarrow as pa
 from ..text.terms import count_terms
 from .passages import Indexed, Passage
 
-FORMAT = 5
+FORMAT = 6
 """Raise this whenever cutting, terms or columns change: an index of another format is built afresh."""
 
 ONCE = 4

@@ -152,9 +152,10 @@ def remove(path: str) -> None:
         os.unlink(path)
 
 
-def drop_others(folder: str, keep: Sequence[CacheTable], prefix: str = "") -> None:
-    """Remove the tables of other formats, layouts or embedders."""
-    for name in os.listdir(folder):
-        path = os.path.join(folder, name)
-        if name.startswith(prefix) and name.endswith(".lance") and all(path != table.path for table in keep):
-            remove(path)
+def drop_others(folder: str, keep: Sequence[CacheTable], prefix: str = "") -> bool:
+    """Remove the tables of other formats, layouts or embedders, and say whether there were any."""
+    names = (name for name in os.listdir(folder) if name.startswith(prefix) and name.endswith(".lance"))
+    others = {os.path.join(folder, name) for name in names} - {table.path for table in keep}
+    for path in others:
+        remove(path)
+    return bool(others)

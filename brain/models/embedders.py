@@ -5,6 +5,7 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -53,6 +54,14 @@ class Embedder(ABC):
     def similarity(self, cosines: np.ndarray) -> np.ndarray:
         """Cosines rescaled so that unrelated texts score about 0, which differs from model to model."""
         return (cosines - self._floor) / (1 - self._floor)
+
+    def vagueness(self, query: np.ndarray) -> float:
+        """A query's similarity to the empty text. It is high for words that name no subject, in any language."""
+        return float(self.similarity(query @ self._nothing))
+
+    @cached_property
+    def _nothing(self) -> np.ndarray:
+        return self.embed_query(" ")
 
     @abstractmethod
     def _encode(self, texts: Sequence[str]) -> np.ndarray: ...

@@ -16,7 +16,7 @@ RECORDS = 0.8  # what the score of a journal line or a retired line is multiplie
 
 class Weights(NamedTuple):
     keywords: float = 0.6
-    meaning: float = 0.4
+    meaning: float = 0.6
     note: float = 0.25
     date: float = 0.8
     name: float = 0.5

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..index.evidence import Evidence
 
-ANSWER = 0.29  # the strength that the best candidate must have
+ANSWER = 0.28  # the strength that the best candidate must have
 NOISE = 0.12  # and that the others must, if they share a word with the query
 SIMILAR = 0.3  # the similarity that is enough with no word in common
 

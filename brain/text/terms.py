@@ -30,7 +30,9 @@ _TOKEN = re.compile(
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _JOINER = re.compile(r"([-./@_:]+)")
 _HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad\u200b-\u200d]")
+_ACCENTS = re.compile(
+    "[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad\u200b-\u200d](?<![иИ]\u0306)"
+)  # й is a letter
 _PLAIN_LETTERS = str.maketrans(
     {
         "’": "'",
@@ -75,6 +77,9 @@ def fold(text: str) -> str:
 def stem(word: str) -> str:
     if not hasattr(_stemmers, "english"):
         _stemmers.english = Stemmer.Stemmer("english", 0)
+        _stemmers.russian = Stemmer.Stemmer("russian", 0)
+    if "\u0430" <= word[-1:] <= "\u044f":
+        return _stemmers.russian.stemWord(word)[:MAX_TERM_LENGTH]
     if len(word) > 6 and is_hash(word):
         return word
     word = _CLITIC.sub("", word) if "'" in word else word
@@ -146,6 +151,11 @@ def _is_stop_word(word: str) -> bool:
     return lower in STOP_WORDS or ("'" in lower and _CLITIC.sub("", lower) in STOP_WORDS)
 
 
+def is_unspaced(term: str) -> bool:
+    """Whether it is a character or a pair of them, from a script that is written without spaces."""
+    return bool(_IS_UNSPACED.match(term))
+
+
 def is_hash(term: str) -> bool:
     return bool(_HASH.fullmatch(term))
 
@@ -163,7 +173,9 @@ def keywords(query: str) -> list[Keyword]:
             asked = [Keyword(stem(token.casefold()), token, 0.5)] if named else []
         for keyword in asked:
             found.setdefault(keyword.term, keyword)
-    return list(found.values())[:MAX_QUERY_WORDS]
+    if len(found) > MAX_QUERY_WORDS:  # Single characters and parts of identifiers are the first to go.
+        return sorted(found.values(), key=lambda word: word.weight < 0.4)[:MAX_QUERY_WORDS]
+    return list(found.values())
 
 
 def _asked_by(token: str) -> list[Keyword]:

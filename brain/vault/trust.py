@@ -17,6 +17,7 @@ from ..base.machine import private_folder
 from ..store import FolderStore
 
 _FILE = "agreed.json"
+_KNOWN_EMBEDDERS = ("", "none", "ibm-granite/granite-embedding-107m-multilingual", "xenova/all-minilm-l6-v2")
 
 
 class Guard(NamedTuple):
@@ -47,7 +48,7 @@ GUARDED = {
     "search.embedder": Guard(
         "load this model, or send your notes and NIGHTCLERK_EMBEDDER_KEY to this address",
         "embedder",
-        lambda value: str(value).lower() in ("", "none", "xenova/all-minilm-l6-v2"),
+        lambda value: str(value).lower() in _KNOWN_EMBEDDERS,
         instead="none",
     ),
     "search.reranker": Guard(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from .base import Verbs
 
 if TYPE_CHECKING:
+    from ...schemas.recall import Recall
     from ...schemas.search import IndexReport, SearchResult
 
 Names = str | Sequence[str] | None
@@ -61,6 +62,17 @@ class SearchVerbs(Verbs):
             agent=self.agent,
             filters=filters,
         )
+
+    def recall(self, prompt: str, *, project: str | None = None, conversation: str | None = None) -> "Recall":
+        """The few passages that bear on `prompt`, as a block of at most 6,000 characters. Most prompts get none.
+
+        With `project`, nothing of another project is recalled. `conversation` names the one that is running:
+        its own exchanges are left out, and no passage is given to it twice.
+        """
+        from ...brain.conversations.recall import recall
+        from ...brain.vault.scope import Scope
+
+        return recall(self._readable_vault, prompt, Scope(self.agent, project), conversation)
 
     def index(
         self, *, rebuild: bool = False, progress: Callable[[str, int, int], None] | None = None

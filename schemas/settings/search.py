@@ -6,7 +6,7 @@ from .base import Section
 
 
 class SearchSettings(Section, frozen=True):
-    embedder: str = "Xenova/all-MiniLM-L6-v2"
+    embedder: str = "ibm-granite/granite-embedding-107m-multilingual"
     """A Hugging Face model name, a model's folder, the address of an OpenAI-style endpoint, or "none"."""
     embedder_model: str = "default"
     """The model to ask an endpoint for. Its key, if it needs one, goes in NIGHTCLERK_EMBEDDER_KEY."""

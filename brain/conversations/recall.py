@@ -1,0 +1,67 @@
+"""The few passages that bear on a prompt, each given once in a conversation."""
+
+import os
+import time
+from contextlib import suppress
+
+from ...schemas.errors import NightclerkError
+from ...schemas.recall import Recall, Recalled
+from ..base.ids import short_id
+from ..index.reader import Reader, Section
+from ..index.selection import Wanted
+from ..search import open_index
+from ..store import FolderStore
+from ..vault import Vault
+from ..vault.scope import Scope
+from .recall_choice import choose
+from .recall_text import render_recall
+
+_KINDS = ("note", "memory", "source", "inbox", "stream", "archive")  # State pages are in the brief.
+_READ_CHARACTERS = 1000
+_KEPT_SECONDS = 90 * 86_400
+
+
+def recall(vault: Vault, prompt: str, scope: Scope, conversation: str | None = None) -> Recall:
+    """It downloads no model and embeds no backlog, since a person is waiting."""
+    if len(prompt) > _READ_CHARACTERS:  # What is asked stands before or after what was pasted.
+        prompt = f"{prompt[: _READ_CHARACTERS // 2]}\n{prompt[-_READ_CHARACTERS // 2 :]}"
+    prompt = prompt.encode("utf-8", "replace").decode()
+
+    def ask(reader: Reader) -> list[Section]:
+        return choose(reader, prompt)
+
+    chosen, _ = open_index(vault).answer(
+        scope._replace(kinds=scope.kinds or _KINDS),
+        Wanted(standing=True, except_conversation=conversation),
+        ask,
+        lambda sections: (section.path for section in sections),
+        hurried=True,
+    )
+    if chosen and conversation:
+        chosen = _not_yet_given(vault, conversation, chosen)
+    passages = [
+        Recalled(
+            path=section.path,
+            text=section.text,
+            id=next(iter(section.passage.ids), None),
+            date=section.passage.day,
+            project=section.passage.project,
+        )
+        for section in chosen
+    ]
+    return Recall(text=render_recall(chosen), passages=passages)
+
+
+def _not_yet_given(vault: Vault, conversation: str, sections: list[Section]) -> list[Section]:
+    """Passages are known by a hash of their words, which stays the same when the night moves them."""
+    records, name = FolderStore(os.path.join(vault.state, "recalled")), short_id(conversation)
+    given = (records.read(name) or b"").decode("ascii", "replace").split()
+    new = [section for section in sections if short_id(section.words) not in given]
+    with suppress(NightclerkError):  # A full disk may cost a repetition, but not the recall.
+        if new:
+            records.prepare()
+            records.put(name, "\n".join([*given, *(short_id(section.words) for section in new)]).encode())
+        for entry in () if given else list(records.walk()):
+            if time.time() - entry.modified > _KEPT_SECONDS:
+                records.discard(entry.path)
+    return new
