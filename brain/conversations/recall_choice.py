@@ -1,6 +1,6 @@
 """Whether anything in the vault bears on a prompt, and which passages do."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 import numpy as np
@@ -21,9 +21,10 @@ _VAGUE = 0.12  # the similarity to the empty text from which a prompt is about n
 _BEARS = 0.24  # the strength that the best passage must have
 _JUDGED = 5
 
-_WEIGHTS = Weights(keywords=0.6, meaning=0.5, note=0.25, date=0.3, name=0.5, exact=0.3)
-_SEQUEL, _FADING, _CLOSING = 0.3, 0.85, 0.05
-_LEAST_SHARE = 0.5  # of the best passage's score
+_WEIGHTS = Weights(keywords=0.6, meaning=0.6, note=0.25, date=0.3, name=0.5, exact=0.1)
+_SEQUEL, _FADING, _CLOSING = 0.4, 0.85, 0.1
+_LEAST_SHARE = 0.65  # of the best passage's score
+_LEAST_LEAD = 0.25
 _READ, _TRIED = 100, 16
 
 
@@ -40,15 +41,24 @@ def choose(reader: Reader, prompt: str) -> list[Section]:
     if not bears(evidence, order[:_JUDGED], vagueness):
         return []
     sections = [reader.section(ref) for ref in evidence.refs[order].tolist()]
-    scores[order] = _with_sequels(sections, scores[order] / max(float(scores[order[0]]), 1e-9))
-    order = in_order(evidence, scores, order[scores[order] >= _LEAST_SHARE])
-    chosen: list[Section] = []
-    for place in islice(Arranger(reader).places(evidence, scores, order), _TRIED):
-        is_over = place.replaced_by and not place.likely  # What replaced it came just before.
-        is_new = all(place.section.words != other.words for other in chosen)
-        if is_new and not is_over and place.section.words.strip():
-            if fits(render_recall([*chosen, place.section])):
-                chosen.append(place.section)
+    scores /= max(float(scores[order[0]]), 1e-9)
+    leads, closes = _sequels(sections, scores[order])
+    scores[order] += _SEQUEL * leads + _CLOSING * closes
+    order = in_order(evidence, scores, order[(scores[order] >= _LEAST_SHARE) | (leads >= _LEAST_LEAD)])
+    places = islice(Arranger(reader).places(evidence, scores, order), _TRIED)
+    # What replaced a fact comes just before it, and is given in its place.
+    chosen = _fitting([], (place.section for place in places if place.likely or not place.replaced_by))
+    # A correction such as "no, seven" shares no word with anything.
+    talk = [item for item in chosen if item.passage.conversation == chosen[0].passage.conversation]
+    last = max(talk, key=lambda item: item.passage.occurred, default=None)
+    return _fitting(chosen, filter(None, [last and reader.next_exchange(last)]))
+
+
+def _fitting(chosen: list[Section], more: Iterable[Section]) -> list[Section]:
+    for section in more:
+        is_new = section.words.strip() and all(section.words != other.words for other in chosen)
+        if is_new and fits(render_recall([*chosen, section])):
+            chosen = [*chosen, section]
     return chosen
 
 
@@ -70,7 +80,8 @@ def bears(evidence: Evidence, best: np.ndarray, vagueness: float) -> bool:
     # Only these words are stemmed well enough for their absence to mean another subject.
     unknown = [not term.sections and term.keyword.word.isascii() for term in evidence.terms]
     doubt = 0.75 * max(0.0, vagueness) + 0.4 * lack + 0.05 * min(float(information[unknown].sum()), 3)
-    by_meaning = similarity + 0.15 * names_something - doubt >= _BEARS
+    support = 0.15 * names_something + 0.05 * np.clip(held - 2, 0, 3)
+    by_meaning = similarity + support - doubt >= _BEARS
     by_words = (held >= (0.5 if names_something else _TELLING)) & (held >= 0.25 * total)
     return bool(np.where(np.isnan(similarity), by_words, by_meaning).any())
 
@@ -84,9 +95,12 @@ def _information(evidence: Evidence) -> np.ndarray:
     return np.array([term.weight for term in evidence.terms]) * shares / rarity(0, evidence.sections)
 
 
-def _with_sequels(sections: Sequence[Section], scores: np.ndarray) -> np.ndarray:
-    """A prompt matches the place where its problem last came up. The answer, or its correction, came after."""
-    raised = scores.copy()
+def _sequels(sections: Sequence[Section], scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each section, how well the exchanges just before it matched, and whether it closes its own.
+
+    A prompt matches the place where its problem last came up. The answer, or its correction, came after.
+    """
+    leads, closes = np.zeros((2, len(sections)))
     conversations: dict[str, dict[float, list[int]]] = {}
     for at, section in enumerate(sections):
         if name := section.passage.conversation:
@@ -94,7 +108,7 @@ def _with_sequels(sections: Sequence[Section], scores: np.ndarray) -> np.ndarray
     for exchanges in conversations.values():
         lead = 0.0
         for _, parts in sorted(exchanges.items()):
-            raised[parts] += _SEQUEL * lead
-            raised[max(parts, key=lambda at: sections[at].lines)] += _CLOSING * (len(parts) > 1)
+            leads[parts] = lead
+            closes[max(parts, key=lambda at: sections[at].lines)] = 1
             lead = _FADING * max(lead, float(scores[parts].max()) ** 3)
-    return raised
+    return leads, closes

@@ -38,6 +38,7 @@ class Corpus:
         self.is_part = np.zeros(0, bool)  # prose or an exchange
         self.length = np.zeros(0, np.float32)
         self.day = np.zeros(0, np.int32)  # an ordinal; 0 for an undated row
+        self.occurred = np.zeros(0, np.float64)
         self.key = np.zeros(0, np.int64)
         self.origins: dict[str, Origin] = {}  # by capture id
         self.citations: dict[int, list[str]] = {}  # for each filed line that stays in its captures' projects
@@ -73,6 +74,7 @@ class Corpus:
         self._add_relations(first, rows, roles)
         self.length = np.concatenate([self.length, rows["length"].to_numpy().astype(np.float32)])
         self.day = np.concatenate([self.day, days.astype(np.int32)])
+        self.occurred = np.concatenate([self.occurred, rows["occurred"].to_numpy()])
         self.key = np.concatenate([self.key, rows["key"].to_numpy()])
         self.postings.add(first, rows)
         self._starts.append(first)

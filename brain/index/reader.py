@@ -160,6 +160,14 @@ class Reader:
         """The passages of the captures that name this one in `replaces`."""
         return self._linked("replaces", capture)
 
+    def next_exchange(self, section: Section) -> Section | None:
+        """The first passage of what followed this one's exchange in its conversation."""
+        if not section.passage.conversation:
+            return None
+        rows = self._corpus.rows_with(facet("conversation", section.passage.conversation))
+        rows = rows[self._allowed[rows] & (self._corpus.occurred[rows] > section.passage.occurred)]
+        return self.section(int(rows[self._corpus.occurred[rows].argmin()])) if len(rows) else None
+
     def notes(
         self, *, paths: Iterable[str] | None = None, having: Mapping[str, str | None] | None = None
     ) -> list[NoteCard]:
