@@ -1,6 +1,7 @@
 """Whether anything in the vault bears on a prompt, and which passages do."""
 
 from collections.abc import Iterable, Sequence
+from datetime import date
 from itertools import islice
 
 import numpy as np
@@ -25,6 +26,8 @@ _WEIGHTS = Weights(keywords=0.6, meaning=0.6, note=0.25, date=0.3, name=0.5, exa
 _SEQUEL, _FADING, _CLOSING = 0.4, 0.85, 0.1
 _LEAST_SHARE = 0.65  # of the best passage's score
 _LEAST_LEAD = 0.25
+_SUBJECT, _SAME_SUBJECT = 3, 0.5
+_SURE, _AMENDED = 4, 2
 _READ, _TRIED = 100, 16
 
 
@@ -47,11 +50,34 @@ def choose(reader: Reader, prompt: str) -> list[Section]:
     order = in_order(evidence, scores, order[(scores[order] >= _LEAST_SHARE) | (leads >= _LEAST_LEAD)])
     places = islice(Arranger(reader).places(evidence, scores, order), _TRIED)
     # What replaced a fact comes just before it, and is given in its place.
-    chosen = _fitting([], (place.section for place in places if place.likely or not place.replaced_by))
+    ranked = [place.section for place in places if place.likely or not place.replaced_by]
+    if not ranked:
+        return []
+    later = _amendments(reader, ranked[:_SUBJECT])
+    chosen = _fitting([], [*ranked[:_SURE], *later[:_AMENDED], *ranked[_SURE:], *later[_AMENDED:]])
     # A correction such as "no, seven" shares no word with anything.
-    talk = [item for item in chosen if item.passage.conversation == chosen[0].passage.conversation]
-    last = max(talk, key=lambda item: item.passage.occurred, default=None)
-    return _fitting(chosen, filter(None, [last and reader.next_exchange(last)]))
+    last = {item.passage.conversation: item for item in sorted(chosen, key=_when)}
+    talks = dict.fromkeys(item.passage.conversation for item in (ranked[0], *later[:1]))
+    return _fitting(
+        chosen, filter(None, (reader.next_exchange(last[name]) for name in talks if name in last))
+    )
+
+
+def _amendments(reader: Reader, best: list[Section]) -> list[Section]:
+    """What was said later on the subject of the best passages. It need not resemble the prompt at all."""
+    first = best[0]
+    later = [
+        section
+        for section, likeness in reader.like(best, _TRIED)
+        if likeness >= _SAME_SUBJECT and _when(section) > _when(first) and not section.passage.replaced_by
+        # A capture that was filed is given as its line, which says whether it still holds.
+        if not (section.passage.role == "capture" and reader.citing(section.passage.ids[0]))
+    ]
+    return sorted(later, key=lambda section: section.passage.conversation == first.passage.conversation)
+
+
+def _when(section: Section) -> tuple[date, float]:
+    return section.passage.day or date.min, section.passage.occurred
 
 
 def _fitting(chosen: list[Section], more: Iterable[Section]) -> list[Section]:

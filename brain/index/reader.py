@@ -122,6 +122,14 @@ class Reader:
         rows = self._vectors.nearest(vector, self._allowed, count)
         return self._found(rows, self._vectors.similarity(vector, rows))
 
+    def like(self, sections: Iterable[Section], count: int) -> list[Found]:
+        """The sections nearest to these as a whole: by meaning, or with no vectors by the words of the first."""
+        given = list(sections)
+        if self._vectors:
+            return self.by_vector(self._vectors.centroid(np.array([item.ref for item in given])), count)
+        found = self.by_keywords(given[0].words, count)
+        return [Found(section, score / found[0].score) for section, score in found]
+
     def similarity(self, vector: np.ndarray, sections: Iterable[Section]) -> np.ndarray:
         """For each section; NaN where it has no vector."""
         rows = np.array([section.ref for section in sections], np.int64)
