@@ -1,75 +1,114 @@
-"""Keys and tokens are masked before a capture is written anywhere."""
+"""Mask keys, tokens and passwords: those of a known shape, and those that a label or a command gives away.
+
+Every pattern reads a bounded stretch from where it starts, so the time is linear. Each is compiled only when one of
+its cues is in the text, which keeps a plain capture fast.
+"""
 
 import re
+from collections.abc import Iterator
+
+from .secret_labels import Span, is_placeholder, labelled_secrets
 
 MASK = "[masked]"
-# What follows a label may only describe the secret: "required!", "8-characters", "refreshed-every-24-hours".
-_WORDS = (
-    r"[a-z]+[!.,]|\d{1,3}-[a-z]+|[a-z]+-(?:every|after|within|for)(?:-(?:[a-z]+|\d{1,3}))+"
-    r"|sk-(?!ant-|proj-)[a-z]+(?:-(?:[a-z]{2,12}|[A-Z]{2,4}))+"
-)
 
-# Each pattern is compiled only when one of its cues is in the text, which keeps a plain capture fast.
+_BREAK = (
+    r"(?:[\s>\"',+]|\\{1,2}[rn]){0,40}"  # Between the lines of a key that is quoted, in prose or in code.
+)
+_ARGUMENT = r"(?:(?P<quote>[\"'])|(?![-\"']))(?P<secret>(?(quote)[^\n\"']|[^\s\"'`]){3,200})"
+_SAME_COMMAND = r"\b(?:[^\n|;&]|(?<=\\)\n){0,300}?\s"
+
 # The group `secret` is what gets masked.
-_PATTERNS: tuple[tuple[tuple[str, ...], str], ...] = (
+_SHAPES: tuple[tuple[tuple[str, ...], str], ...] = (
     (
         ("private key",),
-        r"(?P<secret>-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
-        r"(?:[\w\s+/=:,\\]|-(?!----)){0,16000}(?:-----END [A-Z ]{0,40}-----)?)",
+        r"(?P<secret>-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+        rf"(?:{_BREAK}(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{{0,100}}){{0,4}}"
+        rf"(?:{_BREAK}(?:[A-Za-z0-9+/=]|\\/){{16,}}+)++"
+        rf"(?:(?:{_BREAK}[A-Za-z0-9+/=]{{1,15}}+){{0,2}}{_BREAK}-----END [A-Z0-9 ]{{0,40}}-----)?)",
     ),
-    (("sk-",), r"(?<![\w-])(?P<secret>sk-(?:ant-|proj-|(?=[\w-]{0,200}[A-Z0-9]{2}))[\w-]{16,})"),
+    (
+        ("sk-",),
+        r"(?<![\w-])(?P<secret>sk-(?:ant-|proj-|(?=[\w-]{0,200}(?:\d[A-Za-z]|[A-Za-z]\d)))[\w-]{16,})",
+    ),
     (("k_live_", "k_test_", "whsec_"), r"\b(?P<secret>(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,})"),
     (("akia", "asia"), r"\b(?P<secret>A[KS]IA[A-Z0-9]{16})\b"),
-    (("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), r"\b(?P<secret>gh[pousr]_[A-Za-z0-9]{20,})"),
-    (("github_pat_", "glpat-", "pypi-ag"), r"\b(?P<secret>(?:github_pat_|glpat-|pypi-Ag)[\w-]{20,})"),
-    (("xox", "xapp-"), r"\b(?P<secret>(?:xox[abeprs]|xapp)-[A-Za-z0-9-]{10,})"),
-    (("hooks.slack.com",), r"hooks\.slack\.com/services/(?P<secret>[\w/]{20,})"),
+    (("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), r"(?P<secret>gh[pousr]_[A-Za-z0-9]{20,})"),
+    (("github_pat_", "glpat-", "pypi-ag"), r"(?P<secret>(?:github_pat_|glpat-|pypi-Ag)[\w-]{20,})"),
+    (("xox", "xapp-"), r"\b(?P<secret>(?:xox[abceprs]|xapp)-[A-Za-z0-9-]{10,})"),
+    (("hooks.slack.com",), r"hooks\.slack\.com/(?:services|workflows|triggers)/(?P<secret>[\w/]{20,})"),
+    (("/api/webhooks/",), r"/api/webhooks/\d{1,30}/(?P<secret>[\w-]{30,})"),
+    ((":aa",), r"(?<=\d{8}:)(?P<secret>AA[\w-]{30,})"),
     (("aiza", "ya29."), r"\b(?P<secret>(?:AIza|ya29\.)[\w-]{30,})"),
-    (("hf_", "npm_", "gsk_", "xai-"), r"\b(?P<secret>(?:hf_|npm_|gsk_|xai-)[A-Za-z0-9]{30,})"),
-    (("nck_",), r"\b(?P<secret>nck_[\w-]{30,})"),
+    (("hf_", "npm_", "gsk_", "xai-", "r8_"), r"\b(?P<secret>(?:hf_|npm_|gsk_|xai-|r8_)[A-Za-z0-9]{30,})"),
+    (("nck_", "age-secret-key-"), r"\b(?P<secret>(?:nck_|AGE-SECRET-KEY-)[\w-]{30,})"),
     (
         ("dop_v1_", "shpat_", "lin_api_", "ntn_", "sbp_", "dckr_pat_", "pplx-", "tskey-", "hvs.", "gocspx-"),
         r"\b(?P<secret>(?:dop_v1_|shpat_|lin_api_|ntn_|sbp_|dckr_pat_|pplx-|tskey-|hvs\.|GOCSPX-)[\w-]{20,})",
     ),
-    (("accountkey=", "sig=", "signature="), r"(?i)\b(?:accountkey|sig|signature)=(?P<secret>[\w+/%=-]{24,})"),
-    (("sg.",), r"\b(?P<secret>SG\.[\w-]{16,}\.[\w-]{16,})"),
-    (("eyj",), r"(?<![\w-])(?P<secret>eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})"),
-    (("bearer ",), r"(?i)\bbearer +(?P<secret>(?=[\w.~+/-]{0,200}\d)[\w.~+/-]{16,}=*)"),
-    (("basic ",), r"(?i)authorization: *basic +(?P<secret>[A-Za-z0-9+/]{8,}=*)"),
-    (("://",), r"://[^\s/:@]{0,100}:(?P<secret>[^\s/@$<{][^\s/@]{2,200})@"),
+    (("sg.",), r"\b(?P<secret>SG\.[\w-]{16,200}\.[\w-]{16,})"),
+    (("eyj",), r"(?<![\w-])(?P<secret>eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,})"),
+    (("sig=", "signature="), r"(?i)\b(?:sig|signature)=(?P<secret>[\w+/%=-]{24,})"),
+    (("bearer ",), r"(?i)\bbearer {1,5}(?P<secret>(?=[\w.~+/-]{0,200}\d)[\w.~+/-]{16,}=*)"),
     (
-        ("key", "secret", "token"),
-        r"(?i)(?:(?:api|access|secret|private|auth)[_ -]?key|secret|token)[\"'`]? {0,3}(?:[:=]|is) {0,3}[\"'`]?"
-        r"(?P<secret>(?=[\w+/=.-]{0,200}\d)(?=[\w+/=.-]{0,200}[a-z])[\w+/=-][\w+/=.-]{14,}[\w+/=-])",
+        ("authorization",),
+        r"(?i)authorization[\\\"'*`\]]{0,4} {0,3}[:=,][\\\"'*` ]{0,6}(?:basic|bearer|token|bot|api-?key|key|ssws) {1,3}"
+        r"(?P<secret>(?-i:(?![A-Z]?[a-z_-]{1,40}\b|[A-Z_]{1,40}\b))[\w.~+/:|-]{8,}=*)",
     ),
     (
-        ("passw", "passphrase"),
-        r"(?i)pass(?:word|wd|phrase)[\"']? {0,3}[:=] {0,3}[\"']?"
-        r"(?P<secret>(?![$<{\[])(?=[^\s\"']{0,100}[\d!@#%^&*])[^\s\"']{6,})",
+        ("://",),
+        r"://[^\s/:\"'<>]{0,100}:(?!\d{1,5}[/?#,\"')\]])(?P<secret>[^\s\"<>]{3,200}?)"
+        r"@(?=[\w.\[\]${}-]{1,255}+(?![^\s/?\"'<>]{0,100}@))",
+    ),
+    (("://",), r"://(?P<secret>(?=\w{0,100}\d)\w{24,200})(?::[\w-]{0,20})?@"),
+    (
+        ("curl", "http"),
+        rf"\b(?:curl|https?(?= )){_SAME_COMMAND}(?:-u|--user|--proxy-user|-a|--auth)[ =]?[\"']?[^\s:]{{0,100}}:"
+        r"(?P<secret>(?!//)[^\s\"'`]{3,200})",
     ),
     (
-        ("password", "passphrase"),
-        r"(?i)(?:pass(?:word|phrase)(?: for(?: \S{1,40}){1,4}?)? (?:is|was)(?: now)?:?|--password) [\"'`]?"
-        r"(?P<secret>(?![$<{\[])(?=\S{0,100}[a-z])(?=\S{0,100}[\d@#%^&*])[^\s\"'`]{6,200}[^\s\"'`.,;])",
+        ("mysql", "mariadb", "7z"),
+        rf"\b(?:mysql[a-z]{{0,8}}|mariadb(?:-dump)?|7z){_SAME_COMMAND}-p(?!\d+:){_ARGUMENT}",
     ),
+    (("sshpass",), rf"\bsshpass -p ?{_ARGUMENT}"),
+    (
+        ("login", "mongo"),
+        rf"\b(?:(?:docker|podman|az|oc|cf|registry) login|mongo(?:sh|dump|restore)){_SAME_COMMAND}-p {_ARGUMENT}",
+    ),
+    (("redis-cli",), rf"\bredis-cli{_SAME_COMMAND}-a {_ARGUMENT}"),
+    (("zip", "sqlcmd"), rf"\b(?:(?:un)?zip|sqlcmd){_SAME_COMMAND}-P {_ARGUMENT}"),
+    (
+        ("-stdin", "sudo -s", "-with-token"),
+        rf"\becho (?:-n )?{_ARGUMENT}[\"']? ?\|[^\n]{{0,200}}?(?:-stdin|sudo -S|-with-token)",
+    ),
+    (("identified ",), r"(?i)\bidentified (?:with \w{1,40} )?by '(?P<secret>[^\n']{3,200})'"),
 )
 
 
 def mask_secrets(text: str) -> str:
-    lowered = text.lower()
-    for cues, pattern in _PATTERNS:
+    """The text with as many lines as before. Masking it again changes nothing."""
+    if "\\_" in text:  # Markdown that was made from a document has its underscores escaped.
+        text = "\n".join(map(_masked_if_escaped, text.split("\n")))
+    return _masked(text)
+
+
+def _masked_if_escaped(line: str) -> str:
+    plain = line.replace("\\_", "_")
+    return masked if plain != line and (masked := _masked(plain)) != plain else line
+
+
+def _masked(text: str) -> str:
+    lowered = text.replace("İ", "i").lower()  # The one letter whose lower case is longer.
+    parts, done = list[str](), 0
+    for start, end in sorted((*_shaped_secrets(text, lowered), *labelled_secrets(text, lowered))):
+        if start >= done:
+            parts += [text[done:start], MASK]
+        parts.append("\n" * text.count("\n", max(start, done), end))
+        done = max(done, end)
+    return "".join(parts) + text[done:]
+
+
+def _shaped_secrets(text: str, lowered: str) -> Iterator[Span]:
+    for cues, pattern in _SHAPES:
         if any(cue in lowered for cue in cues):
-            text = re.sub(pattern, _masked, text)
-    return text
-
-
-def _masked(match: re.Match[str]) -> str:
-    if re.fullmatch(_WORDS, match["secret"]):
-        return match[0]
-    start, end = match.span("secret")
-    return (
-        match.string[match.start() : start]
-        + MASK
-        + "\n" * match["secret"].count("\n")
-        + match.string[end : match.end()]
-    )
+            found = re.finditer(pattern, text, re.ASCII)  # So that a key may follow Chinese without a space.
+            yield from (one.span("secret") for one in found if not is_placeholder(one["secret"]))
