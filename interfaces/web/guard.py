@@ -1,6 +1,6 @@
 """Who may ask: a loopback Host, no other site behind the request, and the token."""
 
-import re
+import secrets
 from hmac import compare_digest
 
 from starlette.datastructures import MutableHeaders
@@ -8,12 +8,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from ...workers.local.gate import is_from_another_site, is_loopback_host
+from . import urls
 from .rendering import problem_page
 
 TOKEN = "token"
-_LOOPBACK = re.compile(
-    r"(?i)(?:127\.0\.0\.1|localhost|\[::1\])(?::\d{1,5})?"
-)  # A tunnel may change the port.
 _COOKIE_SECONDS = 400 * 24 * 3600
 _HEADERS = {
     "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -28,15 +27,21 @@ _HEADERS = {
 
 
 class Guard:
+    """Browsers send a host's cookies to all of its ports, so ours is for one secret path, and counts only there."""
+
     def __init__(self, app: ASGIApp, token: str, port: int) -> None:
         self._app, self._token = app, token
-        self._cookie = f"nightclerk-{port}"  # Every port of a host shares one cookie jar.
+        self._cookie, self._session = f"nightclerk-{port}", secrets.token_urlsafe(24)
+        self._base = f"/~{secrets.token_urlsafe(12)}"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)
         refusal = _foreign(request)
-        invited = refusal is None and self._is_token(request.query_params.get(TOKEN))
-        admitted = invited or self._is_token(request.cookies.get(self._cookie))
+        if below_base := _is_same(scope["path"][: len(self._base)], self._base):
+            scope = {**scope, "root_path": self._base}
+        invited = refusal is None and _is_same(request.query_params.get(TOKEN), self._token)
+        admitted = invited or (below_base and _is_same(request.cookies.get(self._cookie), self._session))
+        urls.base.set(self._base if admitted and refusal is None else "")
         if refusal is None and not admitted and not scope["path"].startswith("/static/"):
             refusal = problem_page(
                 401,
@@ -52,26 +57,24 @@ class Guard:
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
                 if invited:
-                    terms = f"HttpOnly; SameSite=Strict; Path=/; Max-Age={_COOKIE_SECONDS}"
-                    headers.append("set-cookie", f"{self._cookie}={self._token}; {terms}")
+                    terms = f"HttpOnly; SameSite=Strict; Path={self._base}/; Max-Age={_COOKIE_SECONDS}"
+                    headers.append("set-cookie", f"{self._cookie}={self._session}; {terms}")
             await send(message)
 
         await (refusal or self._app)(scope, receive, send_with_headers)
 
-    def _is_token(self, given: str | None) -> bool:
-        return compare_digest((given or "").encode("utf-8", "replace"), self._token.encode())
+
+def _is_same(given: str | None, secret: str) -> bool:
+    return compare_digest((given or "").encode("utf-8", "replace"), secret.encode())
 
 
 def _foreign(request: Request) -> Response | None:
-    """SameSite does not tell one port from another, so the cookie alone does not prove who is asking."""
-    host, origin, site = (request.headers.get(name) for name in ("host", "origin", "sec-fetch-site"))
-    if not _LOOPBACK.fullmatch(host or ""):
+    if not is_loopback_host(request.headers.get("host")):
         return problem_page(
             403, "Wrong address", "This page answers only as 127.0.0.1 or localhost.", framed=False
         )
-    # Where no referrer is sent, a browser gives our own forms the origin "null".
-    own_origin = origin in (None, f"http://{host}") or (origin == "null" and site == "same-origin")
-    followed_link = request.method == "GET" and request.headers.get("sec-fetch-dest") == "document"
-    if own_origin and (site in (None, "none", "same-origin") or followed_link):
-        return None
-    return problem_page(403, "Refused", "Another site sent this request, so nothing was done.", framed=False)
+    if is_from_another_site(request.method, request.headers):
+        return problem_page(
+            403, "Refused", "Another site sent this request, so nothing was done.", framed=False
+        )
+    return None

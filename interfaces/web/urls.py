@@ -1,17 +1,21 @@
 """The addresses of things in the vault."""
 
+from contextvars import ContextVar
 from urllib.parse import quote, urlencode
 
 from ...brain.vault.layout import is_markdown
 
 HERE = "here"
 """The id of the passage that an address points at."""
+base = ContextVar("base", default="")
+"""What every address begins with in this request. `Guard` sets it."""
 
 
 def url(route: str, fragment: str = "", **query: object) -> str:
     given = urlencode({name: value for name, value in query.items() if value})
     return (
-        quote(route, errors="replace")
+        base.get()
+        + quote(route, errors="replace")
         + (f"?{given}" if given else "")
         + (f"#{quote(fragment)}" if fragment else "")
     )

@@ -1,18 +1,28 @@
-"""The local Temporal server, on loopback."""
+"""The local Temporal server, on loopback and behind the gate."""
 
 import asyncio
+import json
+import sys
 import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...brain.base.subprocesses import Child
+from ...brain.base.subprocesses import Child, free_port
 from ...schemas.errors import Unavailable
 from ..client.connection import connect
 from ..client.labels import SEARCH_KEYS
 
 _START_SECONDS = 90
 _ATTEMPTS = 3
+_GATE = str(Path(__file__).with_name("gate.py"))
+_DYNAMIC_CONFIG = (
+    "frontend.enableServerVersionCheck=false",
+    # For where the server has no network of its own, and a web page could find its port behind the gate.
+    'frontend.httpAllowedHosts=["127.0.0.1","127.0.0.1:*","localhost","localhost:*","[::1]:*"]',
+    # Otherwise deleting a run that has just ended waits for the queues' next checkpoint.
+    "history.transferProcessorEnsureCloseBeforeDelete=false",
+)
 _NO_CALLS_HOME = {"TEMPORAL_VERSION_CHECK_DISABLED": "1", "TEMPORAL_NOTIFY_ON_NEW_VERSION": "false"}
 
 
@@ -55,16 +65,16 @@ class LocalTemporal:
         return False
 
     def _command(self) -> list[str]:
-        command = [self.program, "server", "start-dev", "--ip", "127.0.0.1", "--port", str(self.port)]
-        command += [
-            "--log-level",
-            "error",
-            "--dynamic-config-value",
-            "frontend.enableServerVersionCheck=false",
+        ports = {"--port": self.port, "--http-port": self.http_port, "--ui-port": self.ui_port}
+        inner = {option: free_port() for option, port in ports.items() if port}
+        routes = [
+            (ports[option], port, "tcp" if option == "--port" else "http") for option, port in inner.items()
         ]
-        command += ["--ui-port", str(self.ui_port)] if self.ui_port else ["--headless"]
-        command += ["--http-port", str(self.http_port)] if self.http_port else []
-        command += ["--db-filename", str(self.database)] if self.database else []
-        return command + [
-            part for key in SEARCH_KEYS for part in ("--search-attribute", f"{key.name}=Keyword")
-        ]
+        command = [sys.executable, "-I", "-S", _GATE, json.dumps(routes)]
+        command += [self.program, "server", "start-dev", "--ip", "127.0.0.1", "--log-level", "error"]
+        command += [f"{option}={port}" for option, port in inner.items()]
+        command += [f"--dynamic-config-value={value}" for value in _DYNAMIC_CONFIG]
+        command += [] if self.ui_port else ["--headless"]
+        if self.database:  # What `forget` deletes is overwritten.
+            command += ["--db-filename", str(self.database), "--sqlite-pragma", "secure_delete=on"]
+        return command + [f"--search-attribute={key.name}=Keyword" for key in SEARCH_KEYS]

@@ -106,7 +106,7 @@ addEventListener("keydown", (event) => {
     event.preventDefault();
     const box = one("[data-live] input");
     if (box) box.select();
-    else location.assign("/search");
+    else location.assign(`${one(".brand").href}search`);
   } else if (event.key === "Enter" && held && typing) {
     event.target.form.requestSubmit();
   } else if (event.key === "ArrowDown" || event.key === "ArrowUp") {

@@ -1,5 +1,6 @@
 """The real server, on a loop of its own, and a client that holds its token."""
 
+import re
 from contextlib import contextmanager
 
 import httpx
@@ -18,6 +19,8 @@ class Site:
         self.origin, self.token = address.split("/?token=")
         self.client = httpx.Client(base_url=self.origin, follow_redirects=True, timeout=120, **_PLAIN)
         self.client.get(f"/static/moon.svg?token={self.token}")
+        [cookie] = self.client.cookies.jar
+        self.client.base_url = self.base = self.origin + cookie.path
 
     def page(self, route, status=200, **query):
         return parsed(self.client.get(route, params=query or None), status)
@@ -31,7 +34,9 @@ class Site:
 
 def parsed(response, status=200):
     assert response.status_code == status, response.text
-    return lxml.html.fromstring(response.text)
+    return lxml.html.fromstring(
+        re.sub(r'="/~[\w-]+', '="', response.text)
+    )  # Addresses are compared as routes.
 
 
 def words(element, path="."):

@@ -76,7 +76,7 @@ def test_the_keyboard_alone_finds_a_fact_and_its_source(browser, morning):
         expect(page.get_by_role("searchbox")).to_be_focused()
         page.wait_for_load_state()
         page.keyboard.type("staging database")
-        expect(page).to_have_url(morning.origin + "/search?q=staging+database")
+        expect(page).to_have_url(morning.base + "search?q=staging+database")
         expect(page.locator(".hits li").first).to_contain_text("port 6543")
         page.keyboard.press("ArrowDown")
         page.keyboard.press("Enter")
@@ -97,10 +97,10 @@ def test_hostile_text_runs_nothing_and_loads_nothing(browser, morning, filed):
     routes = ("/note/Odd", f"/note/{capture.path}", "/search?q=payload", "/capture", f"/change/{change}")
     with opened(browser, morning.address) as page:
         for route in routes:
-            page.goto(route)
+            page.goto(morning.base + route[1:])
             expect(page.locator("main")).to_contain_text("<script>alert(1)</script>")
             assert page.locator("main script, main img").count() == 0
-        page.goto("/file/a.svg")
+        page.goto(morning.base + "file/a.svg")
         assert page.locator("svg").count() == 0
 
 
@@ -108,7 +108,7 @@ def test_every_page_fits_a_phone_in_both_themes(browser, morning, filed):
     Brain(filed).write("Notes/Wide.md", f"{'x' * 300}\n\n```\n{'y' * 300}\n```\n\n|{'a' * 200}|\n|-|\n|b|\n")
     with opened(browser, morning.address, viewport={"width": 360, "height": 700}) as page:
         for route in (*ROUTES, "/note/Wide"):
-            assert page.goto(route).ok
+            assert page.goto(morning.base + route[1:]).ok
             assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), route
         for scheme, paper in (("light", "rgb(250, 248, 244)"), ("dark", "rgb(21, 22, 29)")):
             page.emulate_media(color_scheme=scheme)

@@ -1,5 +1,6 @@
 import http.client
 import logging
+import re
 
 import pytest
 
@@ -29,6 +30,24 @@ def test_the_token_in_a_query_is_enough_and_becomes_a_cookie(site, vault):
     sent = site.without_cookies(f"/capture?token={site.token}", "POST", data={"text": "Tea is at four."})
     assert site.without_cookies(sent.headers["location"]).status_code == 200
     assert len(inbox.entries(vault)) == 1
+
+
+def test_the_cookie_is_kept_from_other_servers_and_is_useless_alone(site):
+    [cookie] = site.client.cookies.jar
+    for route in ("/", "/note/Conventions.md", "/static/page.js"):
+        assert "cookie" not in site.client.build_request("GET", f"http://127.0.0.1:9{route}").headers
+    refused = site.without_cookies("/search", headers={"cookie": f"{cookie.name}={cookie.value}"})
+    assert refused.status_code == 401
+    assert cookie.path not in refused.text
+    assert site.without_cookies(f"{cookie.path}search").status_code == 401
+    assert site.without_cookies(f"/search?token={cookie.value}").status_code == 401
+
+
+def test_every_address_in_a_page_is_below_the_cookies_path(morning):
+    [cookie] = morning.client.cookies.jar
+    for route in ("/", "/review", "/search?q=billing", "/figures", "/history", "/health", "/capture"):
+        found = re.findall(r'(?:href|src|action)="(/[^"]*)', morning.client.get(route).text)
+        assert [one for one in found if not one.startswith((cookie.path, "/static/"))] == []
 
 
 def test_each_server_has_its_own_token(site, vault):
