@@ -52,7 +52,7 @@ _VALUE = (
     r"(?:\*\*|[bfr](?=[\"']))?(?:(?P<quote>``|\\{0,3}[\"'`])(?P<quoted>[^\n]{1,2000}?)(?P=quote)"
     r"|[“‘「](?P<curly>[^\n”’」]{1,200})[”’」]|[\"'`]?(?P<bare>(?:(?!\\[nr\"]|</|[;&,]\w{1,30}=)[!#-&(-_a-~À-ɏ]){1,2000}))"
 )
-_NOT_THE_SECRET = r"(?i).*(?:id|hash|name|file|path|dir|url|uri|arn|ref|type|length|field|label|prefix|header|sha\d*|stdin|env)s?"
+_NOT_THE_SECRET = r"(?i).*(?:id|hash|name|file|path|dir|ur[il]|arn|ref|type|length|label|prefix|stdin|env)s?"
 _OF_A_SECRET = (
     r"(?i)(?:api|app|secret|access|private|auth|licen[sc]e|encryption|signing|master|db|ssh)[ _-]?$"
 )
