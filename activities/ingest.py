@@ -12,12 +12,16 @@ from ..brain.documents.limits import check_size
 from ..brain.documents.workspace import Workspace
 from ..brain.vault import Vault
 from ..schemas.documents import (
-    Batch,
     BatchRead,
     Described,
     Extraction,
+    Figures,
+    GivenUp,
+    IngestEnding,
     IngestOutcome,
-    Stage,
+    Pages,
+    Publication,
+    Refused,
     Submission,
     Survey,
 )
@@ -27,12 +31,12 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Documents:
+class IngestActivities:
     vault: Vault
 
     @activity.defn
     def fetch_document(self, submission: Submission) -> Submission:
-        """The bytes are stored by their hash, so a repeat stores the same file or a newer document."""
+        """Download a URL. The bytes are stored by hash, so a repeat stores the same file or a newer document."""
         fetched = while_beating(lambda: self._fetcher().document(submission.url or submission.name))
         check_size(len(fetched.data))
         found = {"name": fetched.name, "url": fetched.url, "charset": fetched.charset}
@@ -41,7 +45,7 @@ class Documents:
         )
 
     @activity.defn
-    def admit_document(self, submission: Submission) -> Extraction:
+    def begin_ingest(self, submission: Submission) -> Extraction:
         return lifecycle.admit(self.vault, submission, request=activity.info().workflow_run_id or "")
 
     @activity.defn
@@ -49,22 +53,22 @@ class Documents:
         return self._reading(extraction).survey()
 
     @activity.defn
-    def read_pages(self, extraction: Extraction, batch: Batch) -> BatchRead:
-        return self._reading(extraction).read_pages(batch)
+    def read_pages(self, pages: Pages) -> BatchRead:
+        return self._reading(pages.extraction).read_pages(pages.batch)
 
     @activity.defn
-    def read_figures(self, extraction: Extraction, batch: Batch | None) -> None:
-        self._reading(extraction).read_figures(batch)
+    def read_figures(self, figures: Figures) -> None:
+        self._reading(figures.extraction).read_figures(figures.batch)
 
     @activity.defn
-    def publish_source(self, extraction: Extraction, stage: Stage) -> None:
-        publishing.publish(self._reading(extraction), stage)
-        if stage == "complete":
-            lifecycle.close(self.vault, extraction)
+    def publish_source(self, publication: Publication) -> None:
+        publishing.publish(self._reading(publication.extraction), publication.stage)
+        if publication.stage == "complete":
+            lifecycle.close(self.vault, publication.extraction)
 
     @activity.defn
     def describe_figures(self, extraction: Extraction) -> Described:
-        """A description is stored by its image's hash before the next is asked for, so none is paid for twice."""
+        """Ask the model about each figure. An answer is stored by its image's hash, so none is paid for twice."""
         return annotating.describe_figures(self.vault, extraction)
 
     @activity.defn
@@ -72,16 +76,16 @@ class Documents:
         annotating.annotate(self.vault, extraction)
 
     @activity.defn
-    def finish_document(self, extraction: Extraction, waiting: str | None) -> IngestOutcome:
-        return lifecycle.finish(self.vault, extraction, waiting)
+    def end_ingest(self, ending: IngestEnding) -> IngestOutcome:
+        return lifecycle.finish(self.vault, ending.extraction, ending.waiting)
 
     @activity.defn
-    def refuse_document(self, extraction: Extraction, cause: str) -> IngestOutcome:
-        return lifecycle.refuse(self.vault, extraction, cause)
+    def refuse_document(self, refused: Refused) -> IngestOutcome:
+        return lifecycle.refuse(self.vault, refused.extraction, refused.cause)
 
     @activity.defn
-    def give_up_document(self, submission: Submission, cause: str) -> IngestOutcome:
-        return lifecycle.give_up(self.vault, submission, cause)
+    def give_up_document(self, given_up: GivenUp) -> IngestOutcome:
+        return lifecycle.give_up(self.vault, given_up.submission, given_up.cause)
 
     def _reading(self, extraction: Extraction) -> Reading:
         def download(url: str, most_bytes: int) -> bytes:

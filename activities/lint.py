@@ -1,20 +1,20 @@
-"""The steps of the weekly lint."""
+"""The steps of `Lint`."""
 
 from dataclasses import dataclass
 
 from temporalio import activity
 
 from ..brain.vault import Vault, health, weekly
-from ..schemas.lint import LintSummary
+from ..schemas.lint import LintEnding, LintSummary
 
 
 @dataclass(frozen=True)
-class Linting:
+class LintActivities:
     vault: Vault
 
     @activity.defn
     def lint_vault(self) -> LintSummary:
-        """It changes no note, and Claude's verdicts are stored, so a repeat only reads again."""
+        """Check every note and store the findings. The model's verdicts are stored, so a repeat only reads again."""
         from ..brain.lint import deep_pass
 
         health.clear(self.vault, "lint")
@@ -24,14 +24,14 @@ class Linting:
         return LintSummary(**report.model_dump(include=set(LintSummary.model_fields)))
 
     @activity.defn
-    def end_lint(self, summary: LintSummary | None, failure: str | None, run: str) -> None:
-        """Records how the run ended, under the run's own id."""
+    def end_lint(self, ending: LintEnding) -> None:
+        """Record how the run ended, under the run's own id."""
         from ..brain.pages.logbook import log_pass
 
-        if summary is None:
+        if ending.summary is None:
             health.report(
-                self.vault, "lint", f"The weekly lint did not finish: {failure} Run `nightclerk lint`."
+                self.vault, "lint", f"The weekly lint did not finish: {ending.failure} Run `nightclerk lint`."
             )
         else:
-            log_pass(self.vault, "lint", summary.headline, run)
+            log_pass(self.vault, "lint", ending.summary.headline, ending.run)
             weekly.record_run(self.vault, "lint")

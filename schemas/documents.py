@@ -9,6 +9,8 @@ from .change import Hash
 Stage = Literal["skimmed", "read", "complete"]
 """How far a source note has come: the bare text layer; layout and page OCR; the words in its figures."""
 
+BATCH_PAGES = 8
+
 
 class Submission(BaseModel, frozen=True):
     """The input of `Ingest`: a URL, or bytes that are already in the store."""
@@ -60,6 +62,46 @@ class BatchRead(BaseModel, frozen=True):
     unread_figures: int = 0
 
 
+class Pages(BaseModel, frozen=True):
+    """The input of `read_pages`."""
+
+    extraction: Extraction
+    batch: Batch
+
+
+class Figures(BaseModel, frozen=True):
+    """The input of `read_figures`."""
+
+    extraction: Extraction
+    batch: Batch | None = None
+    """None for the figures that are on no page."""
+
+
+class Publication(BaseModel, frozen=True):
+    extraction: Extraction
+    stage: Stage
+
+
+class IngestEnding(BaseModel, frozen=True):
+    extraction: Extraction
+    waiting: str | None = None
+    """Why some figures have no description yet."""
+
+
+class Refused(BaseModel, frozen=True):
+    """A document that cannot be read."""
+
+    extraction: Extraction
+    cause: str
+
+
+class GivenUp(BaseModel, frozen=True):
+    """A document that a fault kept from being read."""
+
+    submission: Submission
+    cause: str
+
+
 class Described(BaseModel, frozen=True):
     ready: int = 0
     """Descriptions that are stored and not yet in the note."""
@@ -107,3 +149,10 @@ class Document(BaseModel):
 
 class Ingested(BaseModel):
     documents: list[Document]
+
+
+def batches_of(pages: int) -> list[Batch]:
+    return [
+        Batch(first=first, last=min(first + BATCH_PAGES - 1, pages))
+        for first in range(1, pages + 1, BATCH_PAGES)
+    ]

@@ -85,3 +85,11 @@ class TokenCount(BaseModel):
     """How many more there would be with every note awake."""
     notes: int
     asleep: int
+
+
+class LintEnding(BaseModel, frozen=True):
+    """How a run of `Lint` ended."""
+
+    run: str
+    summary: LintSummary | None = None
+    failure: str | None = None

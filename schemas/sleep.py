@@ -38,6 +38,25 @@ class SleepNote(BaseModel):
     """The id to give to `undo`."""
 
 
+class SleepStart(BaseModel, frozen=True):
+    enabled: bool = True
+    """False for a weekly run that is turned off."""
+    answered: list[str] = []
+    """The paths of the questions to act on."""
+
+
+class NoteToSettle(BaseModel, frozen=True):
+    run: str
+    note: SleepNote
+
+
+class SleepEnding(BaseModel, frozen=True):
+    run: str
+    whole_pass: bool
+    summary: str
+    failure: str | None = None
+
+
 class Merge(BaseModel):
     path: str
     merged: list[str]

@@ -12,8 +12,8 @@ from nightclerk.brain.vault import Vault
 from nightclerk.brain.vault.captures import inbox, stream
 from nightclerk.interfaces import Brain
 from nightclerk.workers.client.connection import connect
-from nightclerk.workers.jobs import all_jobs
-from nightclerk.workers.runner import run_blocking
+from nightclerk.workers.client.runs import run_blocking
+from nightclerk.workers.registry import activities
 from tests.support.claude import Fail
 from tests.support.data import awkward_vault, files_in
 
@@ -131,7 +131,7 @@ async def activities_of(vault):
     from temporalio import activity
 
     client = await connect()
-    functions = {f.__name__: f for job in all_jobs(vault) for group in job.activities.values() for f in group}
+    functions = {f.__name__: f for f in activities(vault)}
     while not (runs := [run async for run in client.list_workflows(f"TaskQueue = 'vault-{vault.id}'")]):
         pass
     history = await client.get_workflow_handle(runs[0].id).fetch_history()

@@ -82,7 +82,7 @@ def _home(vault: Vault) -> Finding:
 def _temporal(vault: Vault) -> Finding:
     if up_address.cluster_configured():
         from .client.connection import connect
-        from .runner import run_blocking
+        from .client.runs import run_blocking
 
         client = run_blocking(connect())
         return "ok", f"{client.service_client.config.target_host}, namespace {client.namespace}"

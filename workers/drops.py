@@ -27,7 +27,7 @@ from ..brain.vault import Vault
 from ..schemas.documents import Submission
 from ..schemas.errors import NightclerkError
 from .client.ingestion import DOCUMENTS_AT_ONCE, start_ingest
-from .runner import result_of
+from .client.runs import result_of
 
 FOLDER_SCAN_SECONDS = 1.0
 BUCKET_SCAN_SECONDS = 30.0

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from temporalio.api.enums.v1 import EventType
 from temporalio.client import Client, WorkflowExecutionStatus, WorkflowHandle
 
-from ..activities.writing import Writing
+from ..activities.capture import CaptureActivities
 from ..brain.vault import Vault
 from ..brain.vault.layout import internal
 from ..schemas.remote import Delivery
@@ -47,7 +47,7 @@ async def salvage(vault: Vault, client: Client, settled: set[str]) -> None:
         if not await asyncio.to_thread(vault.store.stat, marker):
             messages = 0
             async for delivery in _signals(handle):
-                await asyncio.to_thread(Writing(vault).store_captures, [delivery])
+                await asyncio.to_thread(CaptureActivities(vault).store_captures, [delivery])
                 messages += 1
             await asyncio.to_thread(vault.store.create, marker, b"")
             log.info("Stored %d messages from the history of %s", messages, run.id)

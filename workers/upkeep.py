@@ -2,19 +2,27 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable
+import threading
+from collections.abc import Coroutine
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from temporalio.client import Client
 from temporalio.service import RPCError
 
 from ..brain.admin.metrics import vitals
 from ..brain.base import telemetry
+from ..brain.documents.workspace import owed_now
 from ..brain.vault import Vault, health
+from ..brain.vault.captures import inbox
+from ..brain.vault.changes.commit import recover
 from ..brain.vault.home import require_home
 from ..schemas.errors import NightclerkError, Unavailable
-from .jobs import all_jobs
+from .client.ingestion import start_ingest
+from .drops import DropWatcher
+from .registry import scheduled_runs
+from .salvage import keep_salvaging
 from .schedules import ensure_schedule
 
 RECONCILE_SECONDS = 180
@@ -26,33 +34,70 @@ log = logging.getLogger("nightclerk.upkeep")
 
 
 async def ensure_schedules(client: Client, vault: Vault) -> None:
-    for job in await asyncio.to_thread(all_jobs, vault):
-        for timetable in job.timetables:
-            await ensure_schedule(client, vault, timetable)
+    for run in await asyncio.to_thread(scheduled_runs, vault):
+        await ensure_schedule(client, vault, run)
 
 
 async def keep_up(client: Client, vault: Vault) -> None:
     """Runs until cancelled. Each part is on its own, so one that is slow or failing holds up no other."""
-    jobs = all_jobs(vault)
-    rounds = [partial(job.reconcile, client) for job in jobs if job.reconcile]
-    rounds.append(partial(ensure_schedules, client, vault))
+    rounds = [
+        partial(finish_writes, vault),
+        partial(resume_ingests, client, vault),
+        partial(ensure_schedules, client, vault),
+    ]
+    services = [
+        partial(keep_salvaging, vault, client),
+        partial(watch_drops, client, vault),
+        partial(keep_index_warm, vault),
+    ]
     parts = [keep_running(vault, work, pause=RECONCILE_SECONDS) for work in rounds]
-    parts += [keep_running(vault, partial(job.service, client)) for job in jobs if job.service]
+    parts += [keep_running(vault, work) for work in services]
     if telemetry.is_on():
         parts.append(keep_running(vault, partial(_publish_gauges, vault), pause=_GAUGE_SECONDS))
     await asyncio.gather(*parts)
 
 
-async def keep_running(vault: Vault, work: "partial[Awaitable[None]]", *, pause: float | None = None) -> None:
+async def finish_writes(vault: Vault) -> None:
+    await asyncio.to_thread(recover, vault)
+    await asyncio.to_thread(inbox.empty_outbox, vault)
+
+
+async def resume_ingests(client: Client, vault: Vault) -> None:
+    for submission in await asyncio.to_thread(owed_now, vault):
+        await start_ingest(client, vault, submission)
+
+
+async def watch_drops(client: Client, vault: Vault) -> None:
+    await DropWatcher(client, vault).watch()
+
+
+async def keep_index_warm(vault: Vault) -> None:
+    """Index each change as it is made, so that a search finds nothing left to do."""
+
+    def watch() -> None:
+        from ..brain.search import open_index
+
+        open_index(vault).watch(stop)
+
+    stop = threading.Event()
+    try:
+        await asyncio.to_thread(watch)
+    finally:
+        stop.set()
+
+
+async def keep_running(
+    vault: Vault, work: "partial[Coroutine[Any, Any, None]]", *, pause: float | None = None
+) -> None:
     """Call `work` again each time it ends. While it keeps failing, `status` and the brief say so.
 
     A round is repeated after `pause`. Without one it is a service, which has recovered once it stays up.
     """
     name = f"{work.func.__module__.rpartition('.')[2]}.{work.func.__name__}"
-    trouble = Trouble(vault, f"Background work ({name})")
-    await trouble.over()
+    failures = FailureCounter(vault, f"Background work ({name})")
+    await failures.clear()
     while True:
-        recovery = None if pause else asyncio.create_task(trouble.over(after=_STEADY_SECONDS))
+        recovery = None if pause else asyncio.create_task(failures.clear(after=_STEADY_SECONDS))
         try:
             await work()
         except Exception as error:
@@ -64,27 +109,27 @@ async def keep_running(vault: Vault, work: "partial[Awaitable[None]]", *, pause:
             if recovery:
                 recovery.cancel()
         if cause is not None:
-            await trouble.again(cause)
-        elif trouble.failures:
-            await trouble.over()
-        await asyncio.sleep(min(2**trouble.failures, RECONCILE_SECONDS) if cause is not None else pause or 5)
+            await failures.add(cause)
+        elif failures.count:
+            await failures.clear()
+        await asyncio.sleep(min(2**failures.count, RECONCILE_SECONDS) if cause is not None else pause or 5)
 
 
-class Trouble:
+class FailureCounter:
     """Failures of one part of `up`. One is ordinary; three in a row are worth a person's attention."""
 
     def __init__(self, vault: Vault, subject: str) -> None:
-        self._vault, self._subject, self.failures = vault, subject, 0
+        self._vault, self._subject, self.count = vault, subject, 0
 
-    async def again(self, cause: str) -> None:
-        self.failures += 1
-        if self.failures == 3:
+    async def add(self, cause: str) -> None:
+        self.count += 1
+        if self.count == 3:
             message = f"{self._subject} keeps failing: {cause.rstrip('.')}. Run `nightclerk doctor`."
             await asyncio.to_thread(health.report, self._vault, f"upkeep:{self._subject}", message)
 
-    async def over(self, *, after: float = 0) -> None:
+    async def clear(self, *, after: float = 0) -> None:
         await asyncio.sleep(after)
-        self.failures = 0
+        self.count = 0
         await asyncio.to_thread(health.clear, self._vault, f"upkeep:{self._subject}")
 
 

@@ -20,7 +20,7 @@ from ..brain.vault import Vault
 from ..brain.vault.home import require_home
 from ..schemas.errors import NightclerkError, NotHome, Unavailable
 from ..workflows.policy import Queue, queue_name
-from .jobs import all_jobs
+from . import registry
 
 log = logging.getLogger("nightclerk.worker")
 
@@ -48,23 +48,20 @@ async def working(
     if "vault" in queues:
         require_home(vault)
     telemetry.start_counters(vault.id)
-    jobs = all_jobs(vault)
+    activities = registry.activities(vault)
     async with AsyncExitStack() as stack:
         for queue in queues:
-            activities = [function for job in jobs for function in job.activities.get(queue, ())]
-            if not activities:
-                continue
             at_once = slots or _slots(queue)
             worker = Worker(
                 client,
                 task_queue=queue_name(queue, vault.id),
-                workflows=[workflow for job in jobs for workflow in job.workflows]
-                if queue == "vault"
-                else [],
+                workflows=registry.WORKFLOWS if queue == "vault" else (),
                 activities=activities,
                 activity_executor=stack.enter_context(ThreadPoolExecutor(at_once, f"nightclerk-{queue}")),
                 max_concurrent_activities=at_once,
                 workflow_runner=SANDBOX,
+                # A run that an earlier release began would otherwise hang. The store says what it still owed.
+                workflow_failure_exception_types=[Exception],
                 interceptors=[_Interceptor()],
                 graceful_shutdown_timeout=timedelta(seconds=grace),
                 sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from temporalio import workflow
 from temporalio.common import RawValue, RetryPolicy
 
-from ..activities.writing import Writing
+from ..activities.capture import CaptureActivities
 from ..schemas.remote import Acknowledgement, Delivery
-from .policy import SLOW, ShowsProgress
+from .policy import ShowsProgress, run_activity
 
 _IDLE = timedelta(seconds=10)
 _HEARTBEAT = timedelta(seconds=15)  # Senders are waiting, so a dead worker must be noticed soon.
@@ -50,12 +50,11 @@ class Capture(ShowsProgress):
         stored = 0
         while await self._more_arrives():
             batch = self._take_batch()
-            answers = await workflow.execute_activity_method(
-                Writing.store_captures,
+            answers = await run_activity(
+                CaptureActivities.store_captures,
                 [message.delivery() for message in batch],
-                start_to_close_timeout=SLOW,
-                heartbeat_timeout=_HEARTBEAT,
-                retry_policy=_UNTIL_STORED,
+                heartbeat=_HEARTBEAT,
+                retry=_UNTIL_STORED,
                 summary=f"Store {len(batch)} messages",
             )
             for message, answer in zip(batch, answers, strict=True):

@@ -2,9 +2,9 @@
 
 from temporalio import workflow
 
-from ..activities.writing import Writing
+from ..activities.edit import EditActivities
 from ..schemas.change import Change, Outcome
-from .policy import PATIENT, QUICK
+from .policy import run_activity
 
 
 @workflow.defn
@@ -13,10 +13,6 @@ class Edit:
 
     @workflow.run
     async def run(self, change: Change) -> Outcome:
-        return await workflow.execute_activity_method(
-            Writing.commit_change,
-            change,
-            start_to_close_timeout=QUICK,
-            retry_policy=PATIENT,
-            summary=f"Commit {len(change.steps)} files",
+        return await run_activity(
+            EditActivities.commit_change, change, summary=f"Commit {len(change.steps)} files"
         )

@@ -3,9 +3,9 @@
 from temporalio import workflow
 from temporalio.exceptions import ActivityError
 
-from ..activities.lint import Linting
-from ..schemas.lint import LintSummary
-from .policy import PAID, PATIENT, QUICK, SLOW, ShowsProgress, cause_of
+from ..activities.lint import LintActivities
+from ..schemas.lint import LintEnding, LintSummary
+from .policy import PAID, QUICK, ShowsProgress, cause_of, run_activity
 
 
 @workflow.defn
@@ -14,22 +14,14 @@ class Lint(ShowsProgress):
 
     @workflow.run
     async def run(self) -> LintSummary:
-        run = workflow.execute_activity_method
         summary, failure = None, None
         try:
             self.step("Checking every note")
-            summary = await run(
-                Linting.lint_vault, start_to_close_timeout=SLOW, retry_policy=PAID, summary="Check every note"
-            )
+            summary = await run_activity(LintActivities.lint_vault, summary="Check every note", retry=PAID)
             return summary
         except ActivityError as error:
             failure = cause_of(error)
             raise
         finally:
-            await run(
-                Linting.end_lint,
-                args=[summary, failure, workflow.info().run_id],
-                start_to_close_timeout=QUICK,
-                retry_policy=PATIENT,
-                summary="Record the run",
-            )
+            ending = LintEnding(run=workflow.info().run_id, summary=summary, failure=failure)
+            await run_activity(LintActivities.end_lint, ending, summary="Record the run", limit=QUICK)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from ...schemas.errors import Unavailable
+from .progress import beat
 
 
 class Busy(Unavailable):
@@ -26,6 +27,7 @@ def file_lock(path: str, purpose: str, *, wait: float = 60) -> Iterator[None]:
             if time.monotonic() >= deadline:
                 holder = os.pread(descriptor, 300, 0).decode("utf-8", "replace").strip() or "Another process"
                 raise Busy(f"{holder}, and holds {path}. Try again when it has finished.")
+            beat()  # The wait has its own deadline.
             time.sleep(pause)
             pause = min(pause * 2, 0.05)
         with suppress(OSError):  # On a full disk the lock still works, without the name.

@@ -11,9 +11,8 @@ from urllib.parse import unquote_to_bytes, urljoin
 
 from pydantic import BaseModel
 
-from ...schemas.documents import Batch, BatchRead, Extraction, Stage, Survey
+from ...schemas.documents import Batch, BatchRead, Extraction, Stage, Survey, batches_of
 from ...schemas.errors import Unavailable
-from ...schemas.page_batches import batches_of
 from ..base.ids import short_id
 from ..base.progress import beat
 from ..base.telemetry import measure

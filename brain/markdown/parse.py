@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, date
 
 from ...schemas.errors import BadInput
+from ..base.progress import beat
 from ..text.dates import parse_moment
 from ..text.encoding import decode
 from .inline import read_prose
@@ -43,6 +44,7 @@ def too_large(path: str) -> Note:
 
 
 def parse_text(path: str, text: str) -> Note:
+    beat()  # Whatever reads a whole vault passes through here.
     lines = bare_lines(text)
     properties = read_properties(lines)
     structure = read_structure(lines, properties.body_line)

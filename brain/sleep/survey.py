@@ -7,6 +7,7 @@ from functools import cached_property
 from ...schemas.change import LogEntry, Step
 from ..base.globs import matches_any
 from ..base.ids import digest, is_our_note
+from ..base.progress import beat
 from ..markdown import Link
 from ..pages.sleep_questions import AUTHOR
 from ..pages.sleeping_note import Sleeper, sleeper_of
@@ -46,6 +47,7 @@ class Survey:
     def inbound(self) -> dict[str, list[tuple[NoteCard, Link]]]:
         found = defaultdict(list)
         for card in self.cards.values():
+            beat()
             for link in card.links:
                 if link.target and (path := self.resolver.resolve(link.target, card.path)) not in (
                     None,
@@ -82,6 +84,7 @@ class Survey:
 
     def use(self, card: NoteCard, data: bytes) -> Use:
         """A file's time tells of a hand edit only if its content is not what our log left there."""
+        beat()
         touched = datetime.fromtimestamp(card.modified, self.vault.zone).date()
         steps = self._steps.get(card.path, [])
         edits = [
@@ -103,6 +106,7 @@ class Survey:
         """For each path, oldest first."""
         found, horizon = defaultdict(list), self.vault.now() - _LOG_HORIZON
         for entry in log.newest_first(self.vault):
+            beat()
             if entry.at < horizon:
                 break
             for step in entry.change.steps:

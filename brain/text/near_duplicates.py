@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from ..base.progress import beat
 from .comments import without_comments
 from .links import without_citations
 from .terms import content_words
@@ -31,6 +32,7 @@ def near_duplicates(
     buckets: defaultdict[tuple[int, bytes], list[int]] = defaultdict(list)
     pairs = []
     for at, wording in enumerate(wordings):
+        beat()
         if not wording:
             continue
         hashes = np.fromiter(wording, np.uint64, len(wording))
@@ -47,6 +49,7 @@ def near_duplicates(
 
 def _wording(body: str, least_words: int) -> frozenset[int]:
     """Words and pairs of words, without the title and the citations."""
+    beat()
     words = content_words(_TITLE.sub("", without_citations(without_comments(body[:_LONGEST]))))
     pieces = {*words, *map(" ".join, pairwise(words))} if len(set(words)) >= least_words else ()
     return frozenset(zlib.crc32(piece.encode("utf-8", "replace")) for piece in pieces)

@@ -28,14 +28,26 @@ class DocumentVerbs(Verbs):
         from ...brain.documents.submitting import expand
         from ...schemas.documents import Ingested
         from ...workers.client.ingestion import ingest_all
-        from ...workers.runner import run_blocking
+        from ...workers.client.runs import run_blocking
+        from ...workers.runner import temporal_for
 
         groups = ([group] if isinstance(group, str | os.PathLike) else group for group in sources)
         named = [os.fspath(source) for group in groups for source in group]
         if not named or not all(source.strip() for source in named):
             raise BadInput("Name a file, a folder or a URL to ingest.")
         found = list(expand(self._vault, named))
-        work = ingest_all(
-            self._vault, found, again=again, agent=self.agent, author=self._author, progress=progress
-        )
-        return Ingested(documents=run_blocking(work))
+
+        async def ingest() -> Ingested:
+            async with temporal_for(self._vault) as client:
+                documents = await ingest_all(
+                    client,
+                    self._vault,
+                    found,
+                    again=again,
+                    agent=self.agent,
+                    author=self._author,
+                    progress=progress,
+                )
+            return Ingested(documents=documents)
+
+        return run_blocking(ingest())

@@ -8,7 +8,7 @@ import pytest
 
 from nightclerk.schemas.errors import Unavailable
 from nightclerk.workers.client.connection import connect
-from nightclerk.workers.runner import has_home_worker
+from nightclerk.workers.client.runs import has_home_worker
 
 KEY = "only-for-tests"
 

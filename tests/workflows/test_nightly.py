@@ -12,7 +12,7 @@ from nightclerk.brain.vault.captures import inbox, stream
 from nightclerk.brain.vault.captures.capture_file import render_capture
 from nightclerk.interfaces import Brain
 from nightclerk.schemas.errors import Conflict, NightclerkError
-from nightclerk.workers.jobs.routing import job
+from nightclerk.workers.registry import scheduled_runs
 from tests.support.data import files_in
 from tests.support.nights import current, outcomes, plan_of, run_night
 
@@ -164,4 +164,4 @@ def test_a_note_edited_during_the_night_keeps_the_edit(brain, vault, folder):
 
 def test_the_night_runs_when_the_settings_say(vault, monkeypatch):
     monkeypatch.setenv("NIGHTCLERK_SCHEDULE__NIGHT", "04:30")
-    assert [timetable.at for timetable in job(vault).timetables] == ["04:30"]
+    assert [run.at for run in scheduled_runs(vault) if run.name == "nightly"] == ["04:30"]

@@ -3,7 +3,7 @@ import pytest
 from nightclerk.brain.vault import health, weekly
 from nightclerk.interfaces import Brain
 from nightclerk.schemas.errors import NightclerkError
-from nightclerk.workers.jobs.sleep import job
+from nightclerk.workers.registry import scheduled_runs
 from tests.brain.sleep.notes import count_reads, prose, put
 from tests.support.claude import Fail
 from tests.support.data import files_in
@@ -29,7 +29,9 @@ def test_the_weekly_pass_does_everything_once(temporal, vault, brain, folder):
     assert "Fridays" not in report.model_dump_json()
     assert files_in(folder) == once
     assert weekly.last_run(vault, "sleep")
-    assert [(table.weekday, table.at) for table in job(vault).timetables] == [(0, "02:00")]
+    assert [(table.weekday, table.at) for table in scheduled_runs(vault) if table.name == "sleep"] == [
+        (0, "02:00")
+    ]
 
 
 def test_the_commands(temporal, vault, cli):

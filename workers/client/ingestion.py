@@ -16,7 +16,7 @@ from ...brain.vault import Vault
 from ...schemas.documents import Document, IngestOutcome, Submission
 from ...schemas.errors import NightclerkError
 from ...workflows.ingest import Ingest
-from ..runner import result_of, start, temporal_for
+from .runs import result_of, start
 
 DOCUMENTS_AT_ONCE = 100
 _LONGEST_RUN = timedelta(days=7)  # a long scan, behind a queue of others
@@ -36,6 +36,7 @@ async def start_ingest(
 
 
 async def ingest_all(
+    client: Client,
     vault: Vault,
     sources: Sequence[str],
     *,
@@ -48,7 +49,7 @@ async def ingest_all(
     room, turn, finished = asyncio.Semaphore(DOCUMENTS_AT_ONCE), asyncio.Lock(), 0
     seen: set[str] = set()
 
-    async def outcome_of(client: Client, source: str) -> IngestOutcome:
+    async def outcome_of(source: str) -> IngestOutcome:
         async with turn:  # one file in memory at a time, and runs start in the order given
             try:
                 submission = await asyncio.to_thread(
@@ -67,11 +68,11 @@ async def ingest_all(
         outcome = await result_of(handle, progress if len(sources) == 1 else None)
         return outcome.model_copy(update={"duplicate": True}) if repeated and outcome.note else outcome
 
-    async def one(client: Client, source: str) -> Document:
+    async def one(source: str) -> Document:
         nonlocal finished
         async with room:
             try:
-                outcome = await outcome_of(client, source)
+                outcome = await outcome_of(source)
             except NightclerkError as error:
                 outcome = IngestOutcome(error=str(error))
         finished += 1
@@ -79,7 +80,6 @@ async def ingest_all(
             progress(f"{finished} of {len(sources)} documents finished")
         return await asyncio.to_thread(document_of, vault, printable(source), outcome)
 
-    async with temporal_for(vault) as client:
-        if progress and len(sources) > 1:
-            progress(f"Reading {len(sources)} documents")
-        return await asyncio.gather(*(one(client, source) for source in sources))
+    if progress and len(sources) > 1:
+        progress(f"Reading {len(sources)} documents")
+    return await asyncio.gather(*map(one, sources))

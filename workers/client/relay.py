@@ -16,8 +16,20 @@ def commit_anywhere(vault: Vault, change: Change, contents: Mapping[str, bytes])
     except NotHome:
         if not cluster_configured():
             raise
-    from ...workflows.edit import Edit
-    from ..runner import run_workflow
+    from .runs import run_blocking
 
     stage(vault, contents)
-    return run_workflow(vault, Edit.run, change, summary="An edit from another machine", agent=change.author)
+    return run_blocking(_through_home(vault, change))
+
+
+async def _through_home(vault: Vault, change: Change) -> Outcome:
+    from ...workflows.edit import Edit
+    from .connection import connect
+    from .runs import plain_outages, require_home_worker, result_of, start
+
+    with plain_outages():
+        await require_home_worker(client := await connect(), vault)
+        summary = "An edit from another machine"
+        return await result_of(
+            await start(client, vault, Edit.run, change, summary=summary, agent=change.author)
+        )

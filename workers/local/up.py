@@ -24,8 +24,8 @@ from ...schemas.errors import Conflict, NightclerkError, Unavailable
 from ...workflows.policy import queue_name
 from ..client import up_address
 from ..client.connection import connect
-from ..runner import has_home_worker
-from ..upkeep import Trouble, ensure_schedules, keep_up, while_home
+from ..client.runs import has_home_worker
+from ..upkeep import FailureCounter, ensure_schedules, keep_up, while_home
 from .lifetime import first_of
 from .programs import ensure_program
 from .server import LocalTemporal
@@ -96,17 +96,17 @@ class _Kept:
     async def restart_for_ever(
         self, vault: Vault, afterwards: Callable[[], Awaitable[None]] | None = None
     ) -> None:
-        trouble = Trouble(vault, self._name)
+        failures = FailureCounter(vault, self._name)
         while True:
-            recovery = asyncio.create_task(trouble.over(after=_STEADY_SECONDS))
+            recovery = asyncio.create_task(failures.clear(after=_STEADY_SECONDS))
             try:
                 await self.child.ended()
             finally:
                 recovery.cancel()
             self.child.stop(grace=0)
             log.warning("%s stopped, and is being started again", self._name)
-            await trouble.again(f"see {self.child.log}")
-            await asyncio.sleep(min(2**trouble.failures / 8, 15))
+            await failures.add(f"see {self.child.log}")
+            await asyncio.sleep(min(2**failures.count / 8, 15))
             with suppress(
                 NightclerkError, RPCError
             ):  # If it did not start, the loop comes straight back here.

@@ -7,10 +7,10 @@ import time
 from datetime import timedelta
 from pathlib import Path
 
-from nightclerk.activities.sleep import Sleeping
+from nightclerk.activities.sleep import SleepActivities
 from nightclerk.brain.base.ids import note_id, random_id
 from nightclerk.brain.vault.home import machine_id
-from nightclerk.schemas.sleep import SleepRequest
+from nightclerk.schemas.sleep import NoteToSettle, SleepRequest
 
 _WORDS = (
     "anchor basket cable dial engine funnel gasket hinge inlet joint kettle lever magnet nozzle outlet piston "
@@ -58,14 +58,14 @@ def count_reads(vault, reads=None, since=400):
 
 def sleep(vault, *paths, tier=None):
     """The workflow's steps for notes, in its order."""
-    steps, request, run = Sleeping(vault), SleepRequest(paths=paths, tier=tier), random_id()
-    for question in steps.begin_sleep(request):
+    steps, request, run = SleepActivities(vault), SleepRequest(paths=paths, tier=tier), random_id()
+    for question in steps.begin_sleep(request).answered:
         steps.apply_sleep_answer(question)
     notes = []
     for note in steps.plan_sleep(request).notes:
         if note.action == "sleep":
             steps.summarise_note(note)
-        notes.append(steps.settle_note(note, run))
+        notes.append(steps.settle_note(NoteToSettle(run=run, note=note)))
     return notes
 
 

@@ -3,14 +3,14 @@ from itertools import count
 
 import pytest
 
-from nightclerk.activities.sleep import Sleeping
+from nightclerk.activities.sleep import SleepActivities
 from nightclerk.brain.pages.archive_names import live_path
 from nightclerk.brain.pages.source_note import figure_block
 from nightclerk.brain.store import FolderStore
 from nightclerk.brain.vault import Vault
 from nightclerk.brain.vault.changes.commit import recover
 from nightclerk.interfaces import Brain
-from nightclerk.schemas.sleep import SleepRequest
+from nightclerk.schemas.sleep import NoteToSettle, SleepRequest
 from tests.brain.sleep.notes import BURIED, prose, put, sleep, tick
 from tests.support.data import files_in
 
@@ -145,15 +145,18 @@ def test_a_sleeping_source_keeps_its_figures_searchable(vault, brain, folder):
 
 def test_an_edit_during_sleep_is_kept_and_a_late_repeat_changes_nothing(vault, brain, folder):
     edited, other = put(vault, PATH), put(vault, "Notes/Other.md")
-    steps = Sleeping(vault)
+    steps = SleepActivities(vault)
     first, second = steps.plan_sleep(SleepRequest(paths=(PATH, "Notes/Other.md"))).notes
     steps.summarise_note(first), steps.summarise_note(second)
     edited.write_text("Mine.\n")
 
-    assert [steps.settle_note(note, "run").action for note in (first, second)] == ["keep", "sleep"]
+    assert [steps.settle_note(NoteToSettle(run="run", note=note)).action for note in (first, second)] == [
+        "keep",
+        "sleep",
+    ]
     brain.wake(other.name)
     before = files_in(folder)
-    steps.summarise_note(second), steps.settle_note(second, "run")
+    steps.summarise_note(second), steps.settle_note(NoteToSettle(run="run", note=second))
 
     assert files_in(folder) == before
     assert edited.read_text() == "Mine.\n"

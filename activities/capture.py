@@ -1,4 +1,4 @@
-"""Writes made for callers who reach only Temporal."""
+"""The step of `Capture`."""
 
 import json
 from contextlib import suppress
@@ -13,9 +13,7 @@ from ..brain.base.progress import beat
 from ..brain.text.secrets import mask_secrets
 from ..brain.vault import Vault
 from ..brain.vault.captures import inbox
-from ..brain.vault.changes.commit import commit
 from ..brain.vault.questions import Choice, Question, question_path, quoted, render_question
-from ..schemas.change import Change, Outcome
 from ..schemas.errors import Unavailable
 from ..schemas.remote import Acknowledgement, Delivery, Refusal, Stored
 
@@ -24,18 +22,13 @@ _LONGEST_WAIT = timedelta(days=365)
 
 
 @dataclass(frozen=True)
-class Writing:
+class CaptureActivities:
     vault: Vault
 
     @activity.defn
     def store_captures(self, deliveries: list[Delivery]) -> list[Acknowledgement]:
-        """Ids follow from the words and the time of arrival, so a repeat finds its own files."""
+        """Store messages in the inbox. Ids follow from the words and their arrival, so a repeat finds its own files."""
         return [self._store(delivery) for delivery in deliveries]
-
-    @activity.defn
-    def commit_change(self, change: Change) -> Outcome:
-        """The log remembers the change's id, so a repeat returns the first outcome."""
-        return commit(self.vault, change)
 
     def _store(self, delivery: Delivery) -> Acknowledgement:
         items = delivery.message if isinstance(delivery.message, list) else [delivery.message]
