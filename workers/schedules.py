@@ -4,7 +4,8 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import date, datetime, time, timedelta, tzinfo
+from functools import cache
 from typing import Any
 
 from temporalio.client import (
@@ -72,7 +73,10 @@ async def ensure_schedule(client: Client, vault: Vault, run: ScheduledRun) -> No
             static_details=details(vault),
             typed_search_attributes=labels,
         ),
-        spec=ScheduleSpec(calendars=[_calendar(run)], time_zone_name=vault.config.timezone),
+        spec=ScheduleSpec(
+            calendars=_calendars(run.at, run.weekday, vault.zone, vault.now().year // 10 * 10),
+            time_zone_name=vault.config.timezone,
+        ),
         policy=SchedulePolicy(
             overlap=ScheduleOverlapPolicy.SKIP, catchup_window=_CATCH_UP if catch_up else _ON_TIME
         ),
@@ -125,11 +129,28 @@ def _action(schedule: Schedule, arguments: Sequence[Any] | None = None) -> objec
     return action.workflow, encoded, action.task_queue, action.execution_timeout
 
 
-def _calendar(run: ScheduledRun) -> ScheduleCalendarSpec:
-    hour, minute = map(int, run.at.split(":"))
-    days = ScheduleRange(0, 6) if run.weekday is None else ScheduleRange(run.weekday)
+@cache
+def _calendars(at: str, weekday: int | None, zone: tzinfo, decade: int) -> list[ScheduleCalendarSpec]:
+    """Temporal never runs at a time that the clocks skip, so each such day gets an entry of its own."""
+    hour, minute = map(int, at.split(":"))
+    clock = time(hour, minute)
+    weekdays = ScheduleRange(0, 6) if weekday is None else ScheduleRange(weekday)
+    usual = ScheduleCalendarSpec(
+        hour=[ScheduleRange(clock.hour)], minute=[ScheduleRange(clock.minute)], day_of_week=[weekdays]
+    )
+    days = (date(decade, 1, 1) + timedelta(days=number) for number in range(12 * 366))
+    meant = (datetime.combine(day, clock, zone) for day in days if weekday in (None, day.isoweekday() % 7))
+    real = (datetime.fromtimestamp(moment.timestamp(), zone) for moment in meant)
+    return [usual, *(_once(moment) for moment in real if moment.time() != clock)]
+
+
+def _once(moment: datetime) -> ScheduleCalendarSpec:
     return ScheduleCalendarSpec(
-        hour=[ScheduleRange(hour)], minute=[ScheduleRange(minute)], day_of_week=[days]
+        year=[ScheduleRange(moment.year)],
+        month=[ScheduleRange(moment.month)],
+        day_of_month=[ScheduleRange(moment.day)],
+        hour=[ScheduleRange(moment.hour)],
+        minute=[ScheduleRange(moment.minute)],
     )
 
 
@@ -137,7 +158,7 @@ def _timing(schedule: Schedule) -> object:
     calendars = [
         [
             (part.start, max(part.start, part.end))
-            for part in (*calendar.hour, *calendar.minute, *calendar.day_of_week)
+            for part in (*calendar.hour, *calendar.minute, *calendar.day_of_week, *calendar.year)
         ]
         for calendar in schedule.spec.calendars
     ]
