@@ -77,7 +77,7 @@ def _index(vault: Vault) -> Check:
 
     index = open_index(vault)
     index.refresh(vectors=False)
-    indexed = {card.path: card.version for card in index.notes()}
+    indexed = index.versions()
     is_excluded = excluded(vault).covers
     notes = (entry for entry in vault.store.walk() if is_markdown(entry.path) and not is_excluded(entry.path))
     stored = {entry.path: entry.version for entry in notes if vault.layout.kind_of(entry.path) != "drop"}

@@ -47,8 +47,8 @@ def find_note(vault: Vault, hash: str) -> str | None:
         return record.note
     from ..search import open_index
 
-    cards = (card for card in open_index(vault).notes() if card.kind != "archive")
-    return next((card.path for card in cards if card.value("id") == source_id(hash)), None)
+    cards = open_index(vault).notes(having={"id": source_id(hash)})
+    return next((card.path for card in cards if card.kind != "archive"), None)
 
 
 def place_for(vault: Vault, title: str, hash: str) -> str:

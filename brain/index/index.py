@@ -1,6 +1,7 @@
 """The sections of one vault. Whatever is asked of it, it first catches up with the files."""
 
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple, TypeVar
@@ -159,6 +160,12 @@ class SectionIndex:
     def sections(self, paths: Iterable[str], scope: Scope = _EVERYTHING) -> list[Section]:
         with self.catalogue(scope) as reader:
             return reader.sections(paths)
+
+    def totals(self) -> tuple[Counter[str], int]:
+        """How many notes there are of each type, or else kind, and the tokens in them all."""
+        with self._lock:
+            cards = self._current().cards.values()
+            return Counter(card.type or card.kind for card in cards), sum(card.tokens for card in cards)
 
     def versions(self) -> dict[str, str]:
         """The version of each note as it was read."""

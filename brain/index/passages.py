@@ -96,6 +96,8 @@ def read_file(layout: Layout, zone: tzinfo, entry: Entry, data: bytes | None) ->
         passages = _note_passages(note, lines, card, live_path(layout, note.path) or note.path)
     if kind not in ("inbox", "stream") or not passages:
         shared += [*_note_facets(card, layout), *_scope_facets(card, layout)]
+    elif kind == "stream":  # Loose text between entries may be what is left of any project's capture.
+        passages = [item if item.ids else item._replace(facets=(CONFINED,)) for item in passages]
     if entry.path in (layout.state_page(name) for name in ("Profile", "Goals", "Rules")):
         passages = [passage._replace(everywhere=True) for passage in passages]
     # An empty note of a person's may be found by its name. An empty page of ours is only a form to fill in.

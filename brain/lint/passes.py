@@ -13,6 +13,7 @@ from ..pages.sleeping_note import sleeper_of
 from ..pages.waking import Commit
 from ..vault import Vault
 from ..vault.changes.draft import Draft
+from ..vault.scope import Scope
 from . import records
 from .note_set import Found, Shelf
 from .rules import backlog, budgets, contradictions, files, links, orphans, provenance, stale_facts
@@ -185,9 +186,11 @@ def _report(vault: Vault, findings: list[Finding], checked: int) -> LintReport:
 def _count_tokens(vault: Vault) -> TokenCount:
     from ..search import open_index
 
-    cards = {card.path: card for card in open_index(vault).notes()}
-    live = [card for card in cards.values() if card.kind in ("note", "memory", "source", "state")]
-    asleep = [(card, cards.get(sleeper.original)) for card in live if (sleeper := sleeper_of(card))]
+    index = open_index(vault)
+    live = index.notes(Scope(kinds=("note", "memory", "source", "state")))
+    sleepers = [(card, sleeper.original) for card in live if (sleeper := sleeper_of(card))]
+    originals = {card.path: card for card in index.notes(paths=[path for _, path in sleepers])}
+    asleep = [(card, originals.get(path)) for card, path in sleepers]
     return TokenCount(
         day=vault.now().date(),
         tokens=sum(card.tokens for card in live),

@@ -24,6 +24,7 @@ from .derived import Basis, judge, statements_in
 
 _SEEN = internal("routing", "derived.json")
 _LONGEST_CHAIN = 6
+_CITED_KINDS = ("note", "memory", "state", "agent", "source", "archive", "conventions", "template")
 
 
 def sweep(vault: Vault) -> list[str]:
@@ -39,7 +40,7 @@ def sweep(vault: Vault) -> list[str]:
 def _sweep_once(vault: Vault) -> list[str]:
     """Only pages that have changed, or whose sources have, are read."""
     index, seen = open_index(vault), load_table(vault, _SEEN)
-    cards = {card.path: card for card in index.notes()}
+    cards = {card.path: card for card in index.notes(Scope(kinds=_CITED_KINDS))}
     resolver = cache(index.resolver)
 
     @cache

@@ -1,11 +1,11 @@
 """The tools of second-brain-mcp 0.1.0, under their own names and arguments, for prompts that were written for it."""
 
 import re
-from collections import Counter
 
 from ...brain.base.ids import digest
 from ...brain.text.tokens import clip
 from ...brain.vault import Vault, para
+from ...brain.vault.scope import Scope
 from ...schemas.errors import BadInput, NotFound
 from . import replies
 from .toolbox import Illustrated, Toolbox, tool
@@ -91,9 +91,8 @@ class NoteTools(Toolbox):
         vault = self.vault
         cards = [
             card
-            for card in open_index(vault).notes()
-            if card.kind == "note"
-            and (card.type in ("decision", "adr") or card.path.startswith(f"{para.DECISIONS}/"))
+            for card in open_index(vault).notes(Scope(kinds=("note",)))
+            if (card.type in ("decision", "adr") or card.path.startswith(f"{para.DECISIONS}/"))
             and (not project or project.casefold() in f"{card.path}\n{vault.text(card.path)}".casefold())
         ]
         cards.sort(key=lambda card: (str(card.day or ""), card.path), reverse=True)
@@ -134,10 +133,9 @@ class NoteTools(Toolbox):
         """How many notes are indexed, by type."""
         from ...brain.search import open_index
 
-        cards = open_index(self.vault).notes()
-        types = Counter(card.type or card.kind for card in cards).most_common(30)
-        total = f"Total notes: {len(cards)} ({sum(card.tokens for card in cards):,} tokens)"
-        return "\n".join([total, *(f"- {clip(kind, 15)}: {count}" for kind, count in types)])
+        types, tokens = open_index(self.vault).totals()
+        total = f"Total notes: {types.total()} ({tokens:,} tokens)"
+        return "\n".join([total, *(f"- {clip(kind, 15)}: {count}" for kind, count in types.most_common(30))])
 
     @tool("adds", fetches=True)
     def save_article(self, source: str, title: str = "", tags: str = "") -> str:

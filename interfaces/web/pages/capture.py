@@ -14,6 +14,7 @@ from ....brain.markdown import safe_name
 from ....brain.text.encoding import unix_lines
 from ....brain.vault import Vault
 from ....brain.vault.captures import inbox
+from ....brain.vault.scope import Scope
 from ....schemas.errors import BadInput
 from ..visit import Visit
 
@@ -25,7 +26,7 @@ def show(visit: Visit) -> Response:
 
     vault = visit.vault
     unfiled, drops = inbox.entries(vault), dropped(vault)
-    sources = (card for card in open_index(vault).notes() if card.kind == "source")
+    sources = open_index(vault).notes(Scope(kinds=("source",)))
     return visit.page(
         "capture",
         inbox=len(unfiled),

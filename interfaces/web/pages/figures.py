@@ -10,6 +10,7 @@ from starlette.responses import Response
 from ....brain.documents.sources import head_of, original_of
 from ....brain.pages.source_note import outline
 from ....brain.vault import Vault
+from ....brain.vault.scope import Scope
 from ..markup.links import suffix
 from ..markup.plain import highlighted
 from ..visit import Visit
@@ -62,10 +63,9 @@ def _all_figures(vault: Vault) -> Iterator[_Figure]:
     """From the newest source to the oldest, reading only as far as the caller does."""
     from ....brain.search import open_index
 
-    sources = (card for card in open_index(vault).notes() if "source" in (card.kind, card.type))
-    for card in sorted(
-        (card for card in sources if card.kind != "archive"), key=lambda card: card.modified, reverse=True
-    ):
+    index = open_index(vault)
+    moved = index.notes(Scope(kinds=("note",)), having={"type": "source"})
+    for card in sorted([*index.notes(Scope(kinds=("source",))), *moved], key=lambda card: -card.modified):
         for figure in outline(card.path, vault.text(card.path) or "").figures:
             if figure.image:
                 yield _Figure(card.path, card.title, figure.lines, figure.image, figure.caption, figure.page)
