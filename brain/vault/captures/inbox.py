@@ -212,11 +212,14 @@ def _deliver_one(vault: Vault, item: Capture, page: str | None, pages: stream.Pa
         return Receipt(
             item.id, page, id_tells(item) or bool(ledger.look_up(vault.store, [forgotten_mark(item)]))
         )
-    if page and (held := pages.capture(page, item.id)):
-        if is_same(item, held):
-            return Receipt(item.id, page, duplicate=True)
-    elif receipt := _create_unless_taken(vault.store, f"{vault.layout.inbox}/", item):
-        return receipt
+    held = pages.capture(page, item.id) if page else None
+    if page and held and is_same(item, held):
+        return Receipt(item.id, page, duplicate=True)
+    # Notes may cite the entry that the stream has lost, so its id stays its own.
+    first = held or (copies.find(vault, item.id) if page else None) or item
+    if not held and is_same(item, first):
+        if receipt := _create_unless_taken(vault.store, f"{vault.layout.inbox}/", first):
+            return receipt
     item = under_own_id(item)
     return _deliver_one(vault, item, ledger.look_up(vault.store, [item.id]).get(item.id), pages)
 
