@@ -1,6 +1,7 @@
 """The Python interface, and the code behind every other one."""
 
 import os
+from typing import TYPE_CHECKING
 
 from ..brain.base import telemetry
 from ..brain.vault import Vault
@@ -14,6 +15,9 @@ from .verbs.recall import RecallVerbs
 from .verbs.routing import RoutingVerbs
 from .verbs.search import SearchVerbs
 from .verbs.sleep import SleepVerbs
+
+if TYPE_CHECKING:
+    from .verbs.views import Views
 
 
 class Brain(
@@ -46,3 +50,10 @@ class Brain(
             from ..workers.telemetry import turn_on
 
             turn_on()
+
+    @property
+    def views(self) -> "Views":
+        """What the web page shows. It is not part of the public interface."""
+        from .verbs.views import Views
+
+        return Views(self._vault)

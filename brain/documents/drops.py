@@ -2,16 +2,19 @@
 
 import fcntl
 import posixpath
+import re
 import signal
 import sys
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from itertools import count
 
 from pydantic import BaseModel
 
 from ...schemas.documents import Submission
 from ...schemas.errors import BadInput
 from ..base.ids import digest, short_id
+from ..markdown import safe_name
 from ..store import Entry
 from ..store.names import on_disk
 from ..vault import Vault
@@ -120,3 +123,15 @@ def forget_departed(vault: Vault, present: Collection[str]) -> None:
 
 def _place(path: str) -> str:
     return f"{_REFUSED}/{short_id(path)}.json"
+
+
+def add_drop(vault: Vault, name: str, data: bytes) -> bool:
+    """Store a document in the drop folder, beside any other of its name. False if it is no document."""
+    if not (data and is_document(name)):
+        return False
+    title, extension = posixpath.splitext(name)
+    if not re.fullmatch(r"\.[A-Za-z0-9]{1,10}", extension):
+        title, extension = name, ""
+    numbers = (f" ({number})" if number > 1 else "" for number in count(1))
+    paths = (f"{vault.layout.drop}/{safe_name(title)}{number}{extension}" for number in numbers)
+    return any(vault.store.create(path, data) or vault.store.read(path) == data for path in paths)

@@ -4,21 +4,15 @@ The kernel queues an event before the write that caused it returns, so reading t
 watchfiles hands events over from a thread, a little late, and can drop one that arrives as it is asked.
 """
 
-import ctypes
 import errno
 import os
-import struct
 import sys
 import weakref
-from collections.abc import Iterator
 
 from ..store.names import from_disk, on_disk
 
-_MODIFY, _ATTRIB, _CLOSE_WRITE, _MOVED_FROM, _MOVED_TO = 0x2, 0x4, 0x8, 0x40, 0x80
-_CREATE, _DELETE, _DELETE_SELF, _MOVE_SELF = 0x100, 0x200, 0x400, 0x800
-_OVERFLOW, _IGNORED, _IS_FOLDER = 0x4000, 0x8000, 0x40000000
-_OF_FILES = _MODIFY | _ATTRIB | _CLOSE_WRITE | _MOVED_FROM | _MOVED_TO | _CREATE | _DELETE
-_HEADER = struct.Struct("iIII")
+if sys.platform == "linux":
+    from inotify_simple import INotify, flags
 
 
 class Watcher:
@@ -27,11 +21,8 @@ class Watcher:
         if sys.platform != "linux":
             raise OSError(errno.ENOSYS, "inotify is not available")
         self._root = root
-        self._libc = ctypes.CDLL(None, use_errno=True)
-        self._queue: int = self._libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
-        if self._queue < 0:
-            raise OSError(ctypes.get_errno(), "inotify is not available")
-        weakref.finalize(self, os.close, self._queue)
+        self._queue = INotify(nonblocking=True)
+        weakref.finalize(self, self._queue.close)
         self._prefixes: dict[int, str] = {}
         self._watch("")
 
@@ -42,43 +33,30 @@ class Watcher:
         """
         paths: set[str] = set()
         try:
-            for watch, mask, name in self._events():
-                prefix = self._prefixes.get(watch)
-                if mask & _OVERFLOW or (prefix == "" and not name and not mask & _ATTRIB):
+            for watch, mask, _, name in self._queue.read(timeout=0):
+                prefix, name = self._prefixes.get(watch), from_disk(name)
+                if mask & flags.Q_OVERFLOW or (prefix == "" and not name and not mask & flags.ATTRIB):
                     return None
-                if mask & _IGNORED:
+                if mask & flags.IGNORED:
                     self._prefixes.pop(watch, None)
                 elif prefix is not None and name and not name.startswith("."):
                     paths.add(prefix + name)
-                    if mask & _IS_FOLDER and mask & (_CREATE | _MOVED_TO | _ATTRIB):
+                    if mask & flags.ISDIR and mask & (flags.CREATE | flags.MOVED_TO | flags.ATTRIB):
                         self._watch(f"{prefix}{name}/")
         except OSError:
             return None
         return paths
 
-    def _events(self) -> Iterator[tuple[int, int, str]]:
-        for _ in range(64):
-            try:
-                data = os.read(self._queue, 65536)
-            except BlockingIOError:
-                return
-            at = 0
-            while at < len(data):
-                watch, mask, _, length = _HEADER.unpack_from(data, at)
-                at += _HEADER.size + length
-                yield watch, mask, from_disk(os.fsdecode(data[at - length : at].rstrip(b"\0")))
-        raise OSError(errno.EOVERFLOW, "changes come faster than they can be read")
-
     def _watch(self, top: str) -> None:
         """Watch a folder and those below it. One that was moved keeps its number, and gets its new path."""
+        writes = flags.MODIFY | flags.ATTRIB | flags.CLOSE_WRITE
+        of_files = writes | flags.MOVED_FROM | flags.MOVED_TO | flags.CREATE | flags.DELETE
         pending = [top]
         while pending:
             folder = on_disk(self._root, prefix := pending.pop())
-            mask = _OF_FILES | (0 if prefix else _DELETE_SELF | _MOVE_SELF)
+            mask = of_files | (0 if prefix else flags.DELETE_SELF | flags.MOVE_SELF)
             try:
-                if (watch := self._libc.inotify_add_watch(self._queue, os.fsencode(folder), mask)) < 0:
-                    raise OSError(ctypes.get_errno(), f"cannot watch {folder}")
-                self._prefixes[watch] = prefix
+                self._prefixes[self._queue.add_watch(folder, mask)] = prefix
                 with os.scandir(folder) as items:
                     below = [from_disk(item.name) for item in items if item.is_dir(follow_symlinks=False)]
             except (FileNotFoundError, NotADirectoryError, PermissionError):

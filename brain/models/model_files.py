@@ -14,6 +14,7 @@ from ...schemas.errors import Unavailable
 from ..base.ids import short_id
 from ..base.locks import file_lock
 from ..base.machine import cache_root, private_folder
+from ..base.progress import while_beating
 
 RETRY_SECONDS = 600
 
@@ -127,7 +128,7 @@ def _fetch(name: str, file: str, folder: Path) -> bool:
     if constants.HF_HUB_OFFLINE and (folder / "tokenizer.json").is_file():
         return False
     try:
-        hf_hub_download(name, file, local_dir=folder)
+        while_beating(lambda: hf_hub_download(name, file, local_dir=folder))
     except Exception as error:
         for cause in (error, error.__cause__):  # A refusal comes wrapped in "check your connection".
             with suppress(AttributeError):

@@ -1,10 +1,9 @@
 """The [agents] table for the standard-library path. `doctor` reports a value that is passed over here."""
 
-import json
-import os
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from ...schemas.environment import overrides
 from ...schemas.errors import NightclerkError
 from . import Vault
 from .config import parse_config
@@ -23,19 +22,13 @@ def agent_options(vault: Vault) -> Options:
     with suppress(NightclerkError):
         if vault.reachable and (data := vault.store.read(SETTINGS_FILE)):
             table = parse_config(data).sections.get("agents")
-    table = table if isinstance(table, dict) else {}
-    pinned, ignored, commit = (
-        os.environ.get(f"NIGHTCLERK_AGENTS__{name.upper()}", table.get(name)) for name in Options._fields
-    )
+    table = (table if isinstance(table, dict) else {}) | overrides("agents")
+    pinned, ignored, commit = map(table.get, Options._fields)
     return Options(
         _names(pinned), _names(ignored), str(commit).lower() in ("true", "t", "1", "yes", "y", "on")
     )
 
 
 def _names(value: Any) -> list[str]:
-    if isinstance(value, str):
-        try:
-            value = json.loads(value)
-        except ValueError:
-            value = [value]
+    value = [value] if isinstance(value, str) else value
     return [item for item in value if isinstance(item, str) and item] if isinstance(value, list) else []

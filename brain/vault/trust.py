@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from ...schemas.environment import overrides
 from ..base.ids import short_id
 from ..base.machine import private_folder
 from ..store import FolderStore
@@ -78,7 +79,7 @@ def requests(tables: dict[str, Any], root: str | None) -> list[Request]:
         given = tables.get(table)
         if isinstance(given, dict) and key in given and not guard.harmless(given[key]):
             shown = json.dumps(given[key], default=str)
-            if not _in_environment(table, key):
+            if key not in overrides(table):
                 fingerprint = short_id(shown, *named_files(given[key], root))
                 found.append(Request(name, shown, guard.meaning, fingerprint, guard.feature))
     return found
@@ -145,12 +146,3 @@ def _agreed(state: str) -> dict[str, str]:
     with suppress(OSError, ValueError), open(os.path.join(state, _FILE), "rb") as file:
         return dict(json.load(file))
     return {}
-
-
-def _in_environment(table: str, key: str) -> bool:
-    """In either form that the settings accept: a variable for the key, or one with the table as JSON."""
-    prefix = f"nightclerk_{table}"
-    return any(
-        name.lower() == f"{prefix}__{key}" or (name.lower() == prefix and f'"{key}"' in value)
-        for name, value in os.environ.items()
-    )

@@ -15,6 +15,7 @@ from starlette.staticfiles import StaticFiles
 from ...brain.documents.limits import MAX_BYTES, MEGABYTE
 from ...brain.vault import Vault
 from ...schemas.errors import BadInput, Conflict, NightclerkError, NotFound, NotHome
+from ..brain import Brain
 from .pages import capture, changes, figures, files, health, morning, note, review, search
 from .rendering import problem_page
 from .visit import Visit
@@ -66,7 +67,7 @@ def make_app(vault: Vault, addresses: Mapping[str, str | None]) -> Starlette:
             try:
                 async with request.form(max_part_size=_LARGEST_FORM) as form:
                     return await run_in_threadpool(
-                        _answer, name, view, Visit(vault, addresses, request, form)
+                        _answer, name, view, Visit(Brain(vault), addresses, request, form)
                     )
             except ClientDisconnect:
                 return Response(status_code=400)

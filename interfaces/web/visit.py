@@ -1,6 +1,5 @@
 """One request, as a page sees it."""
 
-import posixpath
 import re
 from collections.abc import Mapping
 from functools import cached_property
@@ -10,8 +9,6 @@ from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
-from ...brain.admin.metrics import review_count
-from ...brain.vault import Vault
 from ...schemas.errors import BadInput
 from ..brain import Brain
 from .guard import TOKEN
@@ -33,16 +30,15 @@ _NOTICES = {
 
 class Visit:
     def __init__(
-        self, vault: Vault, addresses: Mapping[str, str | None], request: Request, form: FormData
+        self, brain: Brain, addresses: Mapping[str, str | None], request: Request, form: FormData
     ) -> None:
-        self.vault, self.addresses, self.form = vault, addresses, form
+        self.brain, self.views, self.addresses, self.form = brain, brain.views, addresses, form
         self.query, self.named = request.query_params, request.path_params
-        self.brain = Brain(vault)
         self.brain.agent = None  # A person is here, whatever NIGHTCLERK_AGENT was when `up` started.
 
     @cached_property
     def references(self) -> References:
-        return References(self.vault)
+        return References(self.views)
 
     def field(self, name: str) -> str:
         return value if isinstance(value := self.form.get(name), str) else ""
@@ -56,8 +52,8 @@ class Visit:
 
     def page(self, template: str, **values: Any) -> Response:
         frame = {
-            "vault_name": posixpath.basename(self.vault.location),
-            "questions": review_count(self.vault),
+            "vault_name": self.views.name,
+            "questions": self.views.question_count(),
             "notice": _NOTICES.get(self.query.get("done", "")),
         }
         return render(template, frame=frame, **values)

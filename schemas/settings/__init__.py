@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from pydantic import ValidationError
-from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
+from pydantic import BaseModel, ValidationError
 
+from ..environment import overrides
 from ..errors import BadInput
 from .agents import AgentsSettings
 from .claude import ClaudeSettings
@@ -16,9 +16,7 @@ from .service import ScheduleSettings, TemporalSettings, WebSettings
 from .sleep import SleepSettings
 
 
-class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="NIGHTCLERK_", env_nested_delimiter="__", frozen=True)
-
+class Settings(BaseModel, frozen=True):
     routing: RoutingSettings = RoutingSettings()
     claude: ClaudeSettings = ClaudeSettings()
     search: SearchSettings = SearchSettings()
@@ -30,32 +28,25 @@ class Settings(BaseSettings):
     temporal: TemporalSettings = TemporalSettings()
     web: WebSettings = WebSettings()
 
-    @classmethod
-    def settings_customise_sources(
-        cls,
-        settings_cls: type[BaseSettings],
-        init_settings: PydanticBaseSettingsSource,
-        env_settings: PydanticBaseSettingsSource,
-        dotenv_settings: PydanticBaseSettingsSource,
-        file_secret_settings: PydanticBaseSettingsSource,
-    ) -> tuple[PydanticBaseSettingsSource, ...]:
-        return env_settings, init_settings
-
 
 def load_settings(tables: dict[str, Any]) -> Settings:
+    """Validate the tables of nightclerk.toml, with the environment laid over them."""
     if unknown := sorted(tables.keys() - Settings.model_fields.keys()):
         known = ", ".join(Settings.model_fields)
         raise BadInput(f"nightclerk.toml has no setting or table {unknown[0]!r}. The tables are {known}.")
+    given = {name: tables.get(name, {}) for name in Settings.model_fields}
     try:
-        return Settings(**tables)
-    except SettingsError as error:
-        raise BadInput(
-            f"A NIGHTCLERK_* variable is wrong: {error}. Write a list or table as JSON."
-        ) from error
+        return Settings.model_validate(
+            {
+                name: table | overrides(name) if isinstance(table, dict) else table
+                for name, table in given.items()
+            }
+        )
     except ValidationError as error:
         first = error.errors()[0]
         cause = "there is no such setting" if first["type"] == "extra_forbidden" else first["msg"].lower()
         name = ".".join(map(str, first["loc"]))
         raise BadInput(
-            f"The setting {name} is wrong: {cause}. Correct it in nightclerk.toml or the environment."
+            f"The setting {name} is wrong: {cause}. "
+            "Correct it in nightclerk.toml or the environment, where a list is written as JSON."
         ) from error

@@ -4,14 +4,12 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from ....brain.markdown import LinkResolver, Note, matching_headings, parse_note
-from ....brain.pages.reading import check_access
+from ....brain.markdown import LinkResolver, Note, matching_headings
 from ....brain.text.dates import short_day
 from ....brain.text.tokens import clip
-from ....brain.vault import Vault
-from ....brain.vault.captures import stream
 from ....brain.vault.layout import is_markdown
 from ....schemas.errors import BadInput
+from ...verbs.views import Views
 from .plain import plain_words
 
 _QUOTED_TOKENS = 120
@@ -31,10 +29,10 @@ def lines_of(note: Note, part: str) -> tuple[int, int] | None:
 
 
 class References:
-    """Looking at a source here does not count as reading it, so it keeps no note awake."""
+    """Resolves links and quotes what they cite, reading each page once."""
 
-    def __init__(self, vault: Vault) -> None:
-        self._vault = vault
+    def __init__(self, views: Views) -> None:
+        self._views = views
         self._days: dict[str, dict[str, Quotation]] = {}
         self._notes: dict[str, Note] = {}
 
@@ -45,16 +43,13 @@ class References:
         known = path in self._days or path in self._notes
         if is_markdown(path) and (known or len(self._days) + len(self._notes) < _MOST_PAGES):
             with suppress(BadInput):
-                check_access(self._vault, path, None)
-                in_stream = self._vault.layout.kind_of(path) == "stream" and part.startswith("^")
+                in_stream = self._views.layout.kind_of(path) == "stream" and part.startswith("^")
                 return self._captures(path).get(part[1:]) if in_stream else self._passage(path, part)
         return None
 
     @cached_property
     def _resolver(self) -> LinkResolver:
-        from ....brain.search import open_index
-
-        return open_index(self._vault).resolver()
+        return self._views.resolver()
 
     def _captures(self, path: str) -> dict[str, Quotation]:
         if path not in self._days:
@@ -68,13 +63,13 @@ class References:
                         )
                     ),
                 )
-                for said, _, _ in stream.read_page(self._vault, path)
+                for said in self._views.captures_on(path)
             }
         return self._days[path]
 
     def _passage(self, path: str, part: str) -> Quotation | None:
         if path not in self._notes:
-            self._notes[path] = parse_note(path, self._vault.store.read(path) or b"")
+            self._notes[path] = self._views.note(path)
         note = self._notes[path]
         if (lines := lines_of(note, part)) is None:
             return None

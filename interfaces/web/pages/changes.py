@@ -7,9 +7,6 @@ from typing import NamedTuple
 from markupsafe import Markup
 from starlette.responses import Response
 
-from ....brain.vault.changes.history import find_change, summarise
-from ....brain.vault.changes.reverse_patch import MOST_DIFF_CHARACTERS
-from ....brain.vault.changes.undo import is_undone
 from ....schemas.change import ChangeSummary, LogEntry
 from ..markup.diffs import FileDiff, as_read, as_written, parse_diff
 from ..markup.links import Links
@@ -30,24 +27,24 @@ class ShownChange(NamedTuple):
     line: Callable[[str, str], Markup]
 
 
-def shown_change(visit: Visit, entry: LogEntry, *, exact: bool = False) -> ShownChange:
+def shown_change(visit: Visit, which: LogEntry | str, *, exact: bool = False) -> ShownChange:
     """`exact` shows its lines as Markdown source."""
-    vault, show = visit.vault, as_written if exact else as_read
-    summary = summarise(vault, entry, diffs=True)
+    views, show = visit.views, as_written if exact else as_read
+    summary, cut, undone, final = views.change(which)
     files = parse_diff(summary.diff or "")
     kinds, diffed = (
-        {path: vault.layout.kind_of(path) for path in summary.paths},
+        {path: views.layout.kind_of(path) for path in summary.paths},
         {file.path for file in files},
     )
     return ShownChange(
         summary=summary,
-        at=summary.at.astimezone(vault.zone),
+        at=summary.at.astimezone(views.zone),
         files=sorted(files, key=lambda file: kinds.get(file.path) != "note"),
         others=[path for path, kind in kinds.items() if path not in diffed and kind != "inbox"],
-        cut=len(summary.diff or "") >= MOST_DIFF_CHARACTERS,
-        undone=is_undone(vault, summary.id),
+        cut=cut,
+        undone=undone,
         # One click should not take away the words that citations lead to.
-        can_undo=not entry.change.final and "stream" not in kinds.values(),
+        can_undo=not final and "stream" not in kinds.values(),
         line=lambda text, path: show(text, Links(visit.references, path)),
     )
 
@@ -59,18 +56,17 @@ def show_history(visit: Visit) -> Response:
         "history",
         changes=changes[:_PER_PAGE],
         pages_of=lambda change: [
-            name for name in change.paths if visit.vault.layout.kind_of(name) != "inbox"
+            name for name in change.paths if visit.views.layout.kind_of(name) != "inbox"
         ],
         path=path,
-        zone=visit.vault.zone,
+        zone=visit.views.zone,
         page=page,
         more=len(changes) > _PER_PAGE,
     )
 
 
 def show_change(visit: Visit) -> Response:
-    entry = find_change(visit.vault, visit.named["id"])
-    return visit.page("change", change=shown_change(visit, entry, exact=True))
+    return visit.page("change", change=shown_change(visit, visit.named["id"], exact=True))
 
 
 def undo(visit: Visit) -> Response:

@@ -1,17 +1,11 @@
 """The gallery: the figures that match a query, or all of them."""
 
-from collections.abc import Iterator
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
 from starlette.responses import Response
 
-from ....brain.documents.sources import head_of, original_of
-from ....brain.pages.source_note import outline
-from ....brain.vault import Vault
-from ....brain.vault.scope import Scope
-from ..markup.links import suffix
 from ..markup.plain import highlighted
 from ..visit import Visit
 
@@ -39,33 +33,17 @@ def show(visit: Visit) -> Response:
             if hit.image
         ]
     else:
-        figures = list(islice(_all_figures(visit.vault), (page - 1) * _PER_PAGE, page * _PER_PAGE + 1))
+        figures = [
+            _Figure(card.path, card.title, figure.lines, figure.image, figure.caption, figure.page)
+            for card, figure in islice(visit.views.figures(), (page - 1) * _PER_PAGE, page * _PER_PAGE + 1)
+        ]
     return visit.page(
         "figures",
         query=query,
         figures=figures[:_PER_PAGE],
-        pdf_of=cache(lambda note: pdf_of(visit.vault, note, visit.vault.text(note) or "")),
+        pdf_of=cache(visit.views.pdf_of),
         highlighted=highlighted,
         notice=notice,
         page=page,
         more=len(figures) > _PER_PAGE,
     )
-
-
-def pdf_of(vault: Vault, path: str, text: str) -> str | None:
-    """The original of a source note, if a browser can open it at a page."""
-    head = head_of(path, text)
-    original = original_of(vault, path, head) if head.value("type") == "source" else None
-    return original if original and suffix(original) == ".pdf" else None
-
-
-def _all_figures(vault: Vault) -> Iterator[_Figure]:
-    """From the newest source to the oldest, reading only as far as the caller does."""
-    from ....brain.search import open_index
-
-    index = open_index(vault)
-    moved = index.notes(Scope(kinds=("note",)), having={"type": "source"})
-    for card in sorted([*index.notes(Scope(kinds=("source",))), *moved], key=lambda card: -card.modified):
-        for figure in outline(card.path, vault.text(card.path) or "").figures:
-            if figure.image:
-                yield _Figure(card.path, card.title, figure.lines, figure.image, figure.caption, figure.page)

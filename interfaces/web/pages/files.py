@@ -5,11 +5,6 @@ from urllib.parse import quote
 
 from starlette.responses import FileResponse, Response
 
-from ....brain.pages.reading import check_access
-from ....brain.store import check_path
-from ....brain.store.names import on_disk
-from ....brain.vault.layout import SETTINGS_FILE
-from ....schemas.errors import NotFound
 from ..markup.links import PICTURES, suffix
 from ..visit import Visit
 
@@ -19,11 +14,7 @@ _POLICY = "default-src 'none'; frame-ancestors 'none'"
 
 
 def send(visit: Visit) -> Response:
-    store, path = visit.vault.store, check_path(visit.named["path"])
-    check_access(visit.vault, path, None)
-    # Some file systems ignore letter case.
-    if path.casefold() == SETTINGS_FILE or store.stat(path) is None:
-        raise NotFound(f"There is no file {path} in the vault.")
+    found = visit.views.file(path := visit.named["path"])
     kind = _SHOWN.get(suffix(path))
     name = quote(posixpath.basename(path), safe="")
     headers = {
@@ -32,6 +23,6 @@ def send(visit: Visit) -> Response:
         # A browser's PDF viewer does not start in a sandbox.
         "content-security-policy": _POLICY if suffix(path) == ".pdf" else f"{_POLICY}; sandbox",
     }
-    if store.root:
-        return FileResponse(on_disk(store.root, path), headers=headers)
-    return Response(store.read(path), headers=headers)
+    return (
+        FileResponse(found, headers=headers) if isinstance(found, str) else Response(found, headers=headers)
+    )

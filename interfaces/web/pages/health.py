@@ -2,7 +2,6 @@
 
 from starlette.responses import Response
 
-from ....brain.lint import latest_findings, token_history
 from ....schemas.context import DEFAULT_BUDGET
 from ..plot import token_plot
 from ..visit import Visit
@@ -11,18 +10,18 @@ _MOST_AGENTS = 30
 
 
 def show(visit: Visit) -> Response:
-    brain, counts = visit.brain, token_history(visit.vault)
+    brain, counts = visit.brain, visit.views.token_history()
     agents = [agent.name for agent in brain.agents().agents]
     return visit.page(
         "health",
         status=brain.status(),
-        lint=latest_findings(visit.vault),
+        lint=visit.views.latest_findings(),
         briefs=[(name, brain.context(agent=name, project="")) for name in (*agents[:_MOST_AGENTS], None)],
         more_agents=len(agents[_MOST_AGENTS:]),
         budget=DEFAULT_BUDGET,
         counts=counts,
         plot=token_plot(counts),
-        zone=visit.vault.zone,
+        zone=visit.views.zone,
     )
 
 

@@ -14,7 +14,6 @@ from ..markup.markdown import render_markdown
 from ..markup.references import lines_of
 from ..urls import obsidian_url
 from ..visit import Visit
-from .figures import pdf_of
 
 _PAGE_CHARACTERS = 150_000
 _RECENT_CHANGES = 6
@@ -22,7 +21,7 @@ _BOOKKEEPING = ("id", "generated", "body_hash", "title", "trace")
 
 
 def show(visit: Visit) -> Response:
-    vault = visit.vault
+    views = visit.views
     found = visit.brain.read(visit.named["path"])
     if found.lines:  # The id of a filed capture names a passage of the stream.
         return visit.redirect(f"/note/{found.path}", "here", lines="-".join(map(str, found.lines)))
@@ -35,7 +34,7 @@ def show(visit: Visit) -> Response:
     ):
         lines[title.line - 1 : title.body_line - 1] = [""] * (title.body_line - title.line)
     text = "\n".join(lines[first - 1 : starts[page] - 1 if page < len(starts) else None])
-    root = vault.store.root
+    root = views.folder
     return visit.page(
         "note",
         note=found,
@@ -43,17 +42,17 @@ def show(visit: Visit) -> Response:
             text,
             links,
             marked=marked and (marked[0] - first + 1, marked[1] - first + 1),
-            original=pdf_of(vault, found.path, found.text),
+            original=views.pdf_of(found.path),
         ),
         properties={
             name: [as_written(text, links) for text in scalars(value)]
             for name, value in note.properties.items()
             if name not in _BOOKKEEPING and scalars(value)
         },
-        backlinks=sorted(found.backlinks, key=lambda link: vault.layout.is_generated(link.path)),
+        backlinks=sorted(found.backlinks, key=lambda link: views.layout.is_generated(link.path)),
         # Finding a note's changes can read the whole log, which on S3 is a request for each.
         changes=visit.brain.history(found.path, limit=_RECENT_CHANGES).changes if root else None,
-        zone=vault.zone,
+        zone=views.zone,
         obsidian=obsidian_url(root, found.path) if root else None,
         page=page,
         more=page < len(starts),

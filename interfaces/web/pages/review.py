@@ -26,13 +26,12 @@ class _Shown(NamedTuple):
 def show(visit: Visit) -> Response:
     questions, page = visit.brain.review().questions, visit.number("page")
     asked = {question.path for question in questions}
-    files = (entry.path for entry in visit.vault.store.walk(visit.vault.layout.review))
     return visit.page(
         "review",
         shown=[_shown(visit, question) for question in questions[(page - 1) * _PER_PAGE : page * _PER_PAGE]],
         total=len(questions),
         answered=sum(question.answer is not None for question in questions),
-        others=sorted(path for path in files if path not in asked)[:_PER_PAGE],
+        others=[path for path in visit.views.review_files() if path not in asked][:_PER_PAGE],
         page=page,
         more=len(questions) > page * _PER_PAGE,
     )

@@ -154,3 +154,9 @@ def test_git_runs_nothing_from_a_vault_until_it_is_agreed_to(folder, vault, writ
     Brain(vault).trust(agree=True)
     assert commit_to_git(vault, "Night")
     assert ran.exists()
+
+
+def test_a_value_in_the_environment_does_not_agree_to_the_key_of_its_name(monkeypatch):
+    monkeypatch.setenv("NIGHTCLERK_ROUTING", '{"planner": "command"}')
+    found = trust.requests({"routing": {"command": ["./plan"]}}, None)
+    assert [request[0] for request in found] == ["routing.command"]
