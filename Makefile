@@ -3,15 +3,19 @@ PYTHON ?= python3
 UV := $(or $(shell command -v uv 2>/dev/null),.tools/bin/uv)
 BIN := .venv/bin
 
-.PHONY: setup demo test check docs bench
+.PHONY: setup demo quick test check docs bench
 
 setup: .venv/.installed
 
 demo: setup
 	@$(BIN)/nightclerk demo
 
+quick: setup
+	$(BIN)/ruff check .
+	$(BIN)/pytest -n 2 --dist worksteal -q -m "not slow"
+
 test: check
-	$(BIN)/pytest -n 2 --dist worksteal -q
+	$(BIN)/pytest -n 2 --dist worksteal -q --durations=20
 
 check: setup
 	$(BIN)/ruff check .

@@ -15,6 +15,23 @@ from tests.support.servers import Minio, Temporal, isolate
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+SLOW_FIXTURES = {"temporal_server", "minio_server"}
+SLOW_FILES = (
+    "tests/ops/",
+    "tests/workers/",
+    "tests/brain/documents/",
+    "tests/brain/models/test_embedders",
+    "tests/test_install",
+    "tests/interfaces/web/test_browser",
+    "tests/interfaces/test_examples",
+)
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SLOW_FIXTURES & set(item.fixturenames) or item.nodeid.startswith(SLOW_FILES):
+            item.add_marker(pytest.mark.slow)
+
 
 @pytest.fixture(scope="session", autouse=True)
 def own_home():

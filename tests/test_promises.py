@@ -71,8 +71,23 @@ def test_2_a_capture_is_filed_exactly_once_and_leaves_the_inbox_last(brain, vaul
     assert sorted(stream_ids(vault)) == sorted(ids) and files_in(folder / "Notes") == filed != {}
 
 
-def test_3_bytes_that_a_person_saved_are_never_destroyed(tmp_path):
-    path, _ = awkward_vault(tmp_path)
+def small_awkward_vault(tmp_path):
+    """Needs no outside data, so this promise is tested in every clone."""
+    saved = {
+        "Home.md": b"\xef\xbb\xbf---\r\ntitle: a: b  # not YAML\r\n---\r\n[[Sourdough]] [[Missing]]",
+        "Notes/Sourdough.md": "The levain for the bread rests in the café cellar.\n".encode("cp1252"),
+        "Inbox/Billing.md": "The billing API is slow.\r\n".encode("utf-16"),
+        "State/Rules.md": b"Mine, with no line end",
+    }
+    for name, data in saved.items():
+        (file := tmp_path / "theirs" / name).parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(data)
+    return tmp_path / "theirs", None
+
+
+@pytest.mark.parametrize("make", [small_awkward_vault, awkward_vault])
+def test_3_bytes_that_a_person_saved_are_never_destroyed(tmp_path, make):
+    path, _ = make(tmp_path)
     theirs, brain = files_in(path), Brain(path)
 
     brain.init()

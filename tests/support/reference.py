@@ -12,7 +12,6 @@ from pydantic import BaseModel
 from temporalio import workflow
 
 import nightclerk.schemas
-import nightclerk.workflows
 from nightclerk.interfaces import Brain, CaptureClient
 from nightclerk.interfaces.cli import QUICK_COMMANDS
 from nightclerk.interfaces.cli.app import app
@@ -22,6 +21,7 @@ from nightclerk.interfaces.mcp.tools import Tools
 from nightclerk.interfaces.web.app import ROUTES
 from nightclerk.schemas import errors
 from nightclerk.schemas.settings import Settings
+from nightclerk.workers.registry import WORKFLOWS
 
 from .data import ROOT
 
@@ -107,10 +107,11 @@ def settings_page():
 
 def public_page():
     lines = ["# The public surface", "", NOTICE, ""]
+    lines += ["A program written against these names keeps working in later releases, as does one that uses"]
     lines += [
-        "A program written against these names keeps working in every later release, as does one that uses"
+        "[the commands](commands.md) or [the settings](settings.md). All else is private, the inputs and results",
+        "of workflows too, except for the signal and the update of `Capture`.",
     ]
-    lines += ["[the commands](commands.md) or [the settings](settings.md). All else is private."]
     lines += [
         "",
         "## Python",
@@ -130,7 +131,6 @@ def public_page():
     lines += ["```", "", f"The errors are in `nightclerk.schemas.errors`: {raised}."]
     flows = workflows()
     returned = [method.__annotations__.get("return") for _, _, method in methods]
-    returned += [part for flow in flows for part in (*(flow.arg_types or ()), flow.ret_type)]
     returned += [update.ret_type for flow in flows for update in flow.updates.values()]
     lines += [
         "",
@@ -196,15 +196,7 @@ def modules_of(package):
 
 def workflows():
     """The definition of every workflow."""
-    classes = (
-        member
-        for module in modules_of(nightclerk.workflows)
-        for member in vars(module).values()
-        if inspect.isclass(member)
-    )
-    return sorted(
-        filter(None, map(workflow._Definition.from_class, dict.fromkeys(classes))), key=lambda flow: flow.name
-    )
+    return sorted(map(workflow._Definition.must_from_class, WORKFLOWS), key=lambda flow: flow.name)
 
 
 def records(annotations):

@@ -6,6 +6,7 @@ import io
 import os
 import re
 import socket
+import sys
 import tarfile
 import tempfile
 from datetime import date
@@ -55,10 +56,15 @@ LONG_NOTE = "# Long\n\n" + "\n\n".join(
 )
 
 
-async def save_histories():
+async def save_histories(names):
+    """Replace the histories of the workflows named, or of all."""
     client = await connect()
     async for run in client.list_workflows("ExecutionStatus = 'Completed'"):
         if run.workflow_type and not run.workflow_type.startswith("temporal-sys"):
+            if names and run.workflow_type not in names:
+                continue
+            for earlier in (SAVED / "histories").glob(f"{run.workflow_type}-*"):
+                earlier.unlink()
             history = (await client.get_workflow_handle(run.id).fetch_history()).to_json()
             history = re.sub(rf"\d+@{re.escape(socket.gethostname())}", "worker", history)
             path = SAVED / "histories" / f"{run.workflow_type}-{date.today()}.json.gz"
@@ -83,6 +89,7 @@ if __name__ == "__main__":
         server = Temporal(scratch)
         os.environ["TEMPORAL_ADDRESS"] = server.address
         use_every_workflow(Path(scratch, "vault"))
-        asyncio.run(save_histories())
-        save_vault(Path(scratch, "vault"))
+        asyncio.run(save_histories(sys.argv[1:]))
+        if not sys.argv[1:]:
+            save_vault(Path(scratch, "vault"))
         server.stop()
