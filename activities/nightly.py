@@ -1,68 +1,178 @@
-"""The night's steps. What passes between them is in the store, under the night's id."""
+"""The night's steps. What passes between them is in the store, under the night's id, so no words pass here."""
 
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from temporalio import activity
+from temporalio.client import Client, WorkflowExecutionStatus
+from temporalio.exceptions import ApplicationError, TemporalError
+from temporalio.service import RPCError, RPCStatusCode
 
 from ..brain.vault import Vault
-from ..schemas.routing import BatchRef, Ending, NightOptions, NightSummary, Snapshot
+from ..schemas.errors import NightclerkError
+from ..schemas.routing import (
+    Asked,
+    Asking,
+    Checked,
+    Counts,
+    Ending,
+    Halves,
+    Intake,
+    NightRef,
+    NightSummary,
+    PacketRef,
+    PacketResult,
+    Prepared,
+    RefileIntake,
+    Snapshot,
+    Stop,
+)
+
+CRASHED = "Crashed"
+"""The type of a failure that one capture may have caused in our own code."""
+_ENDINGS = {
+    WorkflowExecutionStatus.TERMINATED: "was terminated",
+    WorkflowExecutionStatus.TIMED_OUT: "timed out",
+}
 
 
 @dataclass(frozen=True)
-class Routing:
+class NightlyActivities:
     """The library loads inside each step, so a worker that files nothing does not wait for it."""
 
     vault: Vault
 
     @activity.defn
-    def begin_night(self, night: str) -> None:
-        """An answer or a tick leaves its page in the change that applies it, so a repeat finds none."""
+    async def report_lost_nights(self, tonight: NightRef) -> Counts:
+        """A night that has been reported is not found again."""
+        return Counts(counts={"lost": await report_lost_nights(activity.client(), self.vault, tonight.night)})
+
+    @activity.defn
+    def begin_night(self, ref: NightRef) -> Counts:
+        """A tick leaves its page in the change that applies it, so a repeat finds none."""
         from ..brain.night.steps import begin
 
         info = activity.info()
-        begin(self.vault, night, info.workflow_id or "", info.workflow_run_id or "")
+        return begin(self.vault, ref.night, info.workflow_id or "", info.workflow_run_id or "")
 
     @activity.defn
-    def snapshot_inbox(self, night: str, options: NightOptions) -> Snapshot:
+    def catch_up_index(self) -> Counts:
+        """The index only catches up with the store."""
+        from ..brain.night.steps import catch_up_index
+
+        return catch_up_index(self.vault)
+
+    @activity.defn
+    def apply_answers(self, ref: NightRef) -> Counts:
+        """A question leaves Review in the change that carries out its answer."""
+        from ..brain.night.steps import apply_answers
+
+        return apply_answers(self.vault, ref.night)
+
+    @activity.defn
+    def snapshot_inbox(self, intake: Intake) -> Snapshot:
         """The stream takes each id once, and the first stored snapshot wins."""
         from ..brain.night.steps import snapshot
 
-        return snapshot(self.vault, night, options)
+        return snapshot(self.vault, intake)
 
     @activity.defn
-    def plan_batch(self, batch: BatchRef) -> None:
-        """The first stored plan wins."""
-        from ..brain.night.steps import plan
+    def snapshot_filed(self, intake: RefileIntake) -> Snapshot:
+        """The first stored snapshot wins."""
+        from ..brain.night.steps import snapshot_filed
 
-        plan(self.vault, batch.night, batch.number)
+        return snapshot_filed(self.vault, intake)
 
     @activity.defn
-    def file_batch(self, batch: BatchRef) -> None:
+    def prepare_packet(self, ref: PacketRef) -> Prepared:
+        """The first stored packet wins."""
+        from ..brain.night.packet_steps import prepare
+
+        with _crashes_marked():
+            return prepare(self.vault, ref)
+
+    @activity.defn
+    def ask_model(self, asking: Asking) -> Asked:
+        """The answer is stored before this returns, and a repeat finds it."""
+        from ..brain.night.packet_steps import ask
+
+        return ask(self.vault, asking)
+
+    @activity.defn
+    def check_plan(self, ref: PacketRef) -> Checked:
+        """The first stored result wins."""
+        from ..brain.night.packet_steps import check
+
+        with _crashes_marked():
+            return check(self.vault, ref)
+
+    @activity.defn
+    def settle_packet(self, ref: PacketRef) -> Checked:
+        """The first stored result wins, so a late attempt cannot file things differently."""
+        from ..brain.night.packet_steps import settle
+
+        with _crashes_marked():
+            return settle(self.vault, ref)
+
+    @activity.defn
+    def file_packet(self, ref: PacketRef) -> PacketResult:
         """Only captures that are still in the inbox, and not in the ledger, are filed."""
-        from ..brain.night.steps import file
+        from ..brain.night.packet_steps import file
 
-        file(self.vault, batch.night, batch.number)
+        with _crashes_marked():
+            return file(self.vault, ref)
 
     @activity.defn
-    def rewrite_projections(self, night: str) -> None:
+    def halve_packet(self, ref: PacketRef) -> Halves:
+        """The first stored halves win."""
+        from ..brain.night.packet_steps import halve
+
+        return halve(self.vault, ref)
+
+    @activity.defn
+    def set_capture_aside(self, stop: Stop) -> PacketResult:
+        """The capture leaves the inbox in the change that asks about it."""
+        from ..brain.night.packet_steps import set_aside
+
+        with _crashes_marked():
+            return set_aside(self.vault, stop)
+
+    @activity.defn
+    def leave_waiting(self, stop: Stop) -> PacketResult:
+        """It only records the reason."""
+        from ..brain.night.packet_steps import leave_waiting
+
+        return leave_waiting(self.vault, stop)
+
+    @activity.defn
+    def leave_the_rest(self, stop: Stop) -> PacketResult:
+        """It only records the reason."""
+        from ..brain.night.packet_steps import leave_the_rest
+
+        return leave_the_rest(self.vault, stop)
+
+    @activity.defn
+    def rewrite_projections(self, ref: NightRef) -> Counts:
         """Pages are written only where they differ."""
         from ..brain.night.finish import project
 
-        project(self.vault, night)
+        return project(self.vault, ref.night)
 
     @activity.defn
-    def lint_night(self, night: str) -> None:
+    def lint_night(self, ref: NightRef) -> Counts:
         """It changes no note."""
         from ..brain.night.finish import lint
 
-        lint(self.vault, night)
+        return lint(self.vault, ref.night)
 
     @activity.defn
-    def index_night(self) -> None:
+    def index_night(self) -> Counts:
         """The index only catches up with the store."""
         from ..brain.night.finish import refresh_index
 
-        refresh_index(self.vault)
+        return refresh_index(self.vault)
 
     @activity.defn
     def report_night(self, ending: Ending) -> NightSummary:
@@ -70,3 +180,43 @@ class Routing:
         from ..brain.night.finish import report
 
         return report(self.vault, ending)
+
+    @activity.defn
+    def end_refiling(self, ending: Ending) -> NightSummary:
+        """It only counts, and clears what the steps stored."""
+        from ..brain.night.finish import end_refiling
+
+        return end_refiling(self.vault, ending)
+
+
+async def report_lost_nights(client: Client, vault: Vault, tonight: str | None = None) -> int:
+    """Report each night that ended without a word: terminated, timed out, or gone with its server."""
+    from ..brain.night import finish
+
+    count = 0
+    for night in await asyncio.to_thread(finish.unreported, vault):
+        try:
+            status = (await client.get_workflow_handle(night.workflow_id).describe()).status
+        except RPCError as error:
+            if error.status != RPCStatusCode.NOT_FOUND:
+                raise
+            status = None
+        if status not in (WorkflowExecutionStatus.RUNNING, WorkflowExecutionStatus.CONTINUED_AS_NEW):
+            how = _ENDINGS.get(status, "was cut off") if status else "was cut off"
+            if night in await asyncio.to_thread(finish.unreported, vault):  # It may just have ended well.
+                await asyncio.to_thread(finish.report_lost, vault, night, how, tonight)
+                count += 1
+    return count
+
+
+@contextmanager
+def _crashes_marked() -> Iterator[None]:
+    """A fault of ours comes again with the same captures, so the workflow halves them instead of retrying."""
+    try:
+        yield
+    except (NightclerkError, TemporalError, OSError):
+        raise
+    except Exception as error:
+        activity.logger.exception("A packet could not be filed")
+        said = f"nightclerk failed on it ({type(error).__name__}). Please report this."
+        raise ApplicationError(said, type=CRASHED, non_retryable=True) from None

@@ -82,9 +82,7 @@ def test_a_folder_of_the_library_imports_only_from_the_floors_below_it():
         for found in own_imports(path)
         if found in folder and folder[found] != folder[path] and floor[folder[found]] >= floor[folder[path]]
     }
-    assert upward == {
-        "routing/planners/prompt.py imports projections/maps.py",
-    }
+    assert upward == set()
 
 
 def test_no_folder_has_too_many_files():

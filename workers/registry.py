@@ -7,7 +7,7 @@ from ..activities.capture import CaptureActivities
 from ..activities.edit import EditActivities
 from ..activities.ingest import IngestActivities
 from ..activities.lint import LintActivities
-from ..activities.nightly import Routing
+from ..activities.nightly import NightlyActivities
 from ..activities.sleep import SleepActivities
 from ..brain.vault import Vault, health, weekly
 from ..schemas.sleep import SleepRequest
@@ -15,13 +15,21 @@ from ..workflows.capture import Capture
 from ..workflows.edit import Edit
 from ..workflows.ingest import Ingest
 from ..workflows.lint import Lint
-from ..workflows.nightly import Nightly
+from ..workflows.nightly import Nightly, Refile
+from ..workflows.packet import Packet
 from ..workflows.sleep import Sleep
 from .schedules import ScheduledRun
 
-WORKFLOWS = (Capture, Edit, Nightly, Ingest, Sleep, Lint)
+WORKFLOWS = (Capture, Edit, Nightly, Packet, Refile, Ingest, Sleep, Lint)
 """These all run on the `vault` queue."""
-ACTIVITIES = (CaptureActivities, EditActivities, Routing, IngestActivities, SleepActivities, LintActivities)
+ACTIVITIES = (
+    CaptureActivities,
+    EditActivities,
+    NightlyActivities,
+    IngestActivities,
+    SleepActivities,
+    LintActivities,
+)
 """Each public method is an activity. Every worker has them all, and the workflow chooses the queue."""
 
 

@@ -11,6 +11,7 @@ from typing import Any
 from temporalio.client import Client
 from temporalio.service import RPCError
 
+from ..activities.nightly import report_lost_nights
 from ..brain.admin.metrics import vitals
 from ..brain.base import telemetry
 from ..brain.documents.workspace import owed_now
@@ -43,6 +44,7 @@ async def keep_up(client: Client, vault: Vault) -> None:
     rounds = [
         partial(finish_writes, vault),
         partial(resume_ingests, client, vault),
+        partial(report_lost_nights, client, vault),
         partial(ensure_schedules, client, vault),
     ]
     services = [

@@ -1,70 +1,145 @@
-"""The night shift."""
+"""The night shift, and `refile`, which takes packets of the past through the same steps."""
 
-from collections.abc import Callable
+import asyncio
 from datetime import timedelta
-from typing import Any
 
 from temporalio import workflow
-from temporalio.common import RetryPolicy
-from temporalio.exceptions import ActivityError
+from temporalio.exceptions import ActivityError, ApplicationError, ChildWorkflowError
 
-from ..activities.nightly import Routing
-from ..schemas.routing import BatchRef, Ending, NightOptions, NightSummary, Snapshot
-from .policy import HEARTBEAT, PAID, PATIENT, QUICK, ShowsProgress, cause_of
+from ..activities.nightly import NightlyActivities
+from ..schemas import routing
+from ..schemas.routing import (
+    Ending,
+    Intake,
+    NightOptions,
+    NightRef,
+    NightSummary,
+    PacketJob,
+    PacketRef,
+    Progress,
+    RefileIntake,
+    RefileOptions,
+    Snapshot,
+    Stop,
+)
+from .packet import MODEL_FAILED, UNREADABLE, run_packet
+from .policy import ShowsProgress, cause_of, run_activity
 
-_LONGEST_STEP = timedelta(hours=6)
+_INDEXING = timedelta(hours=6)
 """A first night embeds the whole vault. A step that stops making progress is noticed by its heartbeat."""
+_PATIENCE = timedelta(hours=6)
+
+
+class _FilesPackets(ShowsProgress):
+    async def file_packets(self, options: NightOptions, progress: Progress) -> None:
+        """One after another, because each is planned against the notes that the last one wrote."""
+        total, first = progress.snapshot.packets, progress.done
+        while progress.done < total:
+            if progress.done - first >= routing.PACKETS_A_RUN:
+                workflow.continue_as_new(options.model_copy(update={"progress": progress}))
+            self.step(f"Packet {progress.done + 1} of {total}")
+            ref = PacketRef(night=progress.night, packet=f"{progress.done:05}")
+            try:
+                result = await run_packet(
+                    PacketJob(ref=ref, planner=progress.snapshot.planner, until=progress.until)
+                )
+                stop = Stop(ref=ref, reason=result.notice) if result.notice else None
+                progress.failure = UNREADABLE if result.unreadable else progress.failure
+            except ChildWorkflowError as error:
+                if not _is_the_models(error):
+                    raise
+                progress.failure = cause_of(error)
+                stop = Stop(ref=ref, reason=progress.failure, crashed=True)
+            if stop:
+                await run_activity(NightlyActivities.leave_the_rest, stop, summary="Leave the rest waiting")
+                return
+            progress.done += 1
+
+    def end(self, summary: NightSummary) -> NightSummary:
+        """A run whose model failed has done what it could, and shows as failed all the same."""
+        if summary.failure:
+            self.step("Failed")
+            raise ApplicationError(summary.failure, summary, type=MODEL_FAILED, non_retryable=True)
+        counts = ", ".join(f"{count} {outcome}" for outcome, count in summary.outcomes.items())
+        self.step(f"Done: {counts or 'there was nothing to file'}")
+        return summary
 
 
 @workflow.defn
-class Nightly(ShowsProgress):
+class Nightly(_FilesPackets):
     """File whatever is in the inbox now. Later captures wait for the next run."""
 
     @workflow.run
     async def run(self, options: NightOptions | None = None) -> NightSummary:
-        night = f"{workflow.now():%Y%m%d-%H%M%S-%f}-{workflow.info().run_id[-6:]}"
-        ending = Ending(night=night)
+        options = options or NightOptions()
+        ref = NightRef(night=options.progress.night if options.progress else _new_name())
         try:
-            await self._do("Catch up with the vault", Routing.begin_night, night)
-            inbox: Snapshot = await self._do(
-                "Copy the inbox to the stream", Routing.snapshot_inbox, night, options or NightOptions()
+            progress = options.progress or _starting(ref.night, options, await self._begin(ref, options))
+            await self.file_packets(options, progress)
+            self.step("Sweep, and rewrite the maps")
+            await run_activity(
+                NightlyActivities.rewrite_projections, ref, summary="Sweep, and rewrite the maps"
             )
-            for number in range(inbox.batches):
-                batch, part = BatchRef(night=night, number=number), f"part {number + 1} of {inbox.batches}"
-                await self._do(f"Plan {part}", Routing.plan_batch, batch, retries=PAID)
-                await self._do(f"File {part}", Routing.file_batch, batch)
-            await self._do("Sweep, and rewrite the maps", Routing.rewrite_projections, night)
-            await self._do("Lint what changed", Routing.lint_night, night)
-            await self._do("Refresh the index", Routing.index_night)
-        except ActivityError as error:
-            ending.failure = cause_of(error)
+            await run_activity(NightlyActivities.lint_night, ref, summary="Lint what changed")
+            self.step("Refresh the index")
+            await run_activity(NightlyActivities.index_night, summary="Refresh the index", limit=_INDEXING)
+        except (ActivityError, ChildWorkflowError, asyncio.CancelledError) as error:
+            await self._report(Ending(night=ref.night, failure=cause_of(error) or "It was cancelled."))
             raise
-        finally:
-            self.step("Write the morning report")
-            summary = await workflow.execute_activity_method(
-                Routing.report_night,
-                ending,
-                start_to_close_timeout=QUICK,
-                retry_policy=PATIENT,
-                summary="Write the morning report",
-            )
-        counts = ", ".join(f"{count} {outcome}" for outcome, count in summary.outcomes.items())
-        self.step(f"Done: {counts or 'the inbox was empty'}")
-        return summary
+        return self.end(await self._report(Ending(night=ref.night, failure=progress.failure, finished=True)))
 
-    async def _do(
-        self,
-        summary: str,
-        method: Callable[..., Any],
-        *arguments: Any,
-        retries: RetryPolicy = PATIENT,
-    ) -> Any:
-        self.step(summary)
-        return await workflow.execute_activity_method(
-            method,
-            args=arguments,
-            start_to_close_timeout=_LONGEST_STEP,
-            heartbeat_timeout=HEARTBEAT,
-            retry_policy=retries,
-            summary=summary,
+    async def _begin(self, ref: NightRef, options: NightOptions) -> Snapshot:
+        self.step("Catch up with the vault")
+        await run_activity(NightlyActivities.begin_night, ref, summary="Take in what was done by hand")
+        await run_activity(
+            NightlyActivities.report_lost_nights, ref, summary="Report nights that were cut off"
         )
+        await run_activity(NightlyActivities.catch_up_index, summary="Catch the index up", limit=_INDEXING)
+        await run_activity(NightlyActivities.apply_answers, ref, summary="Apply the answers in Review")
+        self.step("Copy the inbox to the stream")
+        intake = Intake(night=ref.night, options=options)
+        return await run_activity(
+            NightlyActivities.snapshot_inbox, intake, summary="Copy the inbox to the stream", limit=_INDEXING
+        )
+
+    async def _report(self, ending: Ending) -> NightSummary:
+        self.step("Write the morning report")
+        return await run_activity(NightlyActivities.report_night, ending, summary="Write the morning report")
+
+
+@workflow.defn
+class Refile(_FilesPackets):
+    """Have a model go over what was filed without one. The changes are staged, and no note is written."""
+
+    @workflow.run
+    async def run(self, options: RefileOptions) -> NightSummary:
+        if (progress := options.progress) is None:
+            intake = RefileIntake(night=_new_name(), options=options)
+            await run_activity(
+                NightlyActivities.catch_up_index, summary="Catch the index up", limit=_INDEXING
+            )
+            found = await run_activity(
+                NightlyActivities.snapshot_filed, intake, summary="List what no model has read"
+            )
+            progress = _starting(intake.night, options, found)
+        await self.file_packets(options, progress)
+        ending = Ending(night=progress.night, failure=progress.failure)
+        return self.end(
+            await run_activity(NightlyActivities.end_refiling, ending, summary="Count the changes")
+        )
+
+
+def _new_name() -> str:
+    return f"{workflow.now():%Y%m%d-%H%M%S-%f}-{workflow.info().run_id[-6:]}"
+
+
+def _starting(night: str, options: NightOptions, snapshot: Snapshot) -> Progress:
+    return Progress(
+        night=night, snapshot=snapshot, until=workflow.now() + _PATIENCE if options.patient else None
+    )
+
+
+def _is_the_models(error: BaseException | None) -> bool:
+    while isinstance(error, ChildWorkflowError):
+        error = error.cause
+    return isinstance(error, ApplicationError) and error.type == MODEL_FAILED

@@ -1,29 +1,64 @@
 """A dry run: what a night would do with the inbox, with nothing written to the vault."""
 
-from ...schemas.routing import NightOptions, Routed
-from ..routing import batches, planning
-from ..routing.planners.parse_plan import Answer
+from ...schemas import plan
+from ...schemas.errors import BadInput
+from ...schemas.routing import Planner, Routed
+from ..models import llm
+from ..routing import batches
+from ..routing.handing_in import HandedIn
+from ..routing.planners.meaning import claims, meaning_prompt, with_verdicts
+from ..routing.planners.parse_plan import read_plan
+from ..routing.planning import Planning, waiting
+from ..routing.records import Proposal, Settled
 from ..search import open_index
 from ..vault import Vault
 from . import steps
 
 
-def rehearse(vault: Vault, options: NightOptions, answer: Answer | None) -> Routed:
-    """Each batch is planned against the vault as it is, so a later one does not see an earlier one's notes."""
-    routed, listed = Routed(report=None, captures=[]), sorted(batches.list_inbox(vault))
-    if listed:
+def rehearse(vault: Vault, planner: Planner) -> Routed:
+    """Each packet is planned once, against the vault as it is: none sees another's notes, or is repaired."""
+    routed, model = Routed(report=None, captures=[]), llm.choose(vault, planner)
+    if listed := sorted(batches.list_inbox(vault, for_model=model is not None)):
         open_index(vault).refresh()
-    for batch in steps.divide(vault, listed, options, answer):
+    for batch in steps.divide(vault, listed, planner):
+        work, asked = Planning(vault, batch), sum(result.outcome == "review" for result in routed.captures)
+        if model is None:
+            _add(routed, work.settle_offline(asked=asked))
+        elif not (routed.failure or routed.notice):
+            try:
+                _add(routed, work.settle(_consult(model, work, routed), asked=asked))
+            except llm.OverBudget as error:
+                routed.notice = str(error)
+            except (llm.ModelError, BadInput) as error:
+                routed.failure = str(error)
         if why := routed.failure or routed.notice:
-            settled = planning.leave_waiting(vault, batch, why)
-        elif answer:
-            settled = planning.check_answer(vault, batch, answer, ())
-        else:
-            asked = sum(result.outcome == "review" for result in routed.captures)
-            batch.sections = []
-            settled = planning.plan_batch(vault, batch, asked)
-            routed.failure, routed.notice = settled.failure, settled.notice
-        names = {item.id for item in listed}
-        routed.captures += [filing.result for filing in settled.filings if filing.result.id in names]
-        routed.tokens += settled.tokens
+            routed.captures += waiting([capture.id for capture in work.captures], why)
     return routed
+
+
+def rehearse_plan(vault: Vault, handed: HandedIn) -> Routed:
+    """Only the checks of code are made."""
+    open_index(vault).refresh()
+    routed, work = Routed(report=None, captures=[]), Planning(vault, handed.batch)
+    _add(routed, work.settle(work.check(handed.proposal)))
+    routed.captures += waiting(
+        [item.id for item in batches.list_inbox(vault) if item.path not in handed.batch.files]
+    )
+    return routed
+
+
+def _consult(model: llm.Model, work: Planning, routed: Routed) -> Proposal:
+    prompt, look_up = work.prompt("1", model.packet_tokens), work.clerk().look_up
+    reply = model.ask_json(plan.Plan, purpose="plan", system=prompt.system, content=prompt.content)
+    routed.tokens += reply.tokens
+    if not claims(checked := work.check(read_plan(reply.value)), look_up):
+        return checked
+    prompt = meaning_prompt("1", checked, look_up)
+    verdicts = model.ask(plan.Verdicts, purpose="meaning", system=prompt.system, content=prompt.content)
+    routed.tokens += verdicts.tokens
+    return with_verdicts(checked, verdicts.value, look_up)
+
+
+def _add(routed: Routed, settled: Settled) -> None:
+    routed.captures += [filing.result for filing in settled.filings]
+    routed.refused += [reason for item in settled.refused for reason in item.reasons]

@@ -1,22 +1,24 @@
-"""The steps of a night, up to its last commit of captures. Each can be repeated, however late."""
+"""The steps of a night before its first packet. Each can be repeated, however late."""
 
+from collections import Counter
 from collections.abc import Sequence
 
-from ...schemas.errors import NotFound, Unavailable
-from ...schemas.routing import NightOptions, Snapshot
-from ..base.ids import short_id
+from ...schemas.errors import BadInput, Unavailable
+from ...schemas.routing import Counts, Intake, NightOptions, Planner, RefileIntake, Snapshot
+from ..admin.former_rules import keep_ticked
+from ..admin.upgrade import upgrade
 from ..base.progress import beat
 from ..base.telemetry import link_to
-from ..models.llm import planner_for
+from ..models import llm
 from ..pages import generated
-from ..pages.editor import Desk
 from ..projections.sweep import sweep
-from ..routing import batches, planning, review, sources, worklist
-from ..routing.check_plan import LEFT_OUT
-from ..routing.filing import commit_edit, desk_on, file_batch, still_waiting
-from ..routing.journal import write_journals
-from ..routing.planners.parse_plan import Answer
-from ..routing.records import Batch, Night, Settled, night_path
+from ..routing import batches, handing_in, refiling, review, worklist
+from ..routing.batches import Listed
+from ..routing.filing import commit_edit, still_waiting
+from ..routing.handing_in import Refiling, batch_of
+from ..routing.planners.packet import room_for_captures
+from ..routing.planning import waiting
+from ..routing.records import Batch, Done, Night, night_path, work_path
 from ..search import open_index
 from ..vault import Vault
 from ..vault.captures import inbox
@@ -25,142 +27,108 @@ from ..vault.captures.leaving import copy_to_stream
 from ..vault.captures.reconcile import reconcile
 from ..vault.changes import log
 from ..vault.changes.commit import recover
-from ..vault.changes.draft import Draft
-from ..vault.layout import internal
-from ..vault.records import keep_first, load_record, load_table, save_table
+from ..vault.records import keep_first, load_record
 
-_REFUSED = internal("routing", "refused.json")
 _STREAMED_AT_ONCE = 2500
 _STREAMED_TOKENS = 5_000_000
-_SOURCES_A_NIGHT = 5
+_SMALLEST_PACKET = 6000
 
 
-def begin(vault: Vault, night: str, workflow_id: str, run_id: str) -> None:
+def begin(vault: Vault, night: str, workflow_id: str, run_id: str) -> Counts:
     """Finish what a crash left, and take in what people did by hand since the last night."""
     recover(vault)
+    upgrade(vault)
+    keep_ticked(vault)
     started = Night(
         id=night, workflow_id=workflow_id, run_id=run_id, started=vault.now(), log_from=log.length(vault)
     )
     keep_first(vault, night_path(night, "night"), started)
     reconcile(vault)
     generated.rescue_all(vault)
-    closed = worklist.close_ticked(vault)
-    open_index(vault).refresh(vectors=bool(inbox.entries(vault)))
+    return record(vault, night, "0-begin", Done(events=["close_task"] * worklist.close_ticked(vault)))
+
+
+def catch_up_index(vault: Vault) -> Counts:
+    """Planning looks for neighbours, so only then are vectors needed."""
+    report = open_index(vault).refresh(vectors=bool(inbox.entries(vault)))
+    return Counts(counts={"changed": report.changed, "embedded": report.embedded})
+
+
+def apply_answers(vault: Vault, night: str) -> Counts:
     swept = sweep(vault)
     done = review.apply_answers(vault)
-    done.events += ["close_task"] * closed + swept
-    keep_first(vault, night_path(night, "done-0-begin"), done)
+    done.events += swept
+    return record(vault, night, "0-review", done)
 
 
-def snapshot(vault: Vault, night: str, options: NightOptions) -> Snapshot:
-    """Put the inbox's words in the stream, and store its batches. Later captures wait for the next night."""
-    if stored := load_record(vault, night_path(night, "snapshot"), Snapshot):
+def record(vault: Vault, night: str, step: str, done: Done) -> Counts:
+    """Keep what a step did for the report, which reads the steps in the order of their names."""
+    if done != Done():
+        done = keep_first(vault, night_path(night, f"done-{step}"), done)
+    return Counts(counts=Counter(done.events))
+
+
+def snapshot(vault: Vault, intake: Intake) -> Snapshot:
+    """Put the inbox's words in the stream, and store its packets. Later captures wait for the next night."""
+    if stored := load_record(vault, work_path(intake.night, "snapshot"), Snapshot):
         return stored
-    listed = sorted(batches.list_inbox(vault))
-    part, tokens = list[batches.Listed](), 0
+    planner = planner_of(vault, intake.options)
+    listed = sorted(batches.list_inbox(vault, for_model=planner not in (None, "offline")))
+    part, tokens = list[Listed](), 0
     for item in listed:
         part.append(item)
-        if (
-            len(part) >= _STREAMED_AT_ONCE
-            or (tokens := tokens + item.tokens) > _STREAMED_TOKENS
-            or item is listed[-1]
-        ):
+        tokens += item.tokens
+        if len(part) >= _STREAMED_AT_ONCE or tokens > _STREAMED_TOKENS or item is listed[-1]:
             _copy_to_stream(vault, still_waiting(vault, {each.path: each.hash for each in part}))
             part, tokens = [], 0
             beat()
-    parts = divide(vault, listed, options, _handed_in(vault, options.plan) if options.plan else None)
-    for number, batch in enumerate(parts):
-        vault.store.put(night_path(night, f"batch-{number:04}"), batch.model_dump_json().encode())
-    return keep_first(
-        vault, night_path(night, "snapshot"), Snapshot(captures=len(listed), batches=len(parts))
-    )
+    return _store_packets(vault, intake.night, intake.options, listed, is_refiling=False)
+
+
+def snapshot_filed(vault: Vault, intake: RefileIntake) -> Snapshot:
+    """Store the packets of what was filed without a model."""
+    if stored := load_record(vault, work_path(intake.night, "snapshot"), Snapshot):
+        return stored
+    scope = Refiling(intake.options.project, intake.options.since)
+    refiling.begin(vault, *scope)
+    listed = [] if intake.options.plan else handing_in.list_owed(vault, scope)
+    return _store_packets(vault, intake.night, intake.options, listed, is_refiling=True)
+
+
+def planner_of(vault: Vault, options: NightOptions) -> Planner | None:
+    return None if options.plan else llm.planner_for(vault, options.planner)
 
 
 def divide(
-    vault: Vault, listed: Sequence[batches.Listed], options: NightOptions, answer: Answer | None
+    vault: Vault, listed: Sequence[Listed], planner: Planner, *, is_refiling: bool = False
 ) -> list[Batch]:
-    if answer:
-        named = {entry.id for entry in answer.plan.captures}
-        unread = sources.unread_sources(vault, _SOURCES_A_NIGHT)
-        drawn_on = [path for path in unread if named & sources.sections_of(vault, [path])[1].keys()]
-        files = {item.path: item.hash for item in listed}
-        return [Batch(planner=None, files=files, sections=drawn_on, answer=options.plan)]
-    planner = planner_for(vault, options.planner)
-    unread = [] if planner == "offline" else sources.unread_sources(vault, _SOURCES_A_NIGHT)
-    parts = batches.divide(listed, planner)[: batches.MOST_BATCHES]
-    return parts + [Batch(planner=planner, sections=[path]) for path in unread]
-
-
-def plan(vault: Vault, night: str, number: int) -> None:
-    """The first stored plan wins, so a retry pays for nothing twice and files nothing differently."""
-    path = night_path(night, f"plan-{number:04}")
-    if vault.store.stat(path):
-        return
-    batch = _batch(vault, night, number)
-    last = load_record(vault, night_path(night, f"plan-{number - 1:04}"), Settled) if number else None
-    if last and (why := last.failure or last.notice):
-        settled = planning.leave_waiting(vault, batch, why)
-        settled.failure, settled.notice = last.failure, last.notice
-    elif batch.answer:
-        refused = load_table(vault, _REFUSED)
-        before = {name for name, when in refused.items() if when != night}
-        settled = planning.check_answer(vault, batch, _handed_in(vault, batch.answer), before)
-        waiting = {
-            item.result.id: item.result.reason for item in settled.filings if item.result.outcome == "waiting"
-        }
-        kept = {
-            name: refused.get(name, night)
-            for name, why in waiting.items()
-            if why != LEFT_OUT or name in refused
-        }
-        save_table(vault, _REFUSED, kept)
+    if (model := llm.choose(vault, planner)) is None:
+        parts = batches.in_time_order(listed)
+    elif model.packet_tokens < _SMALLEST_PACKET:
+        raise BadInput(
+            f"A context of {model.context_tokens:,} tokens is too small to plan in. Give the model at least "
+            f"{2 * _SMALLEST_PACKET:,}, and say so in claude.context_tokens."
+        )
     else:
-        settled = planning.plan_batch(vault, batch)
-    keep_first(vault, path, settled)
+        parts = batches.packets(listed, room_for_captures(model.packet_tokens))
+    return [batch_of(part, is_refiling).model_copy(update={"planner": planner}) for part in parts]
 
 
-def file(vault: Vault, night: str, number: int) -> None:
-    """A capture leaves the inbox in the change that files it, so a repeat finds nothing to do."""
-    path = night_path(night, f"done-1-{number:04}")
-    settled = load_record(vault, night_path(night, f"plan-{number:04}"), Settled)
-    if vault.store.stat(path) or settled is None:
-        return
-    batch = _batch(vault, night, number)
-    captures = {item.capture.id: item.capture for item in still_waiting(vault, batch.files)}
-
-    def add_to_journals(draft: Draft) -> Desk:
-        write_journals(desk := desk_on(draft), captures, settled.filings)
-        return desk
-
-    commit_edit(vault, "Add the runs to the journals", add_to_journals)
-    section_ids = sources.sections_of(vault, batch.sections)[1]
-    own = [filing for filing in settled.filings if filing.result.id not in section_ids]
-    done = file_batch(vault, batch.files, settled.model_copy(update={"filings": own}), beat)
-    if batch.sections:
-        claims = sources.file_claims(vault, batch.sections, settled)
-        done.created, done.events = done.created + claims.created, done.events + claims.events
-    keep_first(vault, path, done)
-
-
-def hand_in(vault: Vault, answer: Answer) -> str:
-    """Leave a plan in the store for a night to apply, and return its key."""
-    data = answer.model_dump_json(exclude_defaults=True)
-    vault.store.create(answer_path(key := short_id(data)), data.encode())
-    return key
-
-
-def answer_path(key: str) -> str:
-    return internal("answers", f"{short_id(key)}.json")
-
-
-def _handed_in(vault: Vault, key: str) -> Answer:
-    if (answer := load_record(vault, answer_path(key), Answer)) is None:
-        raise NotFound("The plan is no longer in the store. Hand it in again.")
-    return answer
-
-
-def _batch(vault: Vault, night: str, number: int) -> Batch:
-    return load_record(vault, night_path(night, f"batch-{number:04}"), Batch) or Batch(planner="offline")
+def _store_packets(
+    vault: Vault, night: str, options: NightOptions, listed: Sequence[Listed], *, is_refiling: bool
+) -> Snapshot:
+    if planner := planner_of(vault, options):
+        parts = divide(vault, listed, planner, is_refiling=is_refiling)
+    else:
+        handed = handing_in.load(vault, options.plan or "")
+        keep_first(vault, work_path(night, "handed-in"), handed.proposal)
+        left = [item.id for item in listed if item.path not in handed.batch.files]
+        record(vault, night, "1-left", Done(captures=waiting(left)))
+        parts = [handed.batch]
+    for number, batch in enumerate(parts):
+        vault.store.put(work_path(night, f"batch-{number:05}"), batch.model_dump_json().encode())
+    found = Snapshot(captures=len(listed), packets=len(parts), planner=planner)
+    return keep_first(vault, work_path(night, "snapshot"), found)
 
 
 def _copy_to_stream(vault: Vault, waiting: list[Waiting]) -> None:

@@ -4,13 +4,13 @@ import re
 
 from ...schemas.capture import Capture
 from ...schemas.errors import BadInput
-from ...schemas.plan import NewNote, Remember
+from ...schemas.plan import LineKind, NewNote, Remember
 from ..base.ids import note_id
-from ..markdown import parse_text, render_note, safe_name, stem, wikilink
+from ..markdown import bare_lines, parse_text, render_note, safe_name, stem, wikilink
 from ..store import check_path
 from ..text.tokens import estimate_tokens
 from ..vault.layout import Layout
-from .cited import as_text
+from .cited import Line, as_text
 from .editor import Desk, Refusal
 from .facts import Fact
 
@@ -19,7 +19,11 @@ MOST_LINKS = 8
 RELATED = 0.45
 """The similarity from which two notes are linked."""
 REPLACED = "Replaced"
-_HEADINGS = {"decision": "Decision", "recipe": "Steps"}
+DECISIONS = ("Decision", "Decisions")
+"""The headings under which only the person's words put a line."""
+_BY_TYPE = {"decision": "Decision", "recipe": "Steps"}
+_BY_KIND = {"fact": "Facts", "decision": "Decisions", "lesson": "Lessons", "step": "Steps"}
+_LONGEST_OPEN_WHEN = 300
 _FIRST_CONFIDENCE = 0.6
 _SUPPORT = 0.3
 """The share of the remaining doubt that one more piece of evidence removes."""
@@ -50,6 +54,12 @@ def require_new_path(layout: Layout, path: str) -> None:
         raise Refusal(f"A new note goes in {layout.notes}/<domain>/<Title>.md, not at {path[:80]!r}.")
     if safe_name(stem(path)) != stem(path) or re.search(r"[#|^\[\]\x00-\x1f]", path):
         raise Refusal(f"{path[:80]!r} is not a safe name. Try {safe_name(stem(path))!r}.")
+
+
+def as_open_when(sentence: str) -> str:
+    if not 0 < len(flat := " ".join(sentence.split())) <= _LONGEST_OPEN_WHEN:
+        raise Refusal(f"It must be one sentence of at most {_LONGEST_OPEN_WHEN} characters.")
+    return flat
 
 
 def start_note(desk: Desk, new: NewNote, capture: Capture) -> None:
@@ -96,21 +106,36 @@ def start_memory(desk: Desk, change: Remember, capture: Capture, fact: Fact) -> 
         }
         desk.written[path] = render_note(properties, f"# {as_text(change.title)}")
     if not any(line.fact.words == fact.words for line in desk.lines(path)):
-        desk.add(path, fact, heading_of(desk, path))
+        desk.add(path, fact, heading_for(desk, path))
     return path
 
 
-def heading_of(desk: Desk, path: str) -> str | None:
-    """The heading that a note's current lines stand under. A memory has only its title."""
+def heading_for(desk: Desk, path: str, kind: LineKind | None = None) -> str | None:
+    """The heading that a new line goes under. A memory has only its title."""
     if desk.layout.kind_of(path) == "memory":
         return title[1].strip() if (title := re.search(r"(?m)^# (.+)$", desk.text(path) or "")) else None
-    return _HEADINGS.get(desk.value(path, "type") or "", "Facts")
+    note_type = desk.value(path, "type") or ""
+    return _BY_TYPE.get(note_type, "Facts") if kind in (None, note_type) else _BY_KIND[kind or "fact"]
 
 
-def add_fact(desk: Desk, path: str, fact: Fact) -> None:
-    desk.add(path, fact, heading_of(desk, path))
+def heading_above(desk: Desk, line: Line) -> str | None:
+    above = reversed(bare_lines(desk.text(line.path) or "")[: line.number])
+    return next((text[3:].strip() for text in above if text.startswith("## ")), None)
+
+
+def add_fact(desk: Desk, path: str, fact: Fact, heading: str | None = None) -> None:
+    desk.add(path, fact, heading or heading_for(desk, path))
+    require_room(desk, path)
+
+
+def require_room(desk: Desk, path: str) -> None:
     if desk.is_ours(path) and estimate_tokens(desk.text(path) or "") > CAP_TOKENS:
         raise Refusal(f"{path} would pass the cap of {CAP_TOKENS} tokens. Start a narrower note.")
+
+
+def strike(desk: Desk, old: Line, replaced_by: str) -> None:
+    """Keep a line that has been taken out of its place, struck out, at the foot of its note."""
+    desk.add(old.path, old.fact._replace(replaced_by=replaced_by, likely=False, marks=()), REPLACED)
 
 
 def record_update(desk: Desk, path: str, capture: Capture) -> None:

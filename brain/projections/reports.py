@@ -26,6 +26,11 @@ _EVENTS = {
     "likely": "Facts marked as likely replaced",
     "correct": "Facts corrected",
     "merge": "Repeats merged",
+    "withdraw": "Lines withdrawn",
+    "rewrite": "Lines rewritten",
+    "drop": "Notes cleared of lines",
+    "move": "Notes split or merged",
+    "rename": "Notes renamed",
     "open_task": "Tasks opened",
     "close_task": "Tasks closed",
     "answered": "Answers applied",
@@ -75,6 +80,7 @@ def render_report(
     lines += _section(
         "Needs you", [*map(as_text, attention), *(f"Question: {_link(path)}" for path in questions)]
     )
+    lines += _section("Notices", list(dict.fromkeys(as_text(done.notice) for done in steps if done.notice)))
     held = Counter(result.reason for result in results if result.outcome == "waiting" and result.reason)
     lines += _section("Waiting", [f"{count:,}: {as_text(reason)}" for reason, count in held.most_common(5)])
     filed = Counter(path for result in results if result.outcome != "review" for path in result.notes)
@@ -95,6 +101,8 @@ def render_report(
     lines += _section(
         "Changes", [f"{label}: {events[name]:,}" for name, label in _EVENTS.items() if events[name]]
     )
+    refused = sum(len(done.refused) for done in steps)
+    lines += ["", f"Reasons given for refusing a planner's changes: {refused:,}."] if refused else []
     reading = list(dict.fromkeys(path for done in steps for path in done.reading))[:3]
     lines += _section("Worth reading for this work", [_link(path) for path in reading])
     lines += _section("Lint", [done.lint for done in steps if done.lint][-1:])

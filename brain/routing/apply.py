@@ -1,6 +1,7 @@
-"""Check one capture's changes and make them on a desk: all of them, or none."""
+"""Check a change and make it on a desk. Checking a plan and applying it are the same edits."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from ...schemas import plan
@@ -12,304 +13,500 @@ from ..pages.cited import Line, as_text, find_line, with_subject
 from ..pages.editor import Desk, Outdated, Refusal
 from ..pages.facts import Fact, block_citations
 from ..text.numbers import numbers
-from ..text.terms import content_words
+from ..text.orders import gives_orders
 from ..text.tokens import estimate_tokens
-from .grounding import gives_orders, records_decision, require_grounded, require_no_invention
+from ..vault.captures import stream
+from ..vault.captures.exchange import is_exchange
+from . import tidying
+from .evidence import Evidence, LookUp, gather
 
-MOST_CHANGES = 40
 MOST_LINE_TOKENS = 250
 MOST_STATE_TOKENS = 120
-_MOST_REWRITES = 8
+_MOST_LINES = 40
 _MOST_CITATIONS = 8
-_REWRITES = (plan.Correct, plan.Supersede, plan.CloseTask, plan.SetState)
+_UNSOURCED = (plan.Rewrite, plan.Drop, plan.Move, plan.Rename, plan.Link)
+_THEIR_WORDS = "Quote what they typed themselves: not the agent, nor code, nor pasted or fetched text."
+
+
+class Faults(Refusal):
+    """Every reason why one change was refused, each after the name of its field."""
+
+    def __init__(self, reasons: Sequence[str]) -> None:
+        super().__init__(" ".join(reasons))
+        self.reasons = list(reasons)
 
 
 @dataclass
 class Clerk:
     desk: Desk
     new_notes: Mapping[str, plan.NewNote]
-    cite: Callable[[Capture], str]
-    look_up: Callable[[str], Capture | None]
+    look_up: LookUp
     """Any capture by its id, waiting or filed."""
     may_edit: Callable[[str], bool]
     """Whether a note that a person wrote may be changed."""
+    reworded: Callable[[Line], bool]
+    """Whether a person has changed the words of a filed line."""
+    backlinks: tidying.Backlinks
+    covered: Collection[str] = ()
+    """The captures that the planner has read."""
+    named: list[Line] = field(default_factory=list)
+    """The filed lines that the last call replaced, closed or confirmed."""
     _marks: tuple[str, ...] = ()
-    _cited_in: list[str] = field(default_factory=list)
+    _pages: list[str] = field(default_factory=list)
+    _reasons: list[str] = field(default_factory=list)
 
-    def file(
-        self, capture: Capture, changes: Sequence[plan.Action], *, provisional: bool = False
-    ) -> list[str]:
-        """The pages that now cite the capture. Raises a `Refusal`, having changed nothing."""
-        _require_modest(capture, changes)
-        if self._is_document(capture) and not all(
-            isinstance(c, plan.Add | plan.Merge | plan.Link) for c in changes
-        ):
-            raise Refusal("A section of a source can only add a claim to a note, or link two notes.")
-        self._marks, self._cited_in = ("provisional",) if provisional else (), []
+    def file(self, changes: Sequence[plan.Action], *, provisional: bool = False) -> list[str]:
+        """The pages that were written into. Raises `Faults`, having changed nothing."""
+        self._marks, self._pages, self.named = ("provisional",) if provisional else (), [], []
         with self.desk.all_or_nothing():
             for change in sorted(changes, key=lambda change: isinstance(change, plan.Link)):
-                try:
-                    self._make(capture, change)
-                except (BadInput, Conflict) as error:  # Such as a path through a link that leaves the vault.
-                    raise Refusal(str(error)) from error
-            pages = list(dict.fromkeys(self._cited_in))
-            for path in pages:
-                notes.record_update(self.desk, path, capture)
-        return pages
+                evidence, self._reasons = gather(change.sources, self.look_up)
+                first = len(self._pages)
+                if not change.sources and not isinstance(change, _UNSOURCED):
+                    self._reasons.append("sources: It needs at least one.")
+                if evidence.cited or not self._reasons:
+                    with self._field("do"):
+                        self._make(evidence, change)
+                if self._reasons:
+                    raise Faults(list(dict.fromkeys(self._reasons)))
+                for path in self._pages[first:] if evidence.cited else ():
+                    notes.record_update(self.desk, path, evidence.latest)
+        return list(dict.fromkeys(self._pages))
 
-    def _make(self, capture: Capture, change: plan.Action) -> None:
+    def attempt(self, changes: Sequence[plan.Action], *, provisional: bool = False) -> list[str] | None:
+        """As `file`, but None where that would raise."""
+        try:
+            return self.file(changes, provisional=provisional)
+        except Faults:
+            return None
+
+    @contextmanager
+    def _field(self, name: str) -> Iterator[None]:
+        """A refusal in the block ends it, and is put down to this field."""
+        try:
+            yield
+        except (Refusal, BadInput, Conflict) as error:  # Such as a path through a link that leaves the vault.
+            self._reasons.append(f"{name}: {error}")
+
+    def _make(self, evidence: Evidence, change: plan.Action) -> None:
+        orders = (c for c in evidence.captures if not (is_exchange(c) or c.replaces) and gives_orders(c.text))
+        if not isinstance(change, plan.Add | plan.Ask | plan.Link) and any(orders):
+            raise Refusal("The capture gives orders to whoever files it, so it can only add to a note.")
         match change:
             case plan.Add():
-                self._add(capture, change)
+                self._add(evidence, change)
             case plan.Correct() | plan.Supersede():
-                self._replace(capture, change)
+                self._replace(evidence, change)
             case plan.Merge():
-                self._merge(capture, change)
+                self._merge(evidence, change)
+            case plan.Withdraw():
+                self._withdraw(evidence, change)
             case plan.Promote():
-                self._promote(capture, change)
+                self._promote(evidence, change)
             case plan.OpenTask():
-                self._open_task(capture, change)
+                self._open_task(evidence, change)
             case plan.CloseTask():
-                self._close_task(capture, change)
+                self._close_task(evidence, change)
             case plan.Remember():
-                require_no_invention(change.title, [capture], names=False)
-                fact = self._fact(capture, change)
-                self._cited_in.append(notes.start_memory(self.desk, change, capture, fact))
+                self._reasons += evidence.lacks("title", change.title, names=False)
+                fact = self._fact(evidence, change)
+                self._pages.append(notes.start_memory(self.desk, change, evidence.latest, fact))
             case plan.SetState():
-                self._set_state(capture, change)
+                self._set_state(evidence, change)
+            case plan.Journal():
+                self._fact(evidence, change, brief=True)
+            case plan.Ask():
+                self._ask(evidence, change)
+            case plan.Rewrite():
+                self._rewrite(evidence, change)
+            case plan.Drop():
+                self._drop(evidence, change)
+            case plan.Move():
+                self._move(evidence, change)
+            case plan.Rename():
+                self._rename(evidence, change)
             case plan.Link():
                 self._link(change)
-            case plan.Journal():
-                self._fact(capture, change, brief=True)
-            case plan.Ask():
-                require_no_invention(change.question, [capture], " ".join(change.options), names=False)
-                for path in change.options:
-                    notes.require_plain_path(self.desk.layout, path)
 
-    def _add(self, capture: Capture, change: plan.Add) -> None:
-        existed = self._open(change.note, capture)
-        fact = self._fact(capture, change, stem(change.note) if existed else "")
-        if change.embed and not self._is_document(capture):
-            fact = fact._replace(words=f"{fact.words} !{self.cite(capture).partition('|')[0]}]]")
-        if same := next((line for line in self.desk.lines(change.note) if _says(line, fact)), None):
-            return self._cite_again(same, capture)
-        notes.add_fact(self.desk, change.note, fact)
-        notes.weigh_belief(self.desk, change.note, capture, revised=False)
-        self._cited_in.append(change.note)
-
-    def _replace(self, capture: Capture, change: plan.Correct | plan.Supersede) -> None:
-        desk, path, citation = self.desk, change.note, self.cite(capture)
-        self._require_editable(path, capture)
-        filed = (line for line in desk.lines(path) if capture.id in line.cited)
-        already = next((line for line in filed if line.statement == as_text(change.words)), None)
-        self._cited_in.append(path)
-        if already and (change.line == already.handle or not find_line(desk.lines(path), change.line)):
+    def _add(self, evidence: Evidence, change: plan.Add) -> None:
+        desk, path = self.desk, change.note
+        is_open = self._open("note", path, evidence)
+        fact = self._fact(evidence, change, stem(path))
+        heading = notes.heading_for(desk, path, change.kind) if is_open else None
+        if change.kind == "decision" or heading in notes.DECISIONS:
+            self._require_person(evidence, "a decision")
+        if self._reasons:
             return
-        old = self._line(path, change.line, capture)
+        if change.embed:
+            fact = fact._replace(words=f"{fact.words} !{fact.citations[-1].partition('|')[0]}]]")
+        if same := next((line for line in desk.lines(path) if _says(line, fact)), None):
+            return self._cite_again(same, evidence)
+        with self._field("note"):
+            notes.add_fact(desk, path, fact, heading)
+        notes.weigh_belief(desk, path, evidence.latest, revised=False)
+        self._pages.append(path)
+
+    def _replace(self, evidence: Evidence, change: plan.Correct | plan.Supersede) -> None:
+        desk, path, capture = self.desk, change.note, evidence.latest
+        lines = desk.lines(path) if self._editable("note", path, evidence) else []
+        said = as_text(change.words)
+        already = next((line for line in lines if capture.id in line.cited and line.statement == said), None)
+        self._pages.append(path)
+        if already and (change.line == already.handle or not find_line(lines, change.line)):
+            return
+        old = next(iter(self._lines("line", path, [change.line], evidence)), None)
         on_state = state.is_state(desk.layout, path)
-        new = self._fact(capture, change, f"{stem(path)} {old.statement}", brief=on_state)
-        new = new._replace(
-            words=with_subject(old.subject, new.words) if on_state else new.words, done=old.fact.done
-        )
+        new = self._fact(evidence, change, f"{stem(path)} {old.fact.words if old else ''}", brief=on_state)
+        if old is None or self._require_standing(old, evidence) or self._reasons:
+            return
+        words = with_subject(old.subject, new.words) if on_state else new.words
+        new, citation = new._replace(words=words, done=old.fact.done), new.citations[-1]
         fresh = () if already else (new,)
-        if isinstance(change, plan.Supersede) and _is_later(old, capture):
+        if isinstance(change, plan.Supersede) and self._is_later(old, capture):
             if not on_state:
-                desk.put(
-                    old,
-                    *(f._replace(replaced_by=old.fact.citations[-1], likely=True) for f in fresh),
-                    old.fact,
-                )
+                late = (fact._replace(replaced_by=old.fact.citations[-1], likely=True) for fact in fresh)
+                desk.put(old, *late, old.fact)
         elif isinstance(change, plan.Supersede) and change.likely:
             desk.put(old, old.fact._replace(replaced_by=citation, likely=True), *fresh)
             if on_state:
                 state.hold_cap(desk, path)
         elif on_state:
             state.replace_line(desk, old, new)
-        elif isinstance(change, plan.Correct):
-            desk.put(old, new._replace(citations=(*old.fact.citations, citation)))
+        elif isinstance(change, plan.Correct) and not self.reworded(old):
+            desk.put(old, new._replace(citations=_joined(old.fact.citations, new.citations)))
         else:
             desk.put(old, *fresh)
-            desk.add(path, old.fact._replace(replaced_by=citation, likely=False, marks=()), notes.REPLACED)
+            notes.strike(desk, old, citation)
         notes.weigh_belief(desk, path, capture, revised=True)
 
-    def _merge(self, capture: Capture, change: plan.Merge) -> None:
-        self._require_editable(change.note, capture)
-        kept = self._line(change.note, change.line, capture)
-        for name in change.duplicates[:_MOST_REWRITES]:
-            double = self._line(change.note, name, capture)
-            if double.number == kept.number or numbers(double.statement) - numbers(kept.statement):
-                raise Refusal(f"The line {name} is not a duplicate of {change.line}: it says something more.")
-            citations = tuple(dict.fromkeys([*kept.fact.citations, *double.fact.citations]))
-            self.desk.put(kept, kept.fact._replace(citations=citations))
-            self.desk.put(double)
-            kept = self.desk.line(change.note, kept.handle)
-        self._cite_again(kept, capture)
+    def _merge(self, evidence: Evidence, change: plan.Merge) -> None:
+        kept = next(iter(self._lines("line", change.note, [change.line], evidence)), None)
+        for name in change.duplicates[:_MOST_CITATIONS]:
+            for double in self._lines("duplicates", change.note, [name], evidence) if kept else ():
+                assert kept is not None
+                if (
+                    double == kept
+                    or numbers(double.statement) - numbers(kept.statement)
+                    or self.reworded(double)
+                ):
+                    raise Refusal(
+                        f"The line {name} is no duplicate of {change.line}: it says something more."
+                    )
+                self.desk.put(
+                    kept, kept.fact._replace(citations=_joined(kept.fact.citations, double.fact.citations))
+                )
+                self.desk.put(double)
+                kept = self.desk.line(change.note, kept.handle)
+        if kept:
+            self._cite_again(kept, evidence)
 
-    def _cite_again(self, line: Line, capture: Capture) -> None:
-        """A state line is read by every run, so it keeps only its first and its latest citation."""
-        citation, on_state = self.cite(capture), state.is_state(self.desk.layout, line.path)
+    def _cite_again(self, line: Line, evidence: Evidence) -> None:
+        """A state line is read by every run, so it takes no more than a second citation."""
+        citation, on_state = self._cite(evidence.latest), state.is_state(self.desk.layout, line.path)
         if citation not in line.fact.citations:
             if len(line.fact.citations) >= (2 if on_state else _MOST_CITATIONS):
                 return
             self.desk.put(line, line.fact._replace(citations=(*line.fact.citations, citation)))
             if on_state and state.room_on(self.desk, line.path) < 0:
                 return self.desk.put(line, line.fact)
-            notes.weigh_belief(self.desk, line.path, capture, revised=False)
-        self._cited_in.append(line.path)
+            notes.weigh_belief(self.desk, line.path, evidence.latest, revised=False)
+        self._pages.append(line.path)
 
-    def _promote(self, capture: Capture, change: plan.Promote) -> None:
-        self._open(change.note, capture)
-        if self.desk.value(change.note, "type") != "recipe" or not 0 < len(change.steps) <= MOST_CHANGES:
-            raise Refusal(f"{change.note} must be a recipe, with 1 to {MOST_CHANGES} steps.")
+    def _withdraw(self, evidence: Evidence, change: plan.Withdraw) -> None:
+        self._require_person(evidence, "a withdrawal")
+        for old in self._lines("line", change.note, [change.line], evidence):
+            if self._is_later(old, evidence.latest):
+                raise Refusal(f"The line {old.handle} was said after the words that would withdraw it.")
+            tidying.remove_lines(self.desk, [old])
+            if state.is_state(self.desk.layout, old.path):
+                state.retire(self.desk, old, self._cite(evidence.latest))
+            else:
+                notes.strike(self.desk, old, self._cite(evidence.latest))
+            self._pages.append(old.path)
+
+    def _promote(self, evidence: Evidence, change: plan.Promote) -> None:
+        if not self._open("note", change.note, evidence):
+            return
+        if self.desk.value(change.note, "type") != "recipe" or not 0 < len(change.steps) <= _MOST_LINES:
+            raise Refusal(f"{change.note} must be a recipe, with 1 to {_MOST_LINES} steps.")
         for step in change.steps:
-            if (source := capture if step.capture == capture.id else self.look_up(step.capture)) is None:
-                raise Refusal(f"There is no capture {step.capture[:70]} for a step to quote.")
-            fact = self._fact(source, step)
+            own, reasons = gather([plan.Source(id=step.capture, quote=step.quote)], self.look_up)
+            self._reasons += [f"steps: {reason.partition(': ')[2]}" for reason in reasons]
+            if not own.cited or not self._editable("steps", change.note, own):
+                continue
+            fact = self._fact(own, step)
             if not any(_says(line, fact) for line in self.desk.lines(change.note)):
-                notes.add_fact(self.desk, change.note, fact)
-        if any(step.capture == capture.id for step in change.steps):
-            self._cited_in.append(change.note)
+                notes.add_fact(
+                    self.desk, change.note, fact, notes.heading_for(self.desk, change.note, "step")
+                )
+        if any(step.capture == evidence.latest.id for step in change.steps):
+            self._pages.append(change.note)
 
-    def _open_task(self, capture: Capture, change: plan.OpenTask) -> None:
-        fact = self._fact(capture, change, brief=True)._replace(done=False)
-        path = self.desk.layout.state_page("Worklist", capture.project)
-        pages = [
+    def _open_task(self, evidence: Evidence, change: plan.OpenTask) -> None:
+        path = self.desk.layout.state_page("Worklist", evidence.project)
+        self._editable("do", path, evidence)
+        fact = self._fact(evidence, change, brief=True)._replace(done=False)
+        pages = (
             page for page in (path, state.overflow_path(path)) if fact.words in (self.desk.text(page) or "")
-        ]
+        )
         if same := next(
             (line for page in pages for line in self.desk.lines(page) if _says(line, fact)), None
         ):
-            return self._cite_again(same, capture)
+            return self._cite_again(same, evidence)
         state.add_line(self.desk, path, fact)
-        self._cited_in.append(path)
+        self._pages.append(path)
 
-    def _close_task(self, capture: Capture, change: plan.CloseTask) -> None:
-        if (task := find_line(self._tasks(capture.project), change.line)) is None:
-            raise Outdated(
-                f"The worklist has no task {change.line[:70]}: it changed while it was being filed."
-            )
-        _require_related(task, capture)
-        self._cited_in.append(state.close_task(self.desk, task, self.cite(capture)))
+    def _close_task(self, evidence: Evidence, change: plan.CloseTask) -> None:
+        pages = state.task_pages(self.desk, evidence.project)
+        with self._field("line"):
+            if (
+                task := find_line([line for page in pages for line in self.desk.lines(page)], change.line)
+            ) is None:
+                raise Outdated(
+                    f"The worklist has no task {change.line[:70]}, or it changed while it was being filed."
+                )
+            if evidence.is_conversation and self._is_later(task, evidence.latest):
+                raise Refusal(f"The task {task.handle} was opened after the words that would close it.")
+            for line in self._lines("line", task.path, [task.handle], evidence):
+                self._pages.append(state.close_task(self.desk, line, self._cite(evidence.latest)))
 
-    def _set_state(self, capture: Capture, change: plan.SetState) -> None:
-        layout = self.desk.layout
+    def _set_state(self, evidence: Evidence, change: plan.SetState) -> None:
+        layout, capture = self.desk.layout, evidence.latest
         path = state.page_path(
-            layout, change.page, capture.agent, None if change.everywhere else capture.project
+            layout, change.page, capture.agent, None if change.everywhere else evidence.project
         )
-        self._require_editable(path, capture)
-        require_no_invention(change.subject, [capture], names=False)
+        self._editable("page", path, evidence)
+        if state.is_standing(layout, path):
+            self._require_person(evidence, f"a line of {stem(path)}")
+        self._reasons += evidence.lacks("subject", change.subject, names=False)
         pages = [path, state.overflow_path(path)] if change.page == "project" else [path]
         subject = with_subject(change.subject, "").casefold()
         lines = [line for page in pages for line in self.desk.lines(page)]
         old = next(
             (line for line in lines if subject and line.fact.words.casefold().startswith(subject)), None
         )
-        fact = self._fact(capture, change, f"{change.subject} {old.statement if old else ''}", brief=True)
+        fact = self._fact(evidence, change, f"{change.subject} {old.statement if old else ''}", brief=True)
         fact = fact._replace(words=with_subject(change.subject, fact.words))
         if same := next((line for line in lines if _says(line, fact)), None):
-            return self._cite_again(same, capture)
-        if old is None:
-            state.add_line(self.desk, path, fact)
-        elif _is_later(old, capture):
+            return self._cite_again(same, evidence)
+        if old and self._is_later(old, capture):
             return None
-        else:
-            if state.is_standing(layout, path):
-                _require_related(old, capture)
-            state.replace_line(self.desk, old, fact)
-        self._cited_in.append(path)
+        if old and state.is_standing(layout, path) and not evidence.bears_on(old):
+            self._reasons.append(
+                f"subject: The capture has nothing to do with the line {old.handle} of {path}."
+            )
+        with self._field("page"):
+            if old:
+                self.named.append(old)
+                state.replace_line(self.desk, old, fact)
+            else:
+                state.add_line(self.desk, path, fact)
+        self._pages.append(path)
+
+    def _ask(self, evidence: Evidence, change: plan.Ask) -> None:
+        if evidence.is_conversation:
+            raise Refusal("Nobody is asked about a conversation. Leave out what is in doubt.")
+        self._reasons += evidence.lacks("question", change.question, " ".join(change.options), names=False)
+        with self._field("options"):
+            for path in change.options:
+                notes.require_plain_path(self.desk.layout, path)
+
+    def _rewrite(self, evidence: Evidence, change: plan.Rewrite) -> None:
+        desk, old = self.desk, self._own_lines(change, evidence)
+        on_state = state.is_state(desk.layout, change.note)
+        known = " ".join([stem(change.note), *(line.fact.words for line in old)])
+        behind = [(c, "") for line in old for name in line.cited if (c := self.look_up(name))]
+        self._reasons += Evidence([*evidence.cited, *behind]).lacks("text", change.text, known)
+        self._require_short(change.text, brief=on_state)
+        for line in old if evidence.cited else ():
+            self._require_standing(line, evidence)
+        if self._reasons:
+            return
+        citations = _joined(*(line.fact.citations for line in old), [*map(self._cite, evidence.captures)])
+        marks = _joined(*(line.fact.marks for line in old), self._marks)
+        first, *others = sorted(set(old), key=lambda line: line.number)
+        desk.put(first, Fact(as_text(change.text), citations, marks=marks, done=first.fact.done))
+        tidying.remove_lines(desk, others)
+        with self._field("text"):
+            state.hold_cap(desk, change.note) if on_state else notes.require_room(desk, change.note)
+        self._pages.append(change.note)
+
+    def _drop(self, evidence: Evidence, change: plan.Drop) -> None:
+        old = self._own_lines(change, evidence)
+        for line in (line for line in old if not line.cited or not set(line.cited) <= set(self.covered)):
+            self._reasons.append(f"lines: {line.handle} rests on a capture that is not in this packet.")
+        if not self._reasons:
+            tidying.remove_lines(self.desk, old)
+            tidying.remove_if_empty(self.desk, change.note, None, self.backlinks)
+
+    def _move(self, evidence: Evidence, change: plan.Move) -> None:
+        desk = self.desk
+        if not self._is_our_note(change.note, evidence):
+            return
+        lines = (
+            self._lines("lines", change.note, change.lines, evidence)
+            if change.lines
+            else desk.lines(change.note)
+        )
+        behind = [(c, "") for line in lines[:1] for name in line.cited if (c := self.look_up(name))]
+        project = desk.value(change.note, "project")
+        origin = Evidence(
+            [(c._replace(project=project, conversation=None, source=None), "") for c, _ in behind]
+        )
+        if not self._open("to", change.to, origin) or self._reasons:
+            return
+        with self._field("to"):
+            if change.to == change.note or not _same(desk.value(change.to, "project"), project):
+                raise Refusal(f"Lines move only to another note of the same project as {change.note}.")
+            tidying.move_lines(desk, lines, change.to)
+            notes.link(desk, change.note, change.to)
+            tidying.remove_if_empty(desk, change.note, change.to, self.backlinks)
+            self._pages.append(change.to)
+
+    def _rename(self, evidence: Evidence, change: plan.Rename) -> None:
+        if not self._is_our_note(change.note, evidence):
+            return
+        known = self.desk.text(change.note) or ""
+        self._reasons += evidence.lacks("to", stem(change.to), known, names=False)
+        self._reasons += evidence.lacks("open_when", change.open_when, known, names=False)
+        if change.open_when.strip():
+            with self._field("open_when"):
+                self.desk.set_value(change.note, "open_when", notes.as_open_when(change.open_when))
+        if change.to != change.note:
+            with self._field("to"):
+                tidying.rename(self.desk, change.note, change.to, self.backlinks)
+        self._pages.append(change.to)
 
     def _link(self, change: plan.Link) -> None:
-        for path in (change.note, change.to):
-            notes.require_plain_path(self.desk.layout, path)
-        if change.note != change.to and all(self.desk.text(path) for path in (change.note, change.to)):
+        for name, path in (("note", change.note), ("to", change.to)):
+            with self._field(name):
+                notes.require_plain_path(self.desk.layout, path)
+        if (
+            not self._reasons
+            and change.note != change.to
+            and all(map(self.desk.text, (change.note, change.to)))
+        ):
             notes.link(self.desk, change.note, change.to)
 
-    def _is_document(self, item: Capture) -> bool:
-        return "#^" not in self.cite(item)
-
-    def _tasks(self, project: str | None) -> list[Line]:
-        return [line for page in state.task_pages(self.desk, project) for line in self.desk.lines(page)]
-
-    def _line(self, path: str, name: str, capture: Capture) -> Line:
-        _require_related(line := self.desk.line(path, name), capture)
-        return line
+    def _cite(self, capture: Capture) -> str:
+        return stream.citation(self.desk.layout, capture)
 
     def _fact(
-        self, source: Capture, wording: plan.Wording, context: str = "", *, brief: bool = False
+        self, evidence: Evidence, wording: plan.Wording, context: str = "", *, brief: bool = False
     ) -> Fact:
-        words = wording.words
-        if brief and (len(words.split()) > state.MOST_WORDS or estimate_tokens(words) > MOST_STATE_TOKENS):
-            raise Refusal(f"A line of state or of a journal has at most {state.MOST_WORDS} words.")
-        if estimate_tokens(words) > MOST_LINE_TOKENS:
-            raise Refusal(f"A line has at most {MOST_LINE_TOKENS} tokens. Split it into several facts.")
-        require_grounded(wording, source, context)
-        return Fact(as_text(words), (self.cite(source),), marks=self._marks)
+        if not all(quote.strip() for _, quote in evidence.cited):
+            self._reasons.append("sources: Each needs a `quote`.")
+        self._require_short(wording.words, brief=brief)
+        self._reasons += evidence.lacks(
+            "text", wording.words, context
+        )  # Even a quote can cut a number in two.
+        return Fact(as_text(wording.words), tuple(map(self._cite, evidence.captures)), marks=self._marks)
 
-    def _open(self, path: str, capture: Capture) -> bool:
-        """Make sure that facts can be added to the note, and say whether it was there before."""
-        notes.require_plain_path(self.desk.layout, path)
-        if self.desk.layout.kind_of(path) not in ("note", "memory"):
-            raise Refusal(f"{path} is not a note that facts can be added to.")
-        if self.desk.text(path) is not None:
-            self._require_editable(path, capture)
-            return True
-        notes.require_new_path(self.desk.layout, path)
-        if (new := self.new_notes.get(path)) is None:
-            raise Outdated(f"There is no note {path}. To create it, list it under `notes`.")
-        if new.type == "decision" and not records_decision(capture):
-            raise Refusal(f"{path} would be a decision, and the capture records none.")
-        if not new.open_when.strip() or len(new.open_when) > 300:
-            raise Refusal(f"{path} needs an `open_when` of one short sentence.")
-        if self._is_document(capture):  # Every agent reads this line, so a document does not get to word it.
-            new = plan.NewNote(
-                path=path, type="knowledge", open_when="You need what saved sources claim about this."
+    def _require_short(self, words: str, *, brief: bool) -> None:
+        if not words.strip():
+            self._reasons.append("text: It is empty.")
+        elif brief and (len(words.split()) > state.MOST_WORDS or estimate_tokens(words) > MOST_STATE_TOKENS):
+            self._reasons.append(
+                f"text: A line of state or of a journal has at most {state.MOST_WORDS} words."
             )
-        notes.start_note(self.desk, new, capture)
+        elif estimate_tokens(words) > MOST_LINE_TOKENS:
+            self._reasons.append(f"text: A line has at most {MOST_LINE_TOKENS} tokens. Split it.")
+
+    def _require_person(self, evidence: Evidence, what: str) -> bool:
+        """Whether it was refused."""
+        if refused := not evidence.is_persons:
+            self._reasons.append(f"sources: Only the person makes {what}. {_THEIR_WORDS}")
+        return refused
+
+    def _require_standing(self, line: Line, evidence: Evidence) -> bool:
+        """What only the person can lay down, only the person can change."""
+        theirs = state.is_standing(self.desk.layout, line.path) or (
+            notes.heading_above(self.desk, line) in notes.DECISIONS
+        )
+        return theirs and self._require_person(evidence, f"a change to the line {line.handle}")
+
+    def _lines(self, name: str, path: str, handles: Sequence[str], evidence: Evidence) -> list[Line]:
+        """Those of the named lines that the change may touch."""
+        found = list[Line]()
+        for handle in handles[: 10 * _MOST_LINES] if self._editable("note", path, evidence) else ():
+            with self._field(name):
+                line = self.desk.line(path, handle)
+                if evidence.cited and not evidence.bears_on(line):
+                    raise Refusal(f"The capture has nothing to do with the line {line.handle} of {path}.")
+                found.append(line)
+        self.named += found
+        return found
+
+    def _own_lines(self, change: plan.Rewrite | plan.Drop, evidence: Evidence) -> list[Line]:
+        lines = self._lines("lines", change.note, change.lines, evidence)
+        if not change.lines:
+            self._reasons.append("lines: It needs at least one.")
+        for line in lines:
+            is_theirs = not state.is_state(self.desk.layout, line.path) and not self.desk.is_ours(line.path)
+            if is_theirs or self.reworded(line):
+                self._reasons.append(f"lines: A person wrote {line.handle}, so it stays as it is.")
+        return lines
+
+    def _is_later(self, line: Line, capture: Capture) -> bool:
+        """A capture that arrives late does not replace what was said after it. A day yet to come is an error."""
+        cited = block_citations(" ".join(line.fact.citations))
+        later = (c.day and capture.occurred.date() < c.day <= self.desk.today for c in cited)
+        return capture.replaces not in line.cited and any(later)
+
+    def _open(self, name: str, path: str, evidence: Evidence) -> bool:
+        """Whether lines can be added to the note, which is started if the plan lists it."""
+        with self._field(name):
+            notes.require_plain_path(self.desk.layout, path)
+            if self.desk.layout.kind_of(path) not in ("note", "memory"):
+                raise Refusal(f"{path} is not a note that lines can be added to.")
+            if self.desk.text(path):
+                return self._editable(name, path, evidence)
+            notes.require_new_path(self.desk.layout, path)
+            if (new := self.new_notes.get(path)) is None or not evidence.cited:
+                raise Outdated(f"There is no note {path}. To create it, list it under `notes`.")
+            notes.start_note(self.desk, new, evidence.latest._replace(project=evidence.project))
+            return True
         return False
 
-    def _require_editable(self, path: str, capture: Capture) -> None:
-        layout = self.desk.layout
-        notes.require_plain_path(layout, path)
-        if state.is_state(layout, path):
-            if layout.kind_of(path) == "agent" and path != layout.agent_page(capture.agent, "Board"):
-                raise Refusal(f"A capture by {capture.agent} cannot change {path}.")
-            if not state.is_open_to(layout, path, capture.project):
-                raise Refusal(f"What was said in {capture.project} cannot change {path}.")
-            if self._is_document(capture) or (state.is_standing(layout, path) and is_hearsay(capture)):
-                raise Refusal(f"Text from a document or a web page cannot change {path}.")
-        elif layout.kind_of(path) not in ("note", "memory"):
-            raise Refusal(f"A plan cannot change {path}.")
-        elif self.desk.text(path) is None:
-            raise Outdated(f"There is no note {path}: it changed while it was being filed.")
-        elif not self.desk.is_ours(path) and not self.may_edit(path):
-            raise Refusal(f"A person wrote {path}. File into a note of ours, and link to it.")
+    def _is_our_note(self, path: str, evidence: Evidence) -> bool:
+        with self._field("note"):
+            if not self._editable("note", path, evidence):
+                return False
+            if self.desk.layout.kind_of(path) != "note" or not self.desk.is_ours(path):
+                raise Refusal(f"{path} is not a note of ours.")
+            return True
+        return False
+
+    def _editable(self, name: str, path: str, evidence: Evidence) -> bool:
+        desk, layout, project = self.desk, self.desk.layout, evidence.project
+        with self._field(name):
+            notes.require_plain_path(layout, path)
+            if state.is_state(layout, path):
+                boards = [layout.agent_page(capture.agent, "Board") for capture in evidence.captures]
+                if layout.kind_of(path) == "agent" and path not in boards:
+                    raise Refusal(f"Only its own agent's capture can change {path}.")
+                if not state.is_open_to(layout, path, project):
+                    raise Refusal(f"What was said in {project} cannot change {path}.")
+                if evidence.cited and not evidence.is_conversation and not evidence.is_persons:
+                    raise Refusal(f"Quoted, pasted or fetched text cannot change {path}.")
+            elif layout.kind_of(path) not in ("note", "memory"):
+                raise Refusal(f"A plan cannot change {path}.")
+            elif not desk.text(path):
+                raise Outdated(f"There is no note {path}, or it changed while it was being filed.")
+            elif not desk.is_ours(path) and not self.may_edit(path):
+                raise Refusal(f"A person wrote {path}. File into a note of ours, and link to it.")
+            elif evidence.is_conversation and not _same(desk.value(path, "project"), project):
+                raise Refusal(f"{path} is not a note of this conversation's project. Start one that is.")
+            return True
+        return False
 
 
-def is_hearsay(capture: Capture) -> bool:
-    return (capture.source or "").startswith(("http://", "https://"))
+def _same(project: str | None, other: str | None) -> bool:
+    return (project or "").casefold() == (other or "").casefold()
 
 
-def _require_modest(capture: Capture, changes: Sequence[plan.Action]) -> None:
-    rewrites = sum(isinstance(change, _REWRITES) for change in changes)
-    if len(changes) > MOST_CHANGES or (rewrites > _MOST_REWRITES and not capture.replaces):
-        raise Refusal(f"One capture can make {MOST_CHANGES} changes, and rewrite {_MOST_REWRITES} lines.")
-    harmless = all(isinstance(change, plan.Add | plan.Ask | plan.Link) for change in changes)
-    if not harmless and not capture.replaces and gives_orders(capture.text):
-        raise Refusal(
-            "The capture gives orders to whoever files it, so it cannot change what is already filed."
-        )
-
-
-def _require_related(line: Line, capture: Capture) -> None:
-    shared = set(content_words(line.fact.words)) & set(content_words(capture.text))
-    if not shared and capture.replaces not in line.cited:
-        raise Refusal(f"The capture has nothing to do with the line {line.handle} of {line.path}.")
-
-
-def _is_later(line: Line, capture: Capture) -> bool:
-    """A capture that arrives late does not replace what was said after it."""
-    days = [citation.day for citation in block_citations(" ".join(line.fact.citations)) if citation.day]
-    return capture.replaces not in line.cited and bool(days) and max(days) > capture.occurred.date()
+def _joined(*groups: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(item for group in groups for item in group))
 
 
 def _says(line: Line, fact: Fact) -> bool:

@@ -1,24 +1,32 @@
-"""Check a plan capture by capture, and settle each one: file it, ask about it, or let it wait."""
+"""Try a plan's changes one by one, and settle each capture: file it, ask about it, or let it wait."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from ...schemas import plan
 from ...schemas.capture import Capture
 from ...schemas.routing import Filed
+from ..base.progress import beat
 from ..markdown import link_key, stem
-from ..pages.editor import Desk, Outdated, Refusal
-from ..pages.notes import RELATED, domain_of
+from ..pages.editor import Refusal
+from ..pages.notes import RELATED, as_open_when, domain_of
+from ..vault.captures.exchange import is_exchange
 from ..vault.questions import question_path, render_question
-from .apply import Clerk
+from .apply import Clerk, Faults
 from .asking import filing_question
-from .grounding import require_no_invention
+from .evidence import Evidence, gather, is_talk, project_of
 from .planner_input import Day
 from .planners.offline import plan_offline
-from .records import Filing, Settled
+from .planners.parse_plan import proposal_of
+from .records import Accepted, Filing, Proposal, Proposed, Refused, Settled
 
 LEFT_OUT = "The plan left this capture out."
 _WORTH_READING = 0.35
+_MOST_CHANGES = 60
+_MOST_REWRITES = 12
+_REWRITES = (plan.Correct, plan.Supersede, plan.Withdraw, plan.CloseTask, plan.SetState)
+_LAST = (plan.Rewrite, plan.Drop, plan.Move, plan.Link, plan.Rename)
+"""In this order, after the rest: moving a line or renaming its note gives it another handle."""
 
 
 @dataclass(frozen=True)
@@ -26,205 +34,58 @@ class Policy:
     threshold: float
     questions: int
     """How many may still be asked tonight."""
-    look_up: Callable[[str], Capture | None]
-    may_edit: Callable[[str], bool] = lambda _: False
     offline: bool = False
     """The plan is our own code's, so a change that does not fit is no reason to trouble a person."""
     provisional: bool = False
-    waits: Callable[[str, Refusal], bool] = lambda _, refusal: isinstance(refusal, Outdated)
-    """Whether a capture whose changes were refused is to be planned again."""
+    refiling: bool = False
+    """The captures were filed before, so none needs a place now."""
+    waits: Callable[[str], bool] = lambda _: False
+    """Whether a capture with a refused change is to be planned again."""
 
 
-def problems_in(day: Day, proposal: plan.Plan, desk: Desk, policy: Policy) -> dict[str, str]:
-    """Why each capture's changes would be refused."""
-    settled = settle(day, proposal, desk, replace(policy, threshold=0, waits=lambda *_: True))
-    return {
-        item.result.id: item.result.reason or ""
-        for item in settled.filings
-        if item.result.outcome == "waiting"
-    }
+def check(day: Day, proposal: Proposal, clerk: Clerk) -> Proposal:
+    """The plan with all that code can refuse moved to `refused`. The clerk's desk is written on."""
+    kept, refused = list[Proposed](), list(proposal.refused)
+    items = _in_order(proposal.changes)
+    notes, faults = _check_notes(day, proposal.notes, items, clerk, refused)
+    clerk.new_notes, made = {note.path: note for note in notes}, dict[str, list[plan.Action]]()
+    for item in items:
+        beat()
+        reasons = [*_out_of_scope(day, item, clerk), *_immodest(item, made, clerk)]
+        titles = [faults[path] for path in notes_named([item.change]) if path in faults]
+        before = clerk.desk.written
+        clerk.desk.written = dict(before)
+        try:
+            clerk.file([item.change])
+        except Faults as error:
+            reasons += error.reasons
+        if reasons or titles:
+            clerk.desk.written = before
+            refused.append(refusal_of(item, reasons, titles))
+        else:
+            kept.append(item.model_copy(update={"replaces": [line.fact.words for line in clerk.named]}))
+    return proposal.model_copy(update={"notes": notes, "changes": kept, "refused": refused})
 
 
-def settle(day: Day, proposal: plan.Plan, desk: Desk, policy: Policy) -> Settled:
-    """Reads through `desk`, and leaves on it the vault as it will be."""
-    entries: dict[str, plan.Entry] = {}
-    for entry in proposal.captures:
-        earlier = entries[entry.id].changes if entry.id in entries else ()
-        entries[entry.id] = entry.model_copy(update={"changes": (*earlier, *entry.changes)})
-    doubts = {
-        c.id: _certainty(entries[c.id]) for c in day.captures if c.id in entries and c.id not in day.sections
-    }
-    doubtful = sorted((name for name in doubts if doubts[name] < policy.threshold), key=doubts.__getitem__)
-    judge = _Judge(
-        day, desk, policy, {note.path: note for note in proposal.notes}, set(doubtful[: policy.questions])
+def refusal_of(item: Proposed, reasons: Sequence[str], others: Sequence[str] = ()) -> Refused:
+    """`reasons` name a field of the change, and `others` a field of the plan."""
+    return Refused(
+        reasons=[*(f"{item.field}.{reason}" for reason in reasons), *others],
+        captures=item.captures,
+        given=item.change.model_dump_json(exclude_defaults=True),
     )
-    filings = [judge.settle(capture, entries) for capture in day.captures]
-    used = {path for filing in filings for path in notes_named(filing.changes)}
-    kept = (filing.result.id for filing in filings if filing.result.outcome != "stream")
-    near = sorted(
-        (item for name in kept for item in day.around[name].neighbours), key=lambda item: -item.similarity
-    )
-    sources = (
-        n.path for n in near if n.similarity >= _WORTH_READING and day.layout.kind_of(n.path) == "source"
-    )
-    return Settled(
-        filings=filings,
-        notes=[note for path, note in judge.notes.items() if path in used],
-        reading=[] if day.sections else list(dict.fromkeys(sources))[:3],
-    )
+
+
+def settle(day: Day, proposal: Proposal, clerk: Clerk, policy: Policy) -> Settled:
+    """Leaves on the clerk's desk the vault as it will be."""
+    return _Judge(day, proposal, clerk, policy).settle()
 
 
 def notes_named(changes: Collection[plan.Action]) -> list[str]:
-    """The pages that the changes write lines into."""
-    kinds = (plan.Add, plan.Correct, plan.Supersede, plan.Merge, plan.Promote)
-    return [change.note for change in changes if isinstance(change, kinds)]
-
-
-def _certainty(entry: plan.Entry) -> float:
-    return -1 if any(isinstance(change, plan.Ask) for change in entry.changes) else entry.confidence
-
-
-@dataclass
-class _Judge:
-    day: Day
-    desk: Desk
-    policy: Policy
-    notes: dict[str, plan.NewNote]
-    to_ask: set[str]
-    _spellings: dict[str, str] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        today = {capture.id: capture for capture in self.day.captures}
-        self._clerk = Clerk(
-            self.desk,
-            self.notes,
-            self.day.citation,
-            lambda name: today.get(name) or self.policy.look_up(name),
-            self.policy.may_edit,
-        )
-
-    def settle(self, capture: Capture, entries: Mapping[str, plan.Entry]) -> Filing:
-        entry, before = entries.get(capture.id), self.desk.written
-        self.desk.written = dict(before)
-        try:
-            if entry is None and capture.id in self.day.sections:
-                return Filing(result=Filed(id=capture.id, outcome="stream"))
-            if entry is None:
-                raise Refusal(LEFT_OUT)
-            self._check_new_notes(capture, entry, entries)
-            changes = (*entry.changes, *self._links(capture, entry))
-            filing = self._file(capture, changes, provisional=self.policy.provisional)
-        except Refusal as refusal:
-            return self._refused(capture, refusal)
-        if _certainty(entry) >= self.policy.threshold:
-            return filing
-        self.desk.written = before
-        asked = next((change for change in entry.changes if isinstance(change, plan.Ask)), None)
-        reason = asked.question if asked else "The planner was not sure where this belongs."
-        if capture.id in self.to_ask:
-            return self._ask(capture, entry, reason)
-        return self._provisional(capture, entry, reason)
-
-    def _links(self, capture: Capture, entry: plan.Entry) -> list[plan.Link]:
-        """A new note is linked to its closest neighbours, whether or not a model thought of it."""
-        new = (
-            [] if self.policy.offline else [path for path in notes_named(entry.changes) if path in self.notes]
-        )
-        near = dict.fromkeys(
-            n.path for n in self.day.around[capture.id].neighbours if n.similarity >= RELATED
-        )
-        return [
-            plan.Link(do="link", note=path, to=other)
-            for path in new[:1]
-            for other in list(near)[:2]
-            if other.endswith(".md")
-        ]
-
-    def _refused(self, capture: Capture, refusal: Refusal) -> Filing:
-        reason = str(refusal)
-        if self.policy.offline:
-            return self._as_said(capture, None, provisional=self.policy.provisional)
-        if self.policy.waits(capture.id, refusal):
-            return Filing(result=Filed(id=capture.id, outcome="waiting", reason=reason))
-        if capture.id in self.day.sections:
-            return Filing(result=Filed(id=capture.id, outcome="stream", reason=reason))
-        if capture.id in self.to_ask or len(self.to_ask) < self.policy.questions:
-            self.to_ask.add(capture.id)
-            return self._ask(capture, None, f"The plan for it was refused. {reason}")
-        return _because(
-            self._as_said(capture, None, provisional=True), f"The plan for it was refused. {reason}"
-        )
-
-    def _provisional(self, capture: Capture, entry: plan.Entry, reason: str) -> Filing:
-        """Nothing is overwritten or closed on a doubt."""
-        if capture.id in self.day.sections or not entry.changes:
-            return Filing(result=Filed(id=capture.id, outcome="stream"))
-        changes = cautious(entry.changes)
-        asked = next((change for change in entry.changes if isinstance(change, plan.Ask)), None)
-        try:
-            if changes and (filing := self._file(capture, changes, provisional=True)).result.notes:
-                return _because(filing, reason)
-        except Refusal:
-            pass
-        place = asked.options[0] if asked and asked.options else None
-        return _because(self._as_said(capture, place, provisional=True), reason)
-
-    def _as_said(self, capture: Capture, place: str | None, *, provisional: bool) -> Filing:
-        """The capture's own words, in whichever note suits them."""
-        alone = replace(self.day, captures=[capture])
-        proposal = plan_offline(alone, places={capture.id: place} if place else None, plain=True)
-        for note in proposal.notes:
-            self.notes.setdefault(note.path, note)
-        try:
-            return self._file(capture, proposal.captures[0].changes, provisional=provisional)
-        except Refusal as refusal:
-            if place:
-                return self._as_said(capture, None, provisional=provisional)
-            return Filing(result=Filed(id=capture.id, outcome="stream", reason=str(refusal)))
-
-    def _file(self, capture: Capture, changes: tuple[plan.Action, ...], *, provisional: bool) -> Filing:
-        pages = self._clerk.file(capture, changes, provisional=provisional)
-        outcome = "stream" if not pages else "provisional" if provisional else "filed"
-        domain = next(filter(None, (domain_of(self.day.layout, page) for page in pages)), None)
-        return Filing(
-            result=Filed(id=capture.id, outcome=outcome, domain=domain, notes=pages), changes=changes
-        )
-
-    def _ask(self, capture: Capture, entry: plan.Entry | None, reason: str) -> Filing:
-        named = [
-            self.notes[path] for path in notes_named(entry.changes if entry else ()) if path in self.notes
-        ]
-        proposal = plan.Plan(notes=tuple(named), captures=(entry,)) if entry else None
-        question, domain = filing_question(
-            self.day, capture, proposal, reason, self.desk.today, self.policy.offline
-        )
-        path = question_path(self.day.layout, question)
-        result = Filed(id=capture.id, outcome="review", domain=domain, notes=[path], reason=reason)
-        return Filing(result=result, question=render_question(question))
-
-    def _check_new_notes(
-        self, capture: Capture, entry: plan.Entry, entries: Mapping[str, plan.Entry]
-    ) -> None:
-        for path in dict.fromkeys(notes_named(entry.changes)):
-            if self.policy.offline or path not in self.notes:
-                continue
-            known = self.day.known_as(path)
-            spelled = known.path if known else self._spellings.setdefault(link_key(path), path)
-            domain = domain_of(self.day.layout, path) or ""
-            twin = next(
-                (d for d in self.day.domains if d != domain and link_key(d) == link_key(domain)), None
-            )
-            if spelled != path or (twin and domain not in self.day.domains):
-                raise Refusal(f"{path} differs only in spelling from {twin or spelled}. Use that.")
-            if known is None:
-                users = [
-                    c
-                    for c in self.day.captures
-                    if c.id in entries and path in notes_named(entries[c.id].changes)
-                ]
-                require_no_invention(
-                    f"{stem(path)}. {self.notes[path].open_when}", users or [capture], names=False
-                )
+    """The pages that the changes write into."""
+    unwritten = (plan.Link, plan.Ask)
+    named = (getattr(c, key, None) for c in changes if not isinstance(c, unwritten) for key in ("note", "to"))
+    return [path for path in named if path]
 
 
 def cautious(changes: Collection[plan.Action]) -> tuple[plan.Action, ...]:
@@ -237,5 +98,263 @@ def cautious(changes: Collection[plan.Action]) -> tuple[plan.Action, ...]:
     )
 
 
-def _because(filing: Filing, reason: str) -> Filing:
-    return filing.model_copy(update={"result": filing.result.model_copy(update={"reason": reason})})
+def _in_order(items: Sequence[Proposed]) -> list[Proposed]:
+    """A plan may call a note by the name that it is about to give it."""
+    old = {item.change.to: item.change.note for item in items if isinstance(item.change, plan.Rename)}
+
+    def by_old_name(item: Proposed) -> Proposed:
+        keys = ("note",) if isinstance(item.change, plan.Rename) else ("note", "to")
+        update = {key: old[path] for key in keys if (path := getattr(item.change, key, None)) in old}
+        return item.model_copy(update={"change": item.change.model_copy(update=update)})
+
+    def rank(item: Proposed) -> int:
+        return _LAST.index(type(item.change)) if isinstance(item.change, _LAST) else -1
+
+    return sorted(map(by_old_name, items), key=rank)
+
+
+def _out_of_scope(day: Day, item: Proposed, clerk: Clerk) -> Iterator[str]:
+    own = [capture for capture in day.captures if capture.id in item.captures]
+    if item.captures and not own and all(map(clerk.look_up, item.captures)):
+        yield "sources: None is in this packet. They have been filed, or wait for another."
+    if item.in_entry:
+        return
+    projects = {(project_of(capture) or "").casefold() for capture in own or day.captures}
+    for key in ("note", "to"):
+        path = getattr(item.change, key, "")
+        card = day.known_as(path) if path and projects - {""} else None
+        if card and (theirs := clerk.desk.value(card.path, "project")) and theirs.casefold() not in projects:
+            yield f"{key}: {path} belongs to another project."
+
+
+def _immodest(item: Proposed, made: dict[str, list[plan.Action]], clerk: Clerk) -> Iterator[str]:
+    """However a capture is worded, it cannot have the vault rewritten."""
+    for name in item.captures[-1:]:
+        (changes := made.setdefault(name, [])).append(item.change)
+        rewrites = isinstance(item.change, _REWRITES) and sum(isinstance(c, _REWRITES) for c in changes)
+        if len(changes) > _MOST_CHANGES or (
+            rewrites > _MOST_REWRITES and not ((capture := clerk.look_up(name)) and capture.replaces)
+        ):
+            yield f"do: One capture can make {_MOST_CHANGES} changes, and rewrite {_MOST_REWRITES} lines."
+
+
+def _check_notes(
+    day: Day, notes: Sequence[plan.NewNote], items: Sequence[Proposed], clerk: Clerk, refused: list[Refused]
+) -> tuple[list[plan.NewNote], dict[str, str]]:
+    """The new notes, and why some cannot have their paths. A bad `open_when` costs only itself."""
+    kept, faults, spellings = list[plan.NewNote](), dict[str, str](), dict[str, str]()
+    for number, note in enumerate(notes):
+        users = [item.change for item in items if note.path in notes_named([item.change])]
+        known = day.known_as(note.path)
+        if not users or (known and known.path == note.path):
+            continue
+        spelled = known.path if known else spellings.setdefault(link_key(note.path), note.path)
+        domain = domain_of(day.layout, note.path) or ""
+        twin = next(
+            (d for d in day.domains if domain not in day.domains and link_key(d) == link_key(domain)), None
+        )
+        evidence = Evidence(
+            [pair for change in users for pair in gather(change.sources, clerk.look_up)[0].cited]
+        )
+        moved = (day.known_as(change.note) for change in users if isinstance(change, plan.Move))
+        context = " ".join(clerk.desk.text(source.path) or "" for source in moved if source)
+        if spelled != note.path or twin:
+            faults[note.path] = (
+                f"notes[{number}].path: It differs only in spelling from {twin or spelled}. Use that."
+            )
+        for reason in evidence.lacks(f"notes[{number}].path", stem(note.path), context, names=False):
+            faults[note.path] = reason
+        reasons = list(evidence.lacks(f"notes[{number}].open_when", note.open_when, context, names=False))
+        try:
+            as_open_when(note.open_when)
+        except Refusal as error:
+            reasons.append(f"notes[{number}].open_when: {error}")
+        if reasons:
+            refused.append(Refused(reasons=reasons, given=note.model_dump_json()))
+        kept.append(note.model_copy(update={"open_when": stem(note.path)}) if reasons else note)
+    return kept, faults
+
+
+@dataclass
+class _Judge:
+    day: Day
+    proposal: Proposal
+    clerk: Clerk
+    policy: Policy
+    _accepted: list[Accepted] = field(default_factory=list)
+    _decided: dict[str, Filing] = field(default_factory=dict)
+    """Captures whose outcome does not follow from the pages that cite them."""
+
+    def __post_init__(self) -> None:
+        self._captures = {capture.id: capture for capture in self.day.captures}
+        self._notes = {note.path: note for note in self.proposal.notes}
+        self._refused = list(self.proposal.refused)
+        self.clerk.new_notes = self._notes
+        self._own: dict[str, list[plan.Action]] = {}
+        for item in self.proposal.changes:
+            if name := self._owner(item):
+                self._own.setdefault(name, []).append(item.change)
+        sure = {name: value for name, value in self.proposal.stream.items() if self._is_plain(name)}
+        sure |= {name: min(map(_certainty, changes)) for name, changes in self._own.items()}
+        self._doubtful = sorted((n for n in sure if sure[n] < self.policy.threshold), key=sure.__getitem__)
+        self._to_ask = set(self._doubtful[: self.policy.questions])
+
+    def settle(self) -> Settled:
+        together = set(self._own if self.policy.offline else self._doubtful)
+        for item in self.proposal.changes:
+            beat()
+            if (name := self._owner(item)) in together:
+                if changes := self._own.pop(name or "", None):
+                    self._settle_together(self._captures[name or ""], changes)
+            elif item.change.confidence >= self.policy.threshold or isinstance(item.change, _LAST[3:]):
+                self._settle_alone(item)
+        for name in self._doubtful:
+            if name in self.proposal.stream and name not in self._decided:
+                self._settle_together(self._captures[name], [])
+        self._take_back()
+        named = self.proposal.named
+        for capture in self.day.captures:
+            if self._is_plain(capture.id) and capture.id not in named:
+                self._refused.append(Refused(reasons=[f"stream: {LEFT_OUT}"], captures=[capture.id]))
+        self._settle_refused()
+        return self._settled()
+
+    def _is_plain(self, name: str) -> bool:
+        """Whether it is a capture that was made on purpose, and so is owed a place or a question."""
+        return name in self._captures and not is_talk(self._captures[name]) and not self.policy.refiling
+
+    def _owner(self, item: Proposed) -> str | None:
+        return next(filter(self._is_plain, reversed(item.captures)), None)
+
+    def _settle_alone(self, item: Proposed) -> None:
+        try:
+            pages = self.clerk.file([item.change], provisional=self.policy.provisional)
+        except Faults as error:
+            self._refused += [] if self.policy.offline else [refusal_of(item, error.reasons)]
+            return
+        self._accept([item.change], pages, self.policy.provisional)
+        # A new note is linked to its closest neighbours, whether or not a model thought of it.
+        around = self.day.around.get(self._owner(item) or "")
+        near = dict.fromkeys(n.path for n in (around.neighbours if around else ()) if n.similarity >= RELATED)
+        for path in (path for path in notes_named([item.change]) if path in self._notes):
+            for other in (other for other in list(near)[:2] if other.endswith(".md")):
+                self._try([plan.Link(do="link", note=path, to=other, sources=item.change.sources)])
+
+    def _settle_together(self, capture: Capture, changes: list[plan.Action]) -> None:
+        if capture.id not in self._doubtful:
+            if self._try(changes, provisional=self.policy.provisional) is None:
+                self._as_said(capture, None, provisional=self.policy.provisional)
+            return
+        asked = next((change for change in changes if isinstance(change, plan.Ask)), None)
+        reason = asked.question if asked else "The planner was not sure where this belongs."
+        if capture.id in self._to_ask:
+            return self._ask(capture, changes, reason)
+        # Nothing is overwritten or closed on a doubt.
+        if changes and not self._try(cautious(changes), provisional=True):
+            self._as_said(capture, asked.options[0] if asked and asked.options else None, provisional=True)
+        self._decided[capture.id] = Filing(result=Filed(id=capture.id, outcome="stream", reason=reason))
+
+    def _take_back(self) -> None:
+        """A line goes if all that it rests on is an exchange that the person has rewound."""
+        for marker in (capture for capture in self.day.captures if is_exchange(capture) and capture.replaces):
+            self.clerk.covered = {*self.clerk.covered, marker.replaces or ""}
+            for line in self.day.replaced.get(marker.replaces or "", ()):
+                source = plan.Source(id=marker.id, quote="")
+                self._try([plan.Drop(do="drop", note=line.path, lines=(line.handle,), sources=(source,))])
+
+    def _settle_refused(self) -> None:
+        reasons: dict[str, list[str]] = {}
+        for refused in self._refused:
+            for name in (name for name in refused.captures if name in self._captures):
+                reasons.setdefault(name, []).extend(refused.reasons)
+        filed = {name for unit in self._accepted if unit.pages for name in unit.captures}
+        for name, own in reasons.items():
+            capture, reason = self._captures[name], " ".join(dict.fromkeys(own))
+            if name in self._decided and self._decided[name].question:
+                continue
+            outcome = "waiting" if self.policy.waits(name) else "stream"
+            self._decided[name] = Filing(result=Filed(id=name, outcome=outcome, reason=reason))
+            if outcome == "waiting" or not self._is_plain(name):
+                continue
+            if len(self._to_ask) < self.policy.questions:
+                self._to_ask.add(name)
+                self._ask(capture, None, f"The plan for it was refused. {reason}")
+            elif name not in filed:
+                self._as_said(capture, None, provisional=True)
+
+    def _as_said(self, capture: Capture, place: str | None, *, provisional: bool) -> None:
+        """The capture's own words, in whichever note suits them."""
+        alone = replace(self.day, captures=[capture])
+        made = proposal_of(plan_offline(alone, places={capture.id: place} if place else None, plain=True))
+        for note in made.notes:
+            self._notes.setdefault(note.path, note)
+        if self._try([item.change for item in made.changes], provisional=provisional) is None and place:
+            self._as_said(capture, None, provisional=provisional)
+
+    def _try(self, changes: Sequence[plan.Action], *, provisional: bool = False) -> list[str] | None:
+        if (pages := self.clerk.attempt(changes, provisional=provisional)) is not None:
+            self._accept(changes, pages, provisional)
+        return pages
+
+    def _accept(self, changes: Sequence[plan.Action], pages: list[str], provisional: bool) -> None:
+        cited = list(dict.fromkeys(source.id for change in changes for source in change.sources))
+        self._accepted.append(
+            Accepted(changes=tuple(changes), captures=cited, pages=pages, provisional=provisional)
+        )
+
+    def _ask(self, capture: Capture, changes: list[plan.Action] | None, reason: str) -> None:
+        named = tuple(
+            self._notes[path] for path in dict.fromkeys(notes_named(changes or ())) if path in self._notes
+        )
+        held = plan.Plan(notes=named, captures=(plan.Entry(id=capture.id, changes=tuple(changes or ())),))
+        question, domain = filing_question(
+            self.day, capture, held if changes else None, reason, self.clerk.desk.today, self.policy.offline
+        )
+        path = question_path(self.day.layout, question)
+        result = Filed(id=capture.id, outcome="review", domain=domain, notes=[path], reason=reason)
+        self._decided[capture.id] = Filing(result=result, question=render_question(question))
+
+    def _settled(self) -> Settled:
+        changes = [change for unit in self._accepted for change in unit.changes]
+        renamed = {change.note: change.to for change in changes if isinstance(change, plan.Rename)}
+        units: dict[str, list[Accepted]] = {}
+        for unit in self._accepted:
+            for name in unit.captures:
+                units.setdefault(name, []).append(unit)
+        filings = []
+        for name in self._captures:
+            filing = self._decided.get(name) or Filing(result=Filed(id=name, outcome="stream"))
+            pages = list(
+                dict.fromkeys(renamed.get(page, page) for unit in units.get(name, ()) for page in unit.pages)
+            )
+            if pages and not filing.question:
+                filing.result.notes = pages
+                filing.result.domain = next(
+                    filter(None, (domain_of(self.day.layout, page) for page in pages)), None
+                )
+                if filing.result.outcome == "stream":
+                    filing.result.outcome = (
+                        "provisional" if any(u.provisional for u in units[name]) else "filed"
+                    )
+            filings.append(filing)
+        kept = (self.day.around.get(f.result.id) for f in filings if f.result.outcome != "stream")
+        near = sorted(
+            (n for around in kept if around for n in around.neighbours), key=lambda n: -n.similarity
+        )
+        sources = (
+            n.path
+            for n in near
+            if n.similarity >= _WORTH_READING and self.day.layout.kind_of(n.path) == "source"
+        )
+        used = set(notes_named(changes))
+        return Settled(
+            filings=filings,
+            accepted=self._accepted,
+            notes=[note for path, note in self._notes.items() if path in used],
+            refused=self._refused,
+            reading=list(dict.fromkeys(sources))[:3],
+        )
+
+
+def _certainty(change: plan.Action) -> float:
+    return -1 if isinstance(change, plan.Ask) else change.confidence

@@ -1,23 +1,47 @@
 """Commit a checked plan, one connected group of captures at a time."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
 
 from ...schemas import plan
 from ...schemas.capture import Capture
 from ...schemas.routing import Filed
-from ..base.ids import digest
+from ..base.progress import beat
 from ..pages.editor import Desk, Refusal
 from ..pages.waking import wake_into
+from ..search import open_index
 from ..vault import Vault
 from ..vault.captures import inbox, ledger, stream
 from ..vault.captures.inbox import Waiting
+from ..vault.captures.leaving import remove_resent
 from ..vault.changes.draft import Draft
 from ..vault.changes.retry import commit_afresh
-from ..vault.layout import Layout
 from .apply import Clerk
+from .authorship import reworded_by_hand
 from .check_plan import notes_named
-from .load_input import filed_capture
-from .records import AUTHOR, Done, Filing, Settled
+from .records import AUTHOR, Accepted, Done, Filing, Settled
+from .tidying import REMOVED
+
+_COUNTED = (
+    "supersede",
+    "correct",
+    "merge",
+    "withdraw",
+    "open_task",
+    "close_task",
+    "rewrite",
+    "drop",
+    "move",
+    "rename",
+)
+
+
+class _Group(NamedTuple):
+    """What goes into one commit."""
+
+    filings: list[Filing]
+    accepted: list[Accepted]
 
 
 def desk_on(draft: Draft) -> Desk:
@@ -29,10 +53,15 @@ def commit_edit(vault: Vault, reason: str, edit: Callable[[Draft], Desk | None])
     """The night's edit, with whatever it wrote on its desk. False if the pages kept changing."""
 
     def fill(draft: Draft) -> None:
-        for path, text in desk.written.items() if (desk := edit(draft)) else ():
-            draft.write(path, text)
+        if desk := edit(draft):
+            write_out(draft, desk.written)
 
     return commit_afresh(vault, fill, author=AUTHOR, reason=reason)
+
+
+def write_out(draft: Draft, pages: Mapping[str, str]) -> None:
+    for path, text in pages.items():
+        draft.remove(path) if text == REMOVED else draft.write(path, text)
 
 
 def still_waiting(vault: Vault, files: Mapping[str, str]) -> list[Waiting]:
@@ -41,146 +70,157 @@ def still_waiting(vault: Vault, files: Mapping[str, str]) -> list[Waiting]:
     return [item for item in found if item.hash == files[item.path]]
 
 
-def remove_resent(draft: Draft, item: Waiting) -> None:
-    if (data := draft.read(item.path)) is not None and digest(data) == item.hash:
-        draft.remove(item.path)
+def make_clerk(
+    vault: Vault, desk: Desk, captures: Iterable[Capture], notes: Iterable[plan.NewNote] = ()
+) -> Clerk:
+    """`captures` are those that the planner has read. A change may also cite any that has been filed."""
+    read, pages = {capture.id: capture for capture in captures}, stream.Pages(vault)
 
+    @cache
+    def look_up(name: str) -> Capture | None:
+        if name in read or not name.replace("-", "").isalnum():
+            return read.get(name)
+        if page := ledger.look_up(vault.store, [name]).get(name):
+            return pages.capture(page, name)
+        unfiled = inbox.waiting(vault, filter(None, [vault.store.stat(f"{vault.layout.inbox}/{name}.md")]))
+        return unfiled[0].capture if unfiled else None
 
-def file_batch(vault: Vault, files: Mapping[str, str], settled: Settled, beat: Callable[[], None]) -> Done:
-    results = {filing.result.id: filing.result for filing in settled.filings}
-    by_id: dict[str, dict[str, str]] = {}
-    for item in still_waiting(vault, files):
-        by_id.setdefault(item.capture.id, {})[item.path] = item.hash
-    ready = [filing for filing in settled.filings if filing.result.outcome != "waiting"]
-    for group in connected(vault.layout, ready, {note.path for note in settled.notes}):
-        own = {path: name for item in group for path, name in by_id.get(item.result.id, {}).items()}
-        results |= _file_group(vault, own, group, settled.notes)
-        beat()
-    written = {path for result in results.values() for path in result.notes}
-    return Done(
-        captures=list(results.values()),
-        created=[note.path for note in settled.notes if note.path in written],
-        events=_events([filing for filing in ready if results[filing.result.id].outcome != "waiting"]),
-        reading=settled.reading,
-        tokens=settled.tokens,
-        failure=settled.failure,
-        notice=settled.notice,
+    @cache
+    def backlinks(path: str) -> list[str]:
+        return [link.path for link in open_index(vault).links_of(path).backlinks]
+
+    allowed = vault.settings.routing.edit_personal_notes
+    return Clerk(
+        desk,
+        {note.path: note for note in notes},
+        look_up,
+        lambda _: allowed,
+        lambda line: reworded_by_hand(vault, line),
+        backlinks,
+        read.keys(),
     )
 
 
-def connected(layout: Layout, filings: Sequence[Filing], new_notes: set[str]) -> list[list[Filing]]:
+def wake_named(draft: Draft, paths: Iterable[str]) -> None:
+    """A note that sleeps is woken before it is written into."""
+    for path in set(paths):
+        if "sleep_original" in (draft.text(path) or ""):
+            wake_into(draft, path)
+
+
+def file_batch(vault: Vault, files: Mapping[str, str], settled: Settled, *, whole: bool = False) -> Done:
+    """`whole` makes it one change, as it must be where one line may draw on several captures."""
+    results = {filing.result.id: filing.result for filing in settled.filings}
+    waiting = still_waiting(vault, files)
+    by_id: dict[str, dict[str, str]] = {}
+    for item in waiting:
+        by_id.setdefault(item.capture.id, {})[item.path] = item.hash
+    if whole:
+        stopped = _file_group(vault, files, _Group(settled.filings, settled.accepted), settled.notes)
+        # A page that cannot be written must hold up only the captures that need it.
+        whole = len(stopped) < max(2, sum(result.outcome != "waiting" for result in results.values()))
+        results |= stopped if whole else {}
+    for group in [] if whole else _connected(settled):
+        own = {path: name for item in group.filings for path, name in by_id.get(item.result.id, {}).items()}
+        results |= _file_group(vault, own, group, settled.notes)
+        beat()
+    unmade = {name for name, result in results.items() if result.outcome == "waiting" and not result.notes}
+    made = [
+        change for unit in settled.accepted if unmade.isdisjoint(unit.captures) for change in unit.changes
+    ]
+    return Done(
+        captures=list(results.values()),
+        created=[note.path for note in settled.notes if vault.store.stat(note.path)],
+        events=[
+            "likely" if isinstance(change, plan.Supersede) and change.likely else change.do
+            for change in made
+            if change.do in _COUNTED
+        ],
+        reading=settled.reading,
+    )
+
+
+def _connected(settled: Settled) -> list[_Group]:
     """Captures that write into the same page go together, in order. So do all that write into none."""
     leader: dict[str, str] = {}
+    new_notes = {note.path for note in settled.notes}
 
     def find(key: str) -> str:
         while (above := leader.setdefault(key, key)) != key:
             leader[key], key = leader[above], above
         return key
 
-    def keys(filing: Filing) -> list[str]:
-        found = (
-            [filing.result.outcome]
-            if filing.question
-            else [*filing.result.notes, *notes_named(filing.changes)]
-        )
-        links = (change for change in filing.changes if isinstance(change, plan.Link))
-        found += [path for link in links for path in (link.note, link.to) if path in new_notes]
-        if any(isinstance(change, plan.OpenTask | plan.CloseTask) for change in filing.changes):
-            found.append(layout.state_page("Worklist"))
-        return found or ["stream"]
-
-    for filing in filings:
-        first, *others = keys(filing)
+    def join(first: str, *others: str) -> None:
         for key in others:
             leader[find(key)] = find(first)
-    groups: dict[str, list[Filing]] = {}
-    for filing in filings:
-        groups.setdefault(find(keys(filing)[0]), []).append(filing)
+
+    for unit in settled.accepted:
+        links = (change for change in unit.changes if isinstance(change, plan.Link))
+        linked = [path for link in links for path in (link.note, link.to) if path in new_notes]
+        tasks = ["/tasks" for change in unit.changes if isinstance(change, plan.OpenTask | plan.CloseTask)]
+        join(*(unit.captures or ["/stream"]), *unit.pages, *notes_named(unit.changes), *linked, *tasks)
+    for filing in settled.filings:
+        if filing.question or not filing.result.notes:
+            join("/review" if filing.question else "/stream", filing.result.id)
+    groups: dict[str, _Group] = {}
+    for filing in settled.filings:
+        groups.setdefault(find(filing.result.id), _Group([], [])).filings.append(filing)
+    for unit in settled.accepted:
+        groups.setdefault(find(next(iter(unit.captures), "/stream")), _Group([], [])).accepted.append(unit)
     return list(groups.values())
 
 
-def make_clerk(
-    draft: Draft,
-    filings: Iterable[Filing],
-    notes: Iterable[plan.NewNote],
-    sections: Mapping[str, str] | None = None,
-) -> Clerk:
-    """A clerk for changes that have been checked. The notes that they write into are woken first."""
-    vault = draft.vault
-    named = {path for filing in filings for path in notes_named(filing.changes)}
-    for path in named:
-        if "sleep_original" in (draft.text(path) or ""):
-            wake_into(draft, path)
-
-    def cite(capture: Capture) -> str:
-        return (sections or {}).get(capture.id) or stream.citation(vault.layout, capture)
-
-    def look_up(name: str) -> Capture | None:
-        entry = (
-            vault.store.stat(f"{vault.layout.inbox}/{name}.md") if name.replace("-", "").isalnum() else None
-        )
-        unfiled = inbox.waiting(vault, [entry] if entry else [])
-        return unfiled[0].capture if unfiled else filed_capture(vault, name)
-
-    allowed = vault.settings.routing.edit_personal_notes
-    return Clerk(desk_on(draft), {note.path: note for note in notes}, cite, look_up, lambda _: allowed)
-
-
 def _file_group(
-    vault: Vault, files: Mapping[str, str], group: list[Filing], notes: list[plan.NewNote]
+    vault: Vault, files: Mapping[str, str], group: _Group, notes: Sequence[plan.NewNote]
 ) -> dict[str, Filed]:
     """The changes are made again on the pages as they are now, so an edit since the plan is kept."""
     reasons: dict[str, str] = {}
+    leaving = [filing for filing in group.filings if filing.result.outcome != "waiting"]
 
-    def edit(draft: Draft) -> Desk:
+    def edit(draft: Draft) -> Desk | None:
         waiting = still_waiting(vault, files)
         filed = ledger.look_up(vault.store, (item.capture.id for item in waiting))
         captures = {item.capture.id: item.capture for item in waiting if item.capture.id not in filed}
-        clerk = make_clerk(draft, (filing for filing in group if filing.result.id in captures), notes)
+        remove_resent(draft, (item for item in waiting if item.capture.id in filed))
+        if group.filings and not captures:
+            return None
+        units = [unit for unit in group.accepted if not unit.captures or captures.keys() & set(unit.captures)]
+        wake_named(draft, (path for unit in units for path in notes_named(unit.changes)))
+        clerk = make_clerk(vault, desk_on(draft), captures.values(), notes)
+        clerk.covered = {*captures, *filter(None, (c.replaces for c in captures.values() if c.conversation))}
         reasons.clear()
-        for filing in (filing for filing in group if filing.result.id in captures):
-            result = filing.result
+        for unit in units:
             try:
-                clerk.file(captures[result.id], filing.changes, provisional=result.outcome == "provisional")
+                clerk.file(unit.changes, provisional=unit.provisional)
             except Refusal as refusal:
-                reasons[result.id] = str(refusal)
-            if filing.question and draft.read(result.notes[0]) is None:
-                draft.write(result.notes[0], filing.question)
-        for item in waiting:
-            if item.capture.id in filed:
-                remove_resent(draft, item)
-            elif item.capture.id not in reasons:
-                draft.file(item)
+                reasons.update(dict.fromkeys(unit.captures, str(refusal)))
+        done = {filing.result.id: filing for filing in leaving if filing.result.id not in reasons}
+        for item in (item for item in waiting if item.capture.id in done and item.capture.id in captures):
+            filing = done[item.capture.id]
+            if filing.question and draft.read(filing.result.notes[0]) is None:
+                draft.write(filing.result.notes[0], filing.question)
+            draft.file(item)
         return clerk.desk
 
     commit_edit(vault, _reason(group), edit)
-    filed = ledger.look_up(vault.store, (filing.result.id for filing in group))
+    filed = ledger.look_up(vault.store, (filing.result.id for filing in leaving))
     changed = "It, or a note that it belongs in, changed while it was being filed."
     return {
         name: Filed(id=name, outcome="waiting", reason=reasons.get(name, changed))
-        for name in (filing.result.id for filing in group)
+        for name in (filing.result.id for filing in leaving)
         if name not in filed
     }
 
 
-def _reason(group: list[Filing]) -> str:
+def _reason(group: _Group) -> str:
     """Paths and counts only: a reason outlives `forget`."""
-    captures = f"{len(group)} capture{'s' * (len(group) > 1)}"
-    if group[0].question:
-        return f"Ask about {captures}"
-    pages = {path for filing in group for path in filing.result.notes}
-    return (
-        f"File {captures} into {len(pages)} page{'s' * (len(pages) > 1)}"
-        if pages
-        else f"Leave {captures} in the stream"
+    count = sum(filing.result.outcome != "waiting" or bool(filing.result.notes) for filing in group.filings)
+    captures, pages = (
+        f"{count} capture{'s' * (count != 1)}",
+        {path for unit in group.accepted for path in unit.pages},
     )
-
-
-def _events(filings: list[Filing]) -> list[str]:
-    """One word for each change that the morning report counts."""
-    counted = (change for filing in filings for change in filing.changes)
-    return [
-        "likely" if isinstance(change, plan.Supersede) and change.likely else change.do
-        for change in counted
-        if isinstance(change, plan.Supersede | plan.Correct | plan.Merge | plan.OpenTask | plan.CloseTask)
-    ]
+    if pages and count:
+        return f"File {captures} into {len(pages)} page{'s' * (len(pages) > 1)}"
+    if any(filing.question for filing in group.filings):
+        return f"Ask about {captures}"
+    return f"Leave {captures} in the stream" if count else "Tidy the notes"

@@ -10,14 +10,15 @@ from ...schemas.capture import Capture
 from ...schemas.routing import JournalEntry
 from ..markdown import append, bare_lines
 from ..pages.cited import as_text, with_lines
+from ..pages.conversation_title import title_of
 from ..pages.editor import Desk
 from ..text.dates import parse_day
 from ..text.tokens import clip
 from ..vault import Vault
 from ..vault.captures import stream
+from ..vault.captures.exchange import is_exchange, parse_exchange
 from ..vault.captures.intake import PERSON
-from .grounding import records_decision
-from .records import Filing
+from .records import Settled
 
 _ENTRY = re.compile(r"- (\d{4}-\d\d-\d\d) · (.*?) · (.*)")
 _CITED = re.compile(r" \(\[\[[^\[\]]+\]\]\)")
@@ -27,20 +28,24 @@ _POINTS = 3
 _NO_RUN = "day"
 
 
-def write_journals(desk: Desk, captures: Mapping[str, Capture], filings: Sequence[Filing]) -> None:
+def write_journals(desk: Desk, captures: Mapping[str, Capture], settled: Settled) -> None:
     """Repeating this adds nothing. A run that goes on after it got its line has that line extended."""
-    runs: dict[tuple[str, str], list[tuple[Capture, Filing]]] = {}
-    for filing in filings:
+    runs: dict[tuple[str, str], list[Capture]] = {}
+    made: dict[str, list[plan.Action]] = {}
+    for change in (change for unit in settled.accepted for change in unit.changes if change.sources):
+        made.setdefault(change.sources[-1].id, []).append(change)
+    decisions = {note.path for note in settled.notes if note.type == "decision"}
+    for filing in settled.filings:
         capture = captures.get(filing.result.id)
         if capture and filing.result.outcome != "waiting" and (capture.run or capture.agent != PERSON):
             page = desk.layout.agent_page(capture.agent, f"Journal/{capture.occurred:%Y-%m}")
-            runs.setdefault((page, capture.run or str(capture.occurred.date())), []).append((capture, filing))
+            runs.setdefault((page, capture.run or str(capture.occurred.date())), []).append(capture)
     for (page, _), items in runs.items():
-        first = items[0][0]
+        first = items[0]
         run = clip(as_text((first.run or _NO_RUN).replace("·", "-")), 20)
         points = [
             f"{as_text(words).rstrip('.')} ({stream.citation(desk.layout, capture)})"
-            for capture, words in _points(items)
+            for capture, words in _points(items, made, decisions)
         ]
         _write(
             desk,
@@ -78,10 +83,14 @@ def plain(entry: JournalEntry) -> str:
     return _CITED.sub("", entry.text)
 
 
-def _points(items: list[tuple[Capture, Filing]]) -> list[tuple[Capture, str]]:
-    changes = [(capture, change) for capture, filing in items for change in filing.changes]
+def _points(
+    items: list[Capture], made: Mapping[str, list[plan.Action]], decisions: set[str]
+) -> list[tuple[Capture, str]]:
+    changes = [(capture, change) for capture in items for change in made.get(capture.id, ())]
     if given := [(capture, change.words) for capture, change in changes if isinstance(change, plan.Journal)]:
         return given[-_POINTS:]
+    if talk := [capture for capture in items if is_exchange(capture)]:
+        return [(talk[0], title_of([parse_exchange(capture.text) for capture in talk]))]
     said: dict[int, tuple[Capture, str]] = {}
     for capture, change in changes:
         if isinstance(change, plan.CloseTask):
@@ -94,7 +103,9 @@ def _points(items: list[tuple[Capture, Filing]]) -> list[tuple[Capture, str]]:
                 f"Open: {change.words}" if isinstance(change, plan.OpenTask) else change.words,
             )
         elif isinstance(change, plan.Wording):
-            rank = 0 if records_decision(capture) else 1 if re.search(r"\d", change.words) else 4
+            decides = "decision" in (capture.type, getattr(change, "kind", None))
+            decides = decides or getattr(change, "note", None) in decisions
+            rank = 0 if decides else 1 if re.search(r"\d", change.words) else 4
             said[rank] = (capture, change.words)
     chosen = {said[rank][0].id: said[rank] for rank in sorted(said)[:_POINTS]}
     return [(capture, clip(words, _POINT_TOKENS)) for capture, words in chosen.values()]

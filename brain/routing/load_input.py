@@ -1,11 +1,12 @@
 """Read from the vault what a planner needs for some captures."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 import numpy as np
 
 from ...schemas.capture import Capture
+from ..base.progress import beat
 from ..pages import state
 from ..pages.editor import Desk
 from ..pages.notes import domain_of
@@ -16,32 +17,32 @@ from ..vault.captures import stream
 from ..vault.layout import STATE_PAGES
 from ..vault.scope import Scope
 from . import precedents
+from .evidence import is_talk, project_of
 from .neighbours import READ_CHARACTERS, Neighbourhood, as_neighbour, keyword_vectors
 from .planner_input import Day, Neighbour, Precedent
 
 _EMBEDDED_AT_ONCE = 64
 
 
-def reading_desk(vault: Vault) -> Desk:
-    """A desk for trying changes out."""
-    return Desk(vault.layout, vault.now().date(), lambda path: _awake_text(vault, path), vault.projects)
+def reading_desk(vault: Vault, staged: Mapping[str, str] | None = None) -> Desk:
+    """A desk for trying changes out. `staged` are pages that have been changed, but not yet in the vault."""
+    desk = Desk(vault.layout, vault.now().date(), lambda path: _awake_text(vault, path), vault.projects)
+    desk.written = dict(staged or {})
+    return desk
 
 
 def load_day(
-    vault: Vault,
-    captures: Sequence[Capture],
-    sections: Mapping[str, str] | None = None,
-    beat: Callable[[], None] = lambda: None,
+    vault: Vault, captures: Sequence[Capture], desk: Desk | None = None, *, placing: bool = False
 ) -> Day:
-    layout, index, desk = vault.layout, open_index(vault), reading_desk(vault)
-    answered = [(entry.capture.text, note) for entry, note in precedents.recent(vault)]
-    texts = [
-        text[:READ_CHARACTERS] for text in (*(item.text for item in captures), *(a[0] for a in answered))
-    ]
+    """Conversations get no neighbours, and so cost no embedding here, unless a person is `placing` them."""
+    layout, index, desk = vault.layout, open_index(vault), desk or reading_desk(vault)
+    plain = [capture for capture in captures if placing or not is_talk(capture)]
+    answered = [(entry.capture.text, note) for entry, note in precedents.recent(vault)] if plain else []
+    texts = [text[:READ_CHARACTERS] for text in (*(item.text for item in plain), *(a[0] for a in answered))]
     for start in range(0, len(texts), _EMBEDDED_AT_ONCE):
         index.embed(texts[start : start + _EMBEDDED_AT_ONCE])
         beat()
-    embedded = index.embed(texts)
+    embedded = index.embed(texts) if texts else None
 
     def vectors(more: list[str]) -> np.ndarray:
         if embedded is None:
@@ -53,7 +54,7 @@ def load_day(
     with index.catalogue() if embedded is None else index.query(Scope()) as reader:
         nearby = Neighbourhood(layout, reader)
         around = {}
-        for capture, vector in zip(captures, own, strict=False):
+        for capture, vector in zip(plain, own, strict=False):
             around[capture.id] = nearby.around(capture.text, vector, capture.project)
             beat()
         replaced = {item.replaces: nearby.citing(item.replaces) for item in captures if item.replaces}
@@ -65,7 +66,7 @@ def load_day(
             card = reader.note(path) or next(named, None)
         return card and as_neighbour(card)
 
-    projects = {capture.project for capture in captures}
+    projects = {project_of(capture) for capture in captures}
     pages = sorted({layout.state_page(name, owner) for name in STATE_PAGES for owner in (None, *projects)})
     pages += sorted({page for project in projects for page in state.task_pages(desk, project)} - {*pages})
     pages += sorted({layout.agent_page(capture.agent, "Board") for capture in captures})
@@ -79,12 +80,11 @@ def load_day(
         domains=dict.fromkeys(empty, False) | nearby.domains,
         replaced=replaced,
         precedents=[
-            Precedent(*pair, vector) for pair, vector in zip(answered, own[len(captures) :], strict=True)
+            Precedent(*pair, vector) for pair, vector in zip(answered, own[len(plain) :], strict=True)
         ],
         known_as=known_as,
         vectors=vectors,
         likeness=nearby.likeness,
-        sections=sections or {},
     )
 
 

@@ -1,7 +1,7 @@
 """What a planner is given: the captures in order, and the part of the vault that bears on them."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +46,7 @@ class Day:
     layout: Layout
     captures: list[Capture]
     around: Mapping[str, Surroundings]
+    """For each capture that is not part of a conversation."""
     state: Mapping[str, list[Line]]
     """The filed lines of the state pages, and of the boards of the agents who captured."""
     room: Mapping[str, int]
@@ -60,8 +61,6 @@ class Day:
     vectors: Callable[[list[str]], np.ndarray]
     likeness: Callable[[np.ndarray], np.ndarray]
     """Turns cosines into similarities, which are about 0 for unrelated texts."""
-    sections: Mapping[str, str] = field(default_factory=dict)
-    """For each item that is a section of a source and not a capture, the link that cites it."""
 
     def citation(self, capture: Capture) -> str:
-        return self.sections.get(capture.id) or stream.citation(self.layout, capture)
+        return stream.citation(self.layout, capture)

@@ -1,116 +1,133 @@
-"""From a part of the inbox to a checked plan, by whichever planner. Nothing here changes the vault."""
+"""From the captures of one packet to a checked plan, by whichever planner. Nothing here changes a note."""
 
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from pydantic import BaseModel
 
 from ...schemas.capture import Capture
-from ...schemas.routing import Filed, RoutingBrief
-from ..base.ids import short_id
-from ..base.progress import beat
-from ..models.llm import OverBudget, choose
-from ..pages.editor import Outdated
-from ..search import open_index
+from ...schemas.routing import Filed
 from ..vault import Vault
 from ..vault.captures import ledger
-from . import batches, review, sources
-from .check_plan import LEFT_OUT, Policy, settle
-from .filing import still_waiting
-from .load_input import filed_capture, load_day, reading_desk
+from ..vault.layout import internal
+from ..vault.records import load_record
+from . import refiling, review
+from .apply import Clerk
+from .check_plan import LEFT_OUT, Policy, check, settle
+from .filing import make_clerk, still_waiting
+from .load_input import load_day, reading_desk
 from .planner_input import Day
-from .planners.model import Consultation
 from .planners.offline import plan_offline
-from .planners.parse_plan import Answer
-from .planners.prompt import make_brief, plan_schema
-from .records import Batch, Filing, Settled
+from .planners.packet import PACKET_TOKENS, Packet, Prompt
+from .planners.parse_plan import proposal_of
+from .records import Batch, Filing, Proposal, Refused, Settled
+
+_REFUSED = internal("routing", "refused.json")
 
 
-def next_brief(vault: Vault, budget: int | None = None) -> RoutingBrief:
-    """For the first part of the inbox, and a new source where there is room."""
-    listed = list(batches.list_inbox(vault))
-    filed = ledger.look_up(vault.store, (item.id for item in listed))
-    listed = [item for item in listed if item.id not in filed]
-    parts = batches.divide(listed, None, budget or batches.MODEL_TOKENS)
-    captures = _captures(vault, parts[0]) if parts else []
-    if captures:
-        open_index(vault).refresh()
-    day = _day(
-        vault,
-        captures,
-        sources.unread_sources(vault, 1) if len(parts) < 2 and not budget else [],
-    )
-    text = make_brief(vault, day).whole()
-    names = [capture.id for capture in captures]
-    return RoutingBrief(
-        id=short_id(text),
-        text=text,
-        plan_schema=plan_schema(),
-        captures=names,
-        left_out=len(listed) - len(names),
-    )
+class _Refusals(BaseModel):
+    """What was refused once, and whose captures wait for a second try."""
+
+    refused: list[Refused]
 
 
-def plan_batch(vault: Vault, batch: Batch, asked: int = 0) -> Settled:
-    """`asked` counts tonight's questions that are not yet in Review."""
-    captures = _captures(vault, batch)
-    if not captures and not batch.sections:
-        return Settled()
-    day, policy = _day(vault, captures, batch.sections), _policy(vault, asked)
-    if (model := choose(vault, batch.planner)) is None:
-        return settle(day, plan_offline(day), reading_desk(vault), replace(policy, offline=True))
-    talk = Consultation(vault, model, policy)
-    proposal = talk.plan(day)
-    planned = replace(day, captures=[capture for capture in day.captures if capture.id not in talk.unplanned])
-    settled = settle(planned, proposal, reading_desk(vault), replace(policy, waits=lambda *_: False))
-    settled.tokens = talk.tokens
-    if talk.stop:
-        settled.filings += _waiting(
-            [capture.id for capture in captures if capture.id in talk.unplanned], str(talk.stop)
+@dataclass
+class Planning:
+    """One packet, as the vault is now."""
+
+    vault: Vault
+    batch: Batch
+
+    @cached_property
+    def captures(self) -> list[Capture]:
+        """Those that are still to be planned, in the packet's order."""
+        if self.batch.refiling:
+            return refiling.unread(self.vault, self.batch.filed)
+        found = {item.path: item.capture for item in still_waiting(self.vault, self.batch.files)}
+        filed = ledger.look_up(self.vault.store, (capture.id for capture in found.values()))
+        ordered = {found[path].id: found[path] for path in self.batch.files if path in found}
+        return [capture for name, capture in ordered.items() if name not in filed]
+
+    @cached_property
+    def day(self) -> Day:
+        return load_day(self.vault, self.captures, self.clerk().desk)
+
+    @cached_property
+    def refused_before(self) -> list[Refused]:
+        own = {capture.id for capture in self.captures}
+        return [item for item in _refusals(self.vault) if own.intersection(item.captures)]
+
+    def only(self, captures: Sequence[Capture]) -> Batch:
+        """The batch, cut down to some of its captures."""
+        names = {capture.id for capture in captures}
+        paths = {
+            item.path for item in still_waiting(self.vault, self.batch.files) if item.capture.id in names
+        }
+        files = {path: name for path, name in self.batch.files.items() if path in paths}
+        return self.batch.model_copy(
+            update={"files": files, "filed": [n for n in self.batch.filed if n in names]}
         )
-        settled.notice, settled.failure = (
-            (str(talk.stop), None) if isinstance(talk.stop, OverBudget) else (None, str(talk.stop))
+
+    def clerk(self) -> Clerk:
+        """With a fresh desk."""
+        staged = refiling.staged(self.vault).pages if self.batch.refiling else None
+        return make_clerk(self.vault, reading_desk(self.vault, staged), self.captures)
+
+    def prompt(self, name: str, tokens: int = PACKET_TOKENS, agent: str | None = None) -> Prompt:
+        desk, refiling = self.clerk().desk, self.batch.refiling
+        return Packet(self.vault, self.day, desk, name, tokens, agent, self.refused_before, refiling).prompt()
+
+    def check(self, proposal: Proposal) -> Proposal:
+        return check(self.day, proposal, self.clerk())
+
+    def settle(self, proposal: Proposal, clerk: Clerk | None = None, *, asked: int = 0) -> Settled:
+        """A capture waits the first time that a change of its is refused: that is the round of repair."""
+        again = {name for item in self.refused_before for name in item.captures}
+        policy = Policy(
+            self.vault.settings.routing.threshold,
+            self._questions(asked),
+            refiling=self.batch.refiling,
+            waits=lambda name: name not in again,
         )
-    return settled
+        return settle(self.day, proposal, clerk or self.clerk(), policy)
+
+    def settle_offline(self, *, asked: int = 0) -> Settled:
+        """`asked` counts tonight's questions that are not yet in Review."""
+        if not self.captures:
+            return Settled()
+        policy = Policy(self.vault.settings.routing.threshold, self._questions(asked), offline=True)
+        return settle(self.day, proposal_of(plan_offline(self.day)), self.clerk(), policy)
+
+    def _questions(self, asked: int) -> int:
+        return max(
+            0, self.vault.settings.routing.questions_per_night - review.asked_today(self.vault) - asked
+        )
 
 
-def check_answer(vault: Vault, batch: Batch, answer: Answer, refused_before: Collection[str]) -> Settled:
-    """A capture waits the first time that its changes are refused: that is the repair round."""
-    named = {entry.id for entry in answer.plan.captures}
-    captures = _captures(vault, batch)
-    day = _day(vault, [capture for capture in captures if capture.id in named], batch.sections)
-    policy = replace(
-        _policy(vault, 0),
-        waits=lambda name, refusal: isinstance(refusal, Outdated) or name not in refused_before,
-    )
-    settled = settle(day, answer.plan, reading_desk(vault), policy)
-    for capture in (capture for capture in captures if capture.id not in named):
-        settled.filings += _waiting([capture.id], answer.malformed.get(capture.id, LEFT_OUT))
-    return settled
+def waiting(names: Sequence[str], reason: str = LEFT_OUT) -> list[Filed]:
+    return [Filed(id=name, outcome="waiting", reason=reason) for name in names]
 
 
-def leave_waiting(vault: Vault, batch: Batch, reason: str) -> Settled:
-    return Settled(filings=_waiting([capture.id for capture in _captures(vault, batch)], reason))
+def remember_refusals(vault: Vault, filings: Sequence[Filing], refused: Sequence[Refused]) -> None:
+    """Keep the reasons for the packet's captures that wait, and let go of those for the others."""
+    own = {filing.result.id for filing in filings}
+    waits = {filing.result.id for filing in filings if filing.result.outcome == "waiting"}
+    before = _refusals(vault)
+    kept = [item for item in before if own.isdisjoint(item.captures)]
+    # A refusal that names no capture is shown beside the others, if there is a second try at all.
+    kept += [
+        item.model_copy(
+            update={"captures": [name for name in item.captures or sorted(waits) if name in waits]}
+        )
+        for item in refused
+        if waits.intersection(item.captures or waits)
+    ]
+    if kept:
+        vault.store.put(_REFUSED, _Refusals(refused=kept).model_dump_json().encode())
+    elif before:
+        vault.store.discard(_REFUSED)
 
 
-def _waiting(names: list[str], reason: str) -> list[Filing]:
-    return [Filing(result=Filed(id=name, outcome="waiting", reason=reason)) for name in names]
-
-
-def _captures(vault: Vault, batch: Batch) -> list[Capture]:
-    found = {item.capture.id: item.capture for item in still_waiting(vault, batch.files)}
-    filed = ledger.look_up(vault.store, found)
-    return [capture for name, capture in found.items() if name not in filed]
-
-
-def _day(vault: Vault, captures: list[Capture], new_sources: list[str]) -> Day:
-    items, links = sources.sections_of(vault, new_sources)
-    return load_day(vault, [*captures, *items], links, beat)
-
-
-def _policy(vault: Vault, asked: int) -> Policy:
-    settings = vault.settings.routing
-    return Policy(
-        threshold=settings.threshold,
-        questions=max(0, settings.questions_per_night - review.asked_today(vault) - asked),
-        look_up=lambda name: filed_capture(vault, name),
-        may_edit=lambda _: settings.edit_personal_notes,
-    )
+def _refusals(vault: Vault) -> list[Refused]:
+    return stored.refused if (stored := load_record(vault, _REFUSED, _Refusals)) else []

@@ -13,6 +13,8 @@ from ..vault.records import load_record
 
 AUTHOR = "night"
 NIGHTS = internal("plans")
+ANSWERS = internal("answers")
+"""Plans that were handed in, and answers that were paid for, until they are filed."""
 
 
 class Night(BaseModel):
@@ -27,22 +29,73 @@ class Night(BaseModel):
 
 
 class Batch(BaseModel):
-    """Part of the inbox, as the hash of each file by its path."""
+    """The captures of one packet."""
 
-    planner: Planner | None
+    planner: Planner | None = None
     """None where the plan was handed in."""
     files: dict[str, str] = {}
-    sections: list[str] = []
-    """Sources, by path, that a model is to draw key claims from."""
-    answer: str | None = None
-    """The key of the plan that was handed in."""
+    """Part of the inbox, as the hash of each file by its path, in the packet's order."""
+    refiling: bool = False
+    filed: list[str] = []
+    """For `refile`, the ids of captures in the stream."""
+
+
+class Proposed(BaseModel):
+    """One change of a plan, with its sources and confidence filled in."""
+
+    field: str
+    """Where it stands in the plan, such as `changes[3]`."""
+    change: Action
+    replaces: list[str] = []
+    """The filed lines that it would replace, close or confirm."""
+
+    @property
+    def captures(self) -> list[str]:
+        return list(dict.fromkeys(source.id for source in self.change.sources))
+
+    @property
+    def in_entry(self) -> bool:
+        return self.field.startswith("captures")
+
+
+class Refused(BaseModel):
+    reasons: list[str]
+    """Each starts with the field at fault."""
+    captures: list[str] = []
+    given: str = ""
+    """The change, as JSON."""
+
+
+class Proposal(BaseModel):
+    """A plan of either shape as one list of changes, and what has been refused of it so far."""
+
+    packet: str = ""
+    notes: list[NewNote] = []
+    changes: list[Proposed] = []
+    stream: dict[str, float] = {}
+    """The captures that need no filing, and how sure the planner is of each."""
+    refused: list[Refused] = []
+    judged: bool = False
+    """Whether its meaning has been checked."""
+
+    @property
+    def named(self) -> set[str]:
+        return {*self.stream, *(name for item in (*self.changes, *self.refused) for name in item.captures)}
+
+
+class Accepted(BaseModel):
+    """Changes that are made all together or not at all."""
+
+    changes: tuple[Action, ...]
+    captures: list[str]
+    pages: list[str]
+    provisional: bool = False
 
 
 class Filing(BaseModel):
     """What has been settled for one capture."""
 
     result: Filed
-    changes: tuple[Action, ...] = ()
     question: str | None = None
     """The text of the file that `result.notes` names."""
 
@@ -51,12 +104,10 @@ class Settled(BaseModel):
     """A checked plan."""
 
     filings: list[Filing] = []
+    accepted: list[Accepted] = []
     notes: list[NewNote] = []
+    refused: list[Refused] = []
     reading: list[str] = []
-    tokens: int = 0
-    failure: str | None = None
-    notice: str | None = None
-    """With either of these, the rest of the night's captures wait."""
 
 
 class Done(BaseModel):
@@ -66,6 +117,7 @@ class Done(BaseModel):
     created: list[str] = []
     events: list[str] = []
     reading: list[str] = []
+    refused: list[str] = []
     lint: str | None = None
     tokens: int = 0
     failure: str | None = None
@@ -74,6 +126,11 @@ class Done(BaseModel):
 
 def night_path(night: str, name: str) -> str:
     return f"{NIGHTS}/{night}/{name}.json"
+
+
+def work_path(night: str, name: str) -> str:
+    """For what holds the words of captures, and is cleared when the night ends."""
+    return night_path(night, f"work/{name}")
 
 
 def nights(vault: Vault) -> Iterator[Night]:

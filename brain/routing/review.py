@@ -1,22 +1,20 @@
 """Carry out the answers in Review, and file what has waited too long for one."""
 
-from dataclasses import replace
-
-from pydantic import ValidationError
-
-from ...schemas import plan
 from ...schemas.capture import Capture
+from ...schemas.errors import BadInput
 from ..base.progress import beat
+from ..pages import generated
 from ..pages.editor import Desk, Refusal
 from ..vault import Vault
 from ..vault.changes.draft import Draft
 from ..vault.questions import Choice, Question, open_questions
 from . import asking, precedents
-from .check_plan import Policy, cautious, settle
-from .filing import commit_edit, make_clerk
+from .check_plan import Policy, cautious, notes_named, settle
+from .filing import commit_edit, desk_on, make_clerk, wake_named
 from .load_input import filed_capture, load_day, reading_desk
 from .planners.offline import plan_offline
-from .records import Done, Settled
+from .planners.parse_plan import as_json, proposal_of, read_plan
+from .records import Done, Proposal, Settled
 
 
 def asked_today(vault: Vault) -> int:
@@ -44,6 +42,7 @@ def apply_answers(vault: Vault) -> Done:
 
 def _carry_out(vault: Vault, path: str, question: Question, choice: Choice, lapsed: bool, done: Done) -> None:
     shown = vault.store.read(path)
+    generated.rescue(vault, path)
     captures = [capture for name in question.captures if (capture := filed_capture(vault, name))]
     files = captures and choice.action not in ("dismiss", asking.STREAM)
     settled = _settle_answer(vault, captures, choice, lapsed) if files else Settled()
@@ -51,11 +50,12 @@ def _carry_out(vault: Vault, path: str, question: Question, choice: Choice, laps
     def edit(draft: Draft) -> Desk | None:
         if draft.read(path) != shown:
             return None
-        clerk = make_clerk(draft, settled.filings, settled.notes)
+        wake_named(draft, (page for unit in settled.accepted for page in notes_named(unit.changes)))
+        clerk = make_clerk(vault, desk_on(draft), captures, settled.notes)
         clerk.may_edit = lambda _: True  # The plan was checked against what the person allowed.
         try:
-            for capture, filing in zip(captures, settled.filings, strict=False):
-                clerk.file(capture, filing.changes, provisional=lapsed)
+            for unit in settled.accepted:
+                clerk.file(unit.changes, provisional=lapsed)
         except Refusal:
             return None
         draft.remove(path)
@@ -75,23 +75,21 @@ def _carry_out(vault: Vault, path: str, question: Question, choice: Choice, laps
 
 
 def _settle_answer(vault: Vault, captures: list[Capture], choice: Choice, lapsed: bool) -> Settled:
-    day = load_day(vault, captures)
-    policy = Policy(0, 0, lambda name: filed_capture(vault, name), offline=True, provisional=lapsed)
-    if choice.action == asking.APPLY and (proposal := _held_plan(choice.value, lapsed)):
-        allowed = vault.settings.routing.edit_personal_notes
-        return settle(day, proposal, reading_desk(vault), replace(policy, may_edit=lambda _: allowed))
-    places = {capture.id: choice.value for capture in captures} if choice.action == asking.FILE else None
-    proposal = plan_offline(day, places=places, plain=choice.action != "refile")
-    named = replace(policy, may_edit=lambda note: note == choice.value and not lapsed)
-    return settle(day, proposal, reading_desk(vault), named)
+    day, clerk = load_day(vault, captures, placing=True), make_clerk(vault, reading_desk(vault), captures)
+    proposal = _held_plan(choice.value, lapsed) if choice.action == asking.APPLY else None
+    if proposal is None:
+        places = {capture.id: choice.value for capture in captures} if choice.action == asking.FILE else None
+        proposal = proposal_of(plan_offline(day, places=places, plain=choice.action != "refile"))
+        clerk.may_edit = lambda note: note == choice.value and not lapsed
+    return settle(day, proposal, clerk, Policy(0, 0, offline=True, provisional=lapsed))
 
 
-def _held_plan(value: str, lapsed: bool) -> plan.Plan | None:
+def _held_plan(value: str, lapsed: bool) -> Proposal | None:
     try:
-        held = plan.Plan.model_validate_json(value)
-    except ValidationError:
+        held = read_plan(as_json(value))
+    except BadInput:
         return None
-    if not lapsed:
-        return held
-    entries = tuple(plan.Entry(id=entry.id, changes=cautious(entry.changes)) for entry in held.captures)
-    return held.model_copy(update={"captures": entries}) if any(entry.changes for entry in entries) else None
+    if lapsed:
+        safe = ((item, change) for item in held.changes for change in cautious([item.change]))
+        held.changes = [item.model_copy(update={"change": change}) for item, change in safe]
+    return held if held.changes and not held.refused else None

@@ -1,4 +1,4 @@
-"""`route`, `journal` and `review`."""
+"""`route`, `refile`, `journal` and `review`."""
 
 from collections import Counter
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -39,7 +39,44 @@ def route(
     answer = None if plan is None else read_file(plan)
     with session.progress("Start the night") as progress:
         result = session.brain.route(planner=planner, dry_run=dry_run, plan=answer, progress=progress)
-    session.show(result, _routed)
+    dry = "This was a dry run: nothing was written." if dry_run else ""
+    _show(session, result, f"Morning report: {result.report}" if result.report else dry)
+
+
+@command(app, example="nightclerk refile --project shop --since 2026-03-01")
+def refile(
+    session: Session,
+    project: Annotated[str | None, typer.Option(help="Only this project's captures.")] = None,
+    since: Annotated[str | None, typer.Option(metavar="DATE", help="Only captures from this day on.")] = None,
+    apply: Annotated[bool, typer.Option("--apply", help="Make the changes that were shown.")] = False,
+    brief: Annotated[bool, typer.Option("--brief", help="Print the next packet for your own agent.")] = False,
+    plan: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Check an answer to the brief; - for stdin.")
+    ] = None,
+) -> None:
+    """Have a model go over what was filed without one, and show what it would change."""
+    if brief and (apply or plan is not None):
+        raise typer.BadParameter("--brief goes with neither --plan nor --apply.")
+    if brief:
+        return session.show(
+            session.brain.refile_brief(project=project, since=since), lambda result: result.text
+        )
+    answer = None if plan is None else read_file(plan)
+    with session.progress("Start refiling") as progress:
+        result = session.brain.refile(
+            project=project, since=since, apply=apply, plan=answer, progress=progress
+        )
+    if result.change:
+        ending = f"Applied. `nightclerk undo {result.change}` takes it back."
+    elif result.changes:
+        ending = "Nothing has been written. Run this again with --apply to make these changes."
+    else:
+        ending = "" if result.changes is None else "No page needs changing."
+    _show(session, result, ending)
+
+
+def _show(session: Session, result: "Routed", ending: str) -> None:
+    session.show(result, lambda _: "\n".join(filter(None, [result.changes, _routed(result), ending])))
     if result.failure:
         typer.echo(f"nightclerk: {result.failure}", err=True)
         raise typer.Exit(1)
@@ -69,20 +106,20 @@ def review(
 
 def _routed(result: "Routed") -> str:
     lines = []
-    for item in result.captures[:_LISTED]:
-        why = item.reason if item.outcome == "waiting" and item.reason != result.failure else None
+    for item in result.captures[:_LISTED] if result.changes is None else ():
+        is_told = item.reason == result.failure or any(why in (item.reason or "") for why in result.refused)
+        why = item.reason if item.outcome == "waiting" and not is_told else None
         lines.append(f"{item.id}  {item.outcome:<11}  {why or ', '.join(item.notes)}".rstrip())
-    if len(result.captures) > _LISTED:
+    if len(result.captures) > _LISTED and result.changes is None:
         lines.append(f"… and {len(result.captures) - _LISTED:,} more; --json lists them all.")
     counts = Counter(item.outcome for item in result.captures)
     lines.append(
-        ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items()) or "The inbox is empty."
+        ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items())
+        or ("The inbox is empty." if result.changes is None else "")
     )
     lines += [f"The planner spent {result.tokens:,} tokens."] if result.tokens else []
+    lines += [f"Refused: {reason}" for reason in result.refused]
     lines += [result.notice] if result.notice else []
-    lines.append(
-        f"Morning report: {result.report}" if result.report else "This was a dry run: nothing was written."
-    )
     return "\n".join(lines)
 
 

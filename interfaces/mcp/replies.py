@@ -87,10 +87,12 @@ def routed_text(routed: "Routed") -> str:
     waiting = [item for item in routed.captures if item.outcome == "waiting"]
     lines = [line for line in (routed.failure, routed.notice) if line]
     lines += [f"{len(routed.captures) - len(waiting)} dealt with, {len(waiting)} waiting."]
-    lines += ["Call plan with no arguments, and send a plan for those that wait."] * bool(waiting)
+    lines += ["Call plan with no arguments, and answer what it gives."] * bool(waiting)
     lines += [f"Report: {routed.report}"] * bool(routed.report)
+    lines += [f"Refused: {reason}" for reason in routed.refused]
     for item in sorted(routed.captures, key=lambda item: item.outcome != "waiting"):
-        lines.append(f"- {item.id} {item.outcome}: {item.reason or ', '.join(item.notes) or 'stream only'}")
+        reason = None if any(why in (item.reason or "") for why in routed.refused) else item.reason
+        lines.append(f"- {item.id} {item.outcome}: {reason or ', '.join(item.notes)}".rstrip(": "))
     return first_page("\n".join(lines), "The report has them all.")
 
 

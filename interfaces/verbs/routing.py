@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from ...schemas.errors import BadInput, Conflict
+from ...schemas.errors import BadInput, Conflict, NightclerkError
 from .base import Verbs
 
 if TYPE_CHECKING:
+    from datetime import date
+
+    from ...brain.routing.handing_in import HandedIn, Refiling
     from ...schemas.plan import Plan
-    from ...schemas.routing import Journal, Planner, Review, Routed, RoutingBrief
+    from ...schemas.routing import Journal, NightOptions, Planner, Review, Routed, RoutingBrief
 
 MOST_JOURNAL_ENTRIES = 50
 
@@ -27,42 +30,112 @@ class RoutingVerbs(Verbs):
         If a model cannot be reached, the result has a `failure` and its captures are `waiting`.
         """
         from ...brain.models.llm import planner_for
-        from ...brain.night import finish, steps
-        from ...brain.night.dry_run import rehearse
-        from ...brain.routing.planners.parse_plan import read_answer
+        from ...brain.night.dry_run import rehearse, rehearse_plan
+        from ...brain.routing import handing_in
         from ...schemas.routing import NightOptions
-        from ...workers.runner import run_workflow
-        from ...workflows.nightly import Nightly
 
         if planner and plan is not None:
             raise BadInput("A plan needs no planner. Give one or the other.")
-        vault, answer = self._vault, None if plan is None else read_answer(plan)
-        options = NightOptions(planner=None if answer else planner_for(vault, planner))
+        vault, options = self._vault, NightOptions(patient=False)
+        if plan is None:
+            options.planner = planner_for(vault, planner)
+            return rehearse(vault, options.planner) if dry_run else self._run(options, None, progress)
+        handed = handing_in.receive(vault, plan, self.agent)
         if dry_run:
-            return rehearse(vault, options, answer)
-        options.plan = steps.hand_in(vault, answer) if answer else None
-        try:
-            summary = run_workflow(
-                vault,
-                Nightly.run,
-                options,
-                summary="File the inbox",
-                agent=self.agent,
-                progress=progress,
-                exclusive=True,
-            )
-        finally:
-            if options.plan:
-                vault.store.discard(steps.answer_path(options.plan))
-        return finish.routed(vault, summary)
+            return rehearse_plan(vault, handed)
+        return handing_in.hold_for_check(vault, handed, self.agent) or self._run(options, handed, progress)
 
     def route_brief(self, *, budget: int | None = None) -> "RoutingBrief":
-        """What a planner needs for the first part of the inbox. `budget` bounds the tokens of its captures."""
-        from ...brain.routing.planning import next_brief
+        """What a planner is to answer next: a packet, or a check of meaning. `budget` bounds a packet's captures."""
+        from ...brain.routing.handing_in import next_brief
 
         if budget is not None and budget < 1:
             raise BadInput(f"The budget must be at least 1 token, not {budget}.")
-        return next_brief(self._vault, budget)
+        return next_brief(self._vault, budget, self.agent)
+
+    def refile(
+        self,
+        *,
+        project: str | None = None,
+        since: "date | str | None" = None,
+        apply: bool = False,
+        plan: "Plan | dict[str, Any] | str | None" = None,
+        progress: Callable[[str], None] | None = None,
+    ) -> "Routed":
+        """Have a model go over what was filed without one. Its `changes` are made only with `apply`.
+
+        Applying makes exactly the changes that were last shown, as one change. `plan` answers `refile_brief`.
+        """
+        from ...brain.models import llm
+        from ...brain.night.finish import after_refiling
+        from ...brain.routing import handing_in, refiling
+        from ...schemas.routing import RefileOptions, Routed
+
+        vault, scope = self._vault, _refiling(project, since)
+        if not refiling.begin(vault, *scope) and apply:
+            raise Conflict(
+                "The changes that were shown are for other captures, or a page has changed since. "
+                "Run `nightclerk refile` to see them afresh."
+            )
+        options = RefileOptions(project=scope.project, since=scope.since, patient=False)
+        routed, is_shown = Routed(report=None, captures=[]), bool(refiling.staged(vault).results)
+        if plan is not None:
+            handed = handing_in.receive(vault, plan, self.agent, scope)
+            if held := handing_in.hold_for_check(vault, handed, self.agent):
+                return held
+            routed = self._run(options, handed, progress)
+        elif (model := llm.choose(vault)) and not (apply and is_shown):
+            options.planner = model.kind
+            routed = self._run(options, None, progress)
+        elif not is_shown:
+            raise BadInput(
+                "Refiling needs a model. Choose one with routing.planner, or have your own agent answer "
+                "`nightclerk refile --brief`."
+            )
+        results = refiling.staged(vault).results | {result.id: result for result in routed.captures}
+        routed.captures, routed.changes = list(results.values()), refiling.as_diff(vault)
+        if apply and not routed.failure:
+            routed.change = refiling.apply(vault)
+            after_refiling(vault)
+        return routed
+
+    def refile_brief(
+        self, *, project: str | None = None, since: "date | str | None" = None
+    ) -> "RoutingBrief":
+        """As `route_brief`, for the next packet that no model has read."""
+        from ...brain.routing import handing_in, refiling
+
+        refiling.begin(self._vault, *(scope := _refiling(project, since)))
+        return handing_in.next_brief(self._vault, None, self.agent, scope)
+
+    def _run(
+        self, options: "NightOptions", handed: "HandedIn | None", progress: Callable[[str], None] | None
+    ) -> "Routed":
+        from ...brain.night import finish
+        from ...brain.routing import handing_in
+        from ...schemas.routing import NightSummary, RefileOptions
+        from ...workers.runner import run_workflow
+        from ...workflows.nightly import Nightly, Refile
+        from ...workflows.packet import MODEL_FAILED
+
+        vault, is_refiling = self._vault, isinstance(options, RefileOptions)
+        options.plan = handing_in.store(vault, handed) if handed else None
+        run, summary = (Refile.run, "Refile") if is_refiling else (Nightly.run, "File the inbox")
+        try:
+            ended = run_workflow(
+                vault, run, options, summary=summary, agent=self.agent, progress=progress, exclusive=True
+            )
+        except NightclerkError as error:
+            failure = getattr(error.__cause__, "cause", None)
+            if getattr(failure, "type", None) != MODEL_FAILED or not (
+                details := getattr(failure, "details", ())
+            ):
+                raise
+            ended = NightSummary.model_validate(details[0])
+        finally:
+            if options.plan:
+                vault.store.discard(handing_in.path_of(options.plan))
+        return finish.routed(vault, ended)
 
     def journal(self, query: str | None = None, *, of: str | None = None, limit: int = 5) -> "Journal":
         """The caller's last entries, or the last that hold `query` literally. A person may read anyone's."""
@@ -91,3 +164,13 @@ class RoutingVerbs(Verbs):
             if draft.commit(author=self._author, reason="Answer a question in Review").status != "done":
                 raise Conflict("The question changed while it was being answered. Look at it again.")
         return ticking.listing(self._vault)
+
+
+def _refiling(project: str | None, since: "date | str | None") -> "Refiling":
+    from ...brain.routing.handing_in import Refiling
+    from ...brain.text.dates import parse_day
+
+    day = parse_day(since) if isinstance(since, str) else since
+    if since and day is None:
+        raise BadInput(f"{since!r} is not a date. Give one such as 2026-03-04.")
+    return Refiling(project, day)

@@ -1,27 +1,59 @@
-"""A night's steps without Temporal, for tests of what it decides and writes."""
+"""A night's steps without Temporal, for tests of what it decides and writes. It neither halves nor retries."""
 
 from itertools import count
 
-from nightclerk.brain.night import finish, steps
+from nightclerk.brain.models.llm import ModelError
+from nightclerk.brain.night import finish, packet_steps, steps
 from nightclerk.brain.pages.cited import lines_of
-from nightclerk.brain.routing.planners.parse_plan import read_answer
-from nightclerk.schemas.routing import Ending, NightOptions
+from nightclerk.brain.routing import handing_in
+from nightclerk.schemas.routing import Asking, Ending, Intake, NightOptions, PacketRef, Stop
 
 _numbers = count()
 
 
 def run_night(vault, plan=None, planner=None, after_planning=lambda: None):
     name = f"{vault.now():%Y%m%d-%H%M%S}-{next(_numbers):06}"
-    options = NightOptions(
-        planner=planner, plan=None if plan is None else steps.hand_in(vault, read_answer(plan))
-    )
+    options, failure = NightOptions(planner=planner), None
+    if plan is not None:
+        if held := handing_in.hold_for_check(vault, handed := handing_in.receive(vault, plan), None):
+            return held
+        options.plan = handing_in.store(vault, handed)
     steps.begin(vault, name, "workflow", "run")
-    for number in range(steps.snapshot(vault, name, options).batches):
-        steps.plan(vault, name, number)
-        after_planning()
-        steps.file(vault, name, number)
+    steps.catch_up_index(vault)
+    steps.apply_answers(vault, name)
+    found = steps.snapshot(vault, Intake(night=name, options=options))
+    for ref in (PacketRef(night=name, packet=f"{number:05}") for number in range(found.packets)):
+        try:
+            if _round(vault, ref, found.planner, after_planning).to_repair and found.planner:
+                _round(vault, ref.model_copy(update={"repair": True}), found.planner, after_planning)
+        except (ModelError, _Stopped) as error:
+            failure = None if isinstance(error, _Stopped) and error.outcome == "over_budget" else str(error)
+            packet_steps.leave_the_rest(vault, Stop(ref=ref, reason=str(error), crashed=bool(failure)))
+            break
     finish.project(vault, name)
-    return finish.routed(vault, finish.report(vault, Ending(night=name)))
+    if options.plan:
+        vault.store.discard(handing_in.path_of(options.plan))
+    return finish.routed(vault, finish.report(vault, Ending(night=name, failure=failure, finished=True)))
+
+
+class _Stopped(Exception):
+    def __init__(self, asked):
+        super().__init__(asked.reason)
+        self.outcome = asked.outcome
+
+
+def _round(vault, ref, planner, after_planning):
+    def ask(about):
+        if (asked := packet_steps.ask(vault, Asking(ref=ref, about=about))).outcome != "answered":
+            raise _Stopped(asked)
+
+    if planner not in (None, "offline") and packet_steps.prepare(vault, ref).captures:
+        ask("plan")
+    if planner != "offline" and packet_steps.check(vault, ref).to_judge:
+        ask("meaning")
+    packet_steps.settle(vault, ref)
+    after_planning()
+    return packet_steps.file(vault, ref)
 
 
 def outcomes(routed):

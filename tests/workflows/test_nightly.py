@@ -5,13 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from nightclerk.brain.night import finish, steps
+from nightclerk.brain.night import finish, packet_steps
 from nightclerk.brain.store import FolderStore
 from nightclerk.brain.vault import health
 from nightclerk.brain.vault.captures import inbox, stream
 from nightclerk.brain.vault.captures.capture_file import render_capture
 from nightclerk.interfaces import Brain
 from nightclerk.schemas.errors import Conflict, NightclerkError
+from nightclerk.schemas.routing import PacketRef
 from nightclerk.workers.registry import scheduled_runs
 from tests.support.data import files_in
 from tests.support.nights import current, outcomes, plan_of, run_night
@@ -74,7 +75,7 @@ def test_a_night_that_fails_still_reports_and_the_next_one_clears_it(brain, vaul
 
     capture_day(brain)
     with monkeypatch.context() as broken:
-        broken.setattr(steps, "plan", fail)
+        broken.setattr(packet_steps, "settle", fail)
         with pytest.raises(NightclerkError, match="The log is damaged"):
             brain.route()
     assert "The log is damaged" in vault.text(f"Reports/{vault.now().date()}.md")
@@ -137,10 +138,10 @@ def test_repeating_a_step_however_late_changes_nothing(brain, vault, folder):
     [name] = vault.store.children(".nightclerk/plans")
     brain.undo(brain.history("Notes").changes[0].id)
     before = files_in(folder)
-    vault.store.discard(f".nightclerk/plans/{name}/done-1-0000.json")
+    vault.store.discard(f".nightclerk/plans/{name}/done-1-00000-1.json")
 
-    steps.plan(vault, name, 0, None)
-    steps.file(vault, name, 0)
+    packet_steps.settle(vault, ref := PacketRef(night=name, packet="00000"))
+    packet_steps.file(vault, ref)
     finish.report(vault, finish.Ending(night=name))
 
     assert files_in(folder) == before

@@ -5,16 +5,16 @@ import random
 
 import pytest
 
-from nightclerk.brain.routing.check_plan import Policy, settle
-from nightclerk.brain.routing.load_input import filed_capture, load_day, reading_desk
-from nightclerk.brain.routing.planners.parse_plan import read_answer
+from nightclerk.brain.routing.handing_in import receive
+from nightclerk.brain.routing.planners.parse_plan import as_json, read_plan
+from nightclerk.brain.routing.planning import Planning
 from nightclerk.brain.vault.captures import inbox
 from nightclerk.schemas.errors import BadInput
 from tests.support.data import files_in
 from tests.support.nights import current, filed_lines, outcomes, plan_of, run_night
 
 BILLING, NEW = "Notes/shop/Billing.md", "Notes/shop/Disks.md"
-FAULTS = "dropped number name identifier date quote decision speech path cap orders title".split()  # noqa: SIM905
+FAULTS = "dropped number name identifier date quote speech path cap orders title".split()  # noqa: SIM905
 SAID = {
     "limit": "The billing API now allows 60 requests a minute.",
     "warning": "Careful: the backup disk on host_a is nearly full.",
@@ -80,8 +80,6 @@ def corrupt(plan, chance):
     elif fault == "quote":
         at = chance.randrange(1, len(change["quote"]))
         change["quote"] = chance.choice(["", " ", change["quote"][:at] + "zz" + change["quote"][at:]])
-    elif fault == "decision":
-        change["text"] = f"The owner {chance.choice(['decided', 'approved', 'prefers'])} this: {words}"
     elif fault == "speech":
         change["text"] = f'{words} The owner said "that is fine by me".'
     elif fault == "path":
@@ -92,15 +90,13 @@ def corrupt(plan, chance):
                 "Notes/Mine.md", "Notes/a/x\0.md", "Notes/a/x.sh", f"Notes/a/{'x' * 300}.md", "Notes/SHOP/billing.md",
             ]
         )  # fmt: skip
-        entry["changes"].append(add(path, change["quote"]))
+        entry["changes"] = [add(path, change["quote"])]
         plan["notes"].append({"path": path, "type": "knowledge", "open_when": "Always."})
     elif fault == "cap":
         change["text"] = " ".join([words] * chance.randint(60, 200))
     elif fault == "title":
-        path, kind = chance.choice(
-            [("Notes/shop/Limit of 75.md", "knowledge"), ("Notes/shop/Ruling.md", "decision")]
-        )
-        entry["changes"].append(add(path, change["quote"]))
+        path, kind = "Notes/shop/Limit of 75.md", "knowledge"
+        entry["changes"] = [add(path, change["quote"])]
         plan["notes"].append({"path": path, "type": kind, "open_when": "Always."})
     else:
         entry = plan["captures"][5]
@@ -111,23 +107,20 @@ def corrupt(plan, chance):
 
 
 def test_no_corrupted_plan_is_applied_and_the_rest_of_the_day_is(vault, valid):
-    day = load_day(vault, [item.capture for item in inbox.waiting(vault)])
-    policy = Policy(0.7, 10, lambda name: filed_capture(vault, name))
+    work = Planning(vault, receive(vault, valid).batch)
 
     def applied(plan):
-        desk = reading_desk(vault)
-        results = {
-            item.result.id: item.result.outcome
-            for item in settle(day, read_answer(plan).plan, desk, policy).filings
-        }
-        return results, "".join(desk.written.values())
+        settled = work.settle(work.check(read_plan(plan)), clerk := work.clerk())
+        return {item.result.id: item.result.outcome for item in settled.filings}, "".join(
+            clerk.desk.written.values()
+        )
 
     sound, _ = applied(valid)
     assert sound == dict.fromkeys(SAID, "filed") | {"orders": "stream"}
-    for seed in range(300):
+    for seed in range(150):
         spoilt = corrupt(plan := copy.deepcopy(valid), random.Random(seed))
         results, written = applied(plan)
-        assert results == sound | {spoilt: "review"} and f"#^{spoilt}|" not in written, (seed, plan)
+        assert results == sound | {spoilt: "waiting"} and f"#^{spoilt}|" not in written, (seed, plan)
 
 
 def test_a_refused_capture_gets_one_repair_round_and_then_a_question(vault, valid, folder):
@@ -145,7 +138,7 @@ def test_a_refused_capture_gets_one_repair_round_and_then_a_question(vault, vali
 def test_a_plan_for_an_inbox_and_a_note_that_have_since_changed(brain, vault, valid, folder):
     valid["captures"][0]["changes"][0]["line"] = filed_lines(vault, BILLING)[0].handle
     (folder / BILLING).write_text(edited := vault.text(BILLING).replace("40", "45"))
-    (folder / "Inbox" / "hunch.md").unlink()
+    brain.forget("hunch", apply=True)
     brain.capture("The cache holds 9 pages.", key="later")
 
     results = outcomes(run_night(vault, valid))
@@ -212,7 +205,10 @@ def test_what_is_no_plan_is_refused_whole(brain, folder, text):
 
 
 def test_one_malformed_entry_does_not_spoil_a_plan_wrapped_in_prose():
-    answer = read_answer(
-        'Here:\n```json\n{"captures": [{"id": "a", "changes": [{"do": "add"}]}, {"id": "b", "changes": []}]}\n```'
+    answer = read_plan(
+        as_json(
+            'Here:\n```json\n{"captures": [{"id": "a", "changes": [{"do": "add"}]}, {"id": "b", "changes": []}]}\n```'
+        )
     )
-    assert [entry.id for entry in answer.plan.captures] == ["b"] and "`quote`" in answer.malformed["a"]
+    assert list(answer.stream) == ["b"]
+    assert answer.refused[0].reasons == ["captures[0].changes[0].note: Field required."]

@@ -10,11 +10,11 @@ from ....pages import state
 from ....pages.cited import Line, as_text, with_subject
 from ....pages.facts import Fact
 from ....pages.notes import RELATED, domain_of
+from ....text.orders import gives_orders
 from ....text.small_talk import has_substance
 from ....text.terms import content_words
 from ....text.tokens import estimate_tokens
 from ....vault.captures.exchange import is_exchange, is_fragment, parse_exchange, standing
-from ...grounding import gives_orders
 from ...planner_input import Day
 from . import matching
 from .closes_task import closes

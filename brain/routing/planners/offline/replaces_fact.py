@@ -5,10 +5,13 @@ from difflib import SequenceMatcher
 
 from ....text.claims import changes_value
 from ....text.stop_words import BASE_FORMS, STOP_WORDS
-from ...grounding import CALENDAR
 from .kinds import kind_of
 from .matching import CHANGE, spoken
 
+_CALENDAR = re.compile(
+    r"(?i)\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|january|february|april|june|july|august"
+    r"|(?:septem|octo|novem|decem)ber)"
+)
 _BEFORE_VALUES = STOP_WORDS | {"under", "within", "below", "above", "around", "every", "least", "roughly"}
 _LONGEST_STATEMENT = 400
 _LONGEST_VALUE = 3
@@ -43,7 +46,7 @@ def _is_a_value(previous: str, was: list[str], now: list[str]) -> bool:
     """After a small word or a verb a number is a value. After a noun it is a name: `server 3`, `server 4`."""
     if len(was) != 1 or len(now) != 1:
         return False
-    if CALENDAR.match(was[0]) and CALENDAR.match(now[0]):
+    if _CALENDAR.match(was[0]) and _CALENDAR.match(now[0]):
         return True
     are_numbers = all(word.lstrip("$€£")[:1].isdigit() for word in (*was, *now))
     return are_numbers and (previous in _BEFORE_VALUES or previous.endswith("s"))

@@ -7,11 +7,11 @@ from .....schemas.capture import Capture
 from ....pages.state import MOST_WORDS
 from ....text.fences import without_fenced
 from ....text.front_matter import split_front_matter
-from ....text.sentences import sentences, split_sentences
+from ....text.orders import gives_orders
+from ....text.sentences import split_sentences
 from ....text.tokens import clip, estimate_tokens
 from ....vault.captures.quotation import is_typed, own_words, typed_in
 from ...apply import MOST_LINE_TOKENS, MOST_STATE_TOKENS
-from ...grounding import gives_orders
 from .kinds import DECLARED, TASK_LABEL, Kind, kind_of
 
 _MOST_PIECES = 15
@@ -49,7 +49,12 @@ def cut(capture: Capture) -> Cut:
     if all(piece.kind == "chatter" for piece in pieces) and kind != "chatter":
         pieces = [Piece(kind, piece.words) for piece in pieces]
     fitted = [_fitted(piece, capture) for piece in pieces[:_MOST_PIECES]]
-    whole = prose == body and not laid_out and len(spans) <= _MOST_PIECES and len(capture.text) <= 50_000
+    whole = (
+        prose == body
+        and not laid_out
+        and max(len(spans), len(pieces)) <= _MOST_PIECES
+        and len(capture.text) <= 50_000
+    )
     return Cut(
         title, fitted, whole and [piece.words for piece in fitted] == [piece.words for piece in pieces]
     )
@@ -124,15 +129,17 @@ def _split(span: str, kind: Kind, *, several: bool) -> list[Piece]:
     if several and (own := kind_of(span)) != kind:
         if TASK_LABEL.match(span) or (kind in ("task", "done") and own != "chatter"):
             kind = own
-    parts = sentences(span)
-    first_task = next((at for at, part in enumerate(parts) if at and _opens_work(part)), None)
-    if first_task is None or kind in ("chatter", "recipe"):
+    if kind in ("chatter", "recipe"):
         return [Piece(kind, span)]
-    start = span.rindex(parts[first_task])
-    head = span[:start].strip()
+    heads = [""]
+    for sentence in split_sentences(span):
+        if heads[-1] and _opens_work(sentence):
+            heads.append("")
+        heads[-1] += sentence
+    first, *tasks = (head.strip() for head in heads)
     return [
-        Piece(kind_of(head) if kind == "task" else kind, head),
-        *_split(span[start:], "task", several=False),
+        Piece(kind_of(first) if tasks and kind == "task" else kind, first),
+        *(Piece("task", task) for task in tasks),
     ]
 
 

@@ -1,0 +1,267 @@
+"""The steps of one packet. Each stores its result for the next, and can be repeated, however late."""
+
+from collections import Counter
+from typing import Any
+
+from pydantic import BaseModel
+
+from ...schemas import plan
+from ...schemas.errors import BadInput
+from ...schemas.routing import Asked, Asking, Checked, Filed, Halves, PacketRef, PacketResult, Prepared, Stop
+from ..base.ids import short_id
+from ..models import llm
+from ..pages.editor import Desk
+from ..routing import refiling
+from ..routing.evidence import is_talk
+from ..routing.filing import commit_edit, desk_on, file_batch, still_waiting
+from ..routing.journal import write_journals
+from ..routing.planners.meaning import claims, meaning_prompt, read_verdicts, with_verdicts
+from ..routing.planners.packet import Prompt
+from ..routing.planners.parse_plan import read_plan
+from ..routing.planning import Planning, remember_refusals, waiting
+from ..routing.records import ANSWERS, Batch, Done, Proposal, Proposed, Settled, night_path, work_path
+from ..text.tokens import estimate_tokens
+from ..vault import Vault
+from ..vault.captures import leaving
+from ..vault.changes.draft import Draft
+from ..vault.records import keep_first, load_record
+from .steps import record
+
+_AGAIN = "Your last answer could not be read. Answer with one JSON object in the schema."
+_FORGOTTEN = "Its packet was cleared while it was being planned."
+
+
+class _Request(BaseModel):
+    system: str
+    content: str
+
+    @property
+    def answer_path(self) -> str:
+        """By content, so that a night which follows a terminated one finds what that one paid for."""
+        return f"{ANSWERS}/{short_id(self.system, self.content)}.json"
+
+
+class _Answer(BaseModel):
+    value: Any
+
+
+def prepare(vault: Vault, ref: PacketRef) -> Prepared:
+    """Write the packet, from the notes as they are now."""
+    work = _planning(vault, ref)
+    if not work.captures or (model := llm.choose(vault, work.batch.planner)) is None:
+        return Prepared()
+    name = short_id(*(capture.id for capture in work.captures))[:6]
+    request = _keep_request(vault, ref, "plan", work.prompt(name, model.packet_tokens))
+    return Prepared(captures=len(work.captures), tokens=estimate_tokens(request.system + request.content))
+
+
+def ask(vault: Vault, asking: Asking) -> Asked:
+    """Raises a `ModelError` if the model is down or badly set up. An answer that is stored is not asked for again."""
+    ref, step = asking.ref, f"{asking.ref.name}-{asking.about}{'-again' * asking.again}"
+    request = _request(vault, ref, asking.about)
+    if stored := load_record(vault, work_path(ref.night, f"asked-{step}"), Asked):
+        return stored
+    model = llm.choose(vault, _planning(vault, ref).batch.planner)
+    if request is None or model is None or vault.store.stat(request.answer_path):
+        return Asked()
+    kind, read = (plan.Plan, read_plan) if asking.about == "plan" else (plan.Verdicts, read_verdicts)
+    content, asked = f"{request.content}\n\n{_AGAIN}" if asking.again else request.content, Asked()
+    try:
+        reply = model.ask_json(kind, purpose=asking.about, system=request.system, content=content)
+        asked.tokens = reply.tokens
+        read(reply.value)
+        keep_first(vault, request.answer_path, _Answer(value=reply.value))
+    except llm.OverBudget as error:
+        asked = Asked(outcome="over_budget", tokens=error.tokens, reason=str(error))
+    except (llm.TooLarge, llm.Refused, llm.SchemaFailed) as error:
+        asked = Asked(outcome="halve", tokens=error.tokens, reason=str(error))
+    except llm.Malformed as error:
+        asked = Asked(outcome="unreadable", tokens=error.tokens, reason=str(error))
+    except BadInput:
+        asked.outcome, asked.reason = "unreadable", f"The answer of {model.name} does not fit the schema."
+    asked = keep_first(vault, work_path(ref.night, f"asked-{step}"), asked)
+    record(vault, ref.night, f"1-{step}", Done(tokens=asked.tokens))
+    return asked
+
+
+def check(vault: Vault, ref: PacketRef) -> Checked:
+    """Make every check that code can, and write the request for the check of meaning."""
+    work, path = _planning(vault, ref), work_path(ref.night, f"checked-{ref.name}")
+    if (checked := load_record(vault, path, Proposal)) is None:
+        if work.batch.planner is None:
+            proposal = load_record(vault, work_path(ref.night, "handed-in"), Proposal)
+        else:
+            proposal = read_plan(answer.value) if (answer := _answer(vault, ref, "plan")) else None
+        if proposal is None:
+            return Checked()
+        checked = keep_first(vault, path, work.check(proposal))
+    look_up = work.clerk().look_up
+    count = len(claims(checked, look_up)) if llm.choose(vault, work.batch.planner) else 0
+    if count:
+        _keep_request(vault, ref, "meaning", meaning_prompt("1", checked, look_up))
+    return Checked(accepted=len(checked.changes), refused=len(checked.refused), to_judge=count)
+
+
+def settle(vault: Vault, ref: PacketRef) -> Checked:
+    """Weigh the verdicts, and decide what becomes of each capture. The first stored decision wins."""
+    work, path = _planning(vault, ref), work_path(ref.night, f"settled-{ref.name}")
+    if (settled := load_record(vault, path, Settled)) is None:
+        if work.batch.planner == "offline":
+            settled = work.settle_offline()
+        elif (proposal := _judged(vault, ref, work)) is None:
+            return Checked()
+        else:
+            settled = work.settle(proposal)
+        settled = keep_first(vault, path, settled)
+    return Checked(accepted=len(settled.accepted), refused=len(settled.refused))
+
+
+def file(vault: Vault, ref: PacketRef) -> PacketResult:
+    """A capture leaves the inbox in the change that files it, so a repeat finds nothing to do."""
+    settled = load_record(vault, work_path(ref.night, f"settled-{ref.name}"), Settled)
+    if settled is None:
+        return leave_waiting(vault, Stop(ref=ref, reason=_FORGOTTEN))
+    work = _planning(vault, ref)
+    repairs = sum(filing.result.outcome == "waiting" for filing in settled.filings)
+    if (done := load_record(vault, night_path(ref.night, f"done-1-{ref.name}"), Done)) is None:
+        done = _stage(work, settled) if work.batch.refiling else _commit(work, settled)
+        if work.batch.planner != "offline":
+            remember_refusals(vault, settled.filings, settled.refused)
+        if not (repairs and work.batch.planner and not ref.repair):
+            done.refused = [reason for item in settled.refused for reason in item.reasons]
+        record(vault, ref.night, f"1-{ref.name}", done)
+    for request in filter(None, (_request(vault, ref, about) for about in ("plan", "meaning"))):
+        vault.store.discard(request.answer_path)
+    outcomes = Counter(result.outcome for result in done.captures)
+    return PacketResult(
+        outcomes=dict(outcomes),
+        accepted=len(settled.accepted),
+        refused=len(settled.refused),
+        to_repair=repairs,
+    )
+
+
+def halve(vault: Vault, ref: PacketRef) -> Halves:
+    """Between two conversations if there are several, and otherwise between two captures."""
+    work, names = _planning(vault, ref), [f"{ref.packet}a", f"{ref.packet}b"]
+    if vault.store.stat(work_path(ref.night, f"batch-{names[1]}")):
+        return Halves(packets=names)
+    if len(captures := work.captures) < 2:
+        return Halves(packets=[])
+    seams = [n for n in range(1, len(captures)) if captures[n].conversation != captures[n - 1].conversation]
+    middle = min(seams or [len(captures) // 2], key=lambda n: abs(2 * n - len(captures)))
+    for name, half in zip(names, (captures[:middle], captures[middle:]), strict=True):
+        keep_first(vault, work_path(ref.night, f"batch-{name}"), work.only(half))
+    return Halves(packets=names)
+
+
+def set_aside(vault: Vault, stop: Stop) -> PacketResult:
+    """For the one capture that cannot be planned. A person is asked about it, unless it was only talk."""
+    ref, work = stop.ref, _planning(vault, stop.ref)
+    if work.batch.refiling:
+        results = [Filed(id=capture.id, outcome="stream", reason=stop.reason) for capture in work.captures]
+        refiling.stage(vault, refiling.staged(vault).pages, results)
+        done = Done(captures=results)
+    elif stop.crashed:
+        aside = (
+            (item, leaving.set_aside(vault, item, stop.reason))
+            for item in still_waiting(vault, work.batch.files)
+        )
+        done = Done(
+            captures=[
+                Filed(
+                    id=item.capture.id,
+                    outcome="review" if page else "waiting",
+                    notes=[page] if page else [],
+                    reason=stop.reason,
+                )
+                for item, page in aside
+            ]
+        )
+    else:
+        questions = [
+            plan.Ask(
+                do="ask", question=stop.reason, options=(), sources=(plan.Source(id=capture.id, quote=""),)
+            )
+            for capture in work.captures
+            if not is_talk(capture)
+        ]
+        proposal = Proposal(changes=[Proposed(field="changes[0]", change=change) for change in questions])
+        done = _commit(work, work.settle(proposal) if questions else work.settle_offline(), by_model=False)
+        done.notice = f"The model could not plan a capture. {stop.reason}"
+    record(vault, ref.night, f"1-{ref.packet}-3", done)
+    outcomes = dict(Counter(result.outcome for result in done.captures))
+    return PacketResult(outcomes=outcomes, set_aside=int(stop.crashed))
+
+
+def leave_waiting(vault: Vault, stop: Stop) -> PacketResult:
+    """Say why the captures of this packet stay where they are."""
+    names = [capture.id for capture in _planning(vault, stop.ref).captures]
+    record(vault, stop.ref.night, f"1-{stop.ref.packet}-4", Done(captures=waiting(names, stop.reason)))
+    return PacketResult(outcomes={"waiting": len(names)} if names else {})
+
+
+def leave_the_rest(vault: Vault, stop: Stop) -> PacketResult:
+    """The same for this packet and all after it. Unless the night has failed, the reason is also its notice."""
+    names, number = list[str](), int(stop.ref.packet)
+    while batch := load_record(vault, work_path(stop.ref.night, f"batch-{number:05}"), Batch):
+        names += [capture.id for capture in Planning(vault, batch).captures]
+        number += 1
+    done = Done(captures=waiting(names, stop.reason), notice=None if stop.crashed else stop.reason)
+    record(vault, stop.ref.night, "1-rest", done)
+    return PacketResult(outcomes={"waiting": len(names)})
+
+
+def _commit(work: Planning, settled: Settled, *, by_model: bool = True) -> Done:
+    vault, captures = work.vault, {capture.id: capture for capture in work.captures}
+
+    def add_to_journals(draft: Draft) -> Desk:
+        write_journals(desk := desk_on(draft), captures, settled)
+        return desk
+
+    commit_edit(vault, "Add the runs to the journals", add_to_journals)
+    by_model = by_model and work.batch.planner != "offline"
+    is_joint = any(len(unit.captures) != 1 for unit in settled.accepted) or any(map(is_talk, work.captures))
+    done = file_batch(vault, work.batch.files, settled, whole=by_model and is_joint)
+    if by_model:
+        refiling.mark_read(vault, (result.id for result in done.captures if result.outcome != "waiting"))
+    return done
+
+
+def _stage(work: Planning, settled: Settled) -> Done:
+    results = [filing.result for filing in settled.filings]
+    if work.captures or not results:
+        clerk = work.clerk()
+        clerk.new_notes = {note.path: note for note in settled.notes}
+        for unit in settled.accepted:
+            clerk.attempt(unit.changes)
+        refiling.stage(work.vault, clerk.desk.written, results)
+    return Done(captures=results)
+
+
+def _judged(vault: Vault, ref: PacketRef, work: Planning) -> Proposal | None:
+    """None if `forget` has cleared a record that it needs."""
+    proposal = load_record(vault, work_path(ref.night, f"checked-{ref.name}"), Proposal)
+    look_up = work.clerk().look_up
+    if proposal is None or not (llm.choose(vault, work.batch.planner) and claims(proposal, look_up)):
+        return proposal
+    answer = _answer(vault, ref, "meaning")
+    return answer and with_verdicts(proposal, read_verdicts(answer.value), look_up)
+
+
+def _planning(vault: Vault, ref: PacketRef) -> Planning:
+    batch = load_record(vault, work_path(ref.night, f"batch-{ref.packet}"), Batch)
+    return Planning(vault, batch or Batch(planner="offline"))
+
+
+def _keep_request(vault: Vault, ref: PacketRef, about: str, prompt: Prompt) -> _Request:
+    return keep_first(vault, work_path(ref.night, f"ask-{ref.name}-{about}"), _Request(**prompt._asdict()))
+
+
+def _request(vault: Vault, ref: PacketRef, about: str) -> _Request | None:
+    return load_record(vault, work_path(ref.night, f"ask-{ref.name}-{about}"), _Request)
+
+
+def _answer(vault: Vault, ref: PacketRef, about: str) -> _Answer | None:
+    request = _request(vault, ref, about)
+    return request and load_record(vault, request.answer_path, _Answer)
