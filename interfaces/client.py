@@ -49,7 +49,7 @@ class CaptureClient:
     async def connect(
         cls, vault_id: str, address: str | None = None, *, agent: str | None = None
     ) -> "CaptureClient":
-        """With no address, the SDK's standard TEMPORAL_* settings apply."""
+        """Connect to Temporal. With no address, the SDK's standard TEMPORAL_* settings apply."""
         return cls(await connect(address), vault_id, agent)
 
     async def capture(self, text: str, **fields: Any) -> Stored:

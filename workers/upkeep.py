@@ -136,7 +136,7 @@ class FailureCounter:
 
 
 async def while_home(vault: Vault) -> None:
-    """Raises `NotHome` once the vault's home has moved elsewhere."""
+    """Wait for as long as this machine is the home. Raises `NotHome` once the vault's home has moved elsewhere."""
     while True:
         await asyncio.sleep(_HOME_CHECK_SECONDS)
         with suppress(Unavailable):

@@ -103,7 +103,7 @@ def next_arrival(last: datetime, now: datetime) -> datetime:
 
 
 def decoded(data: bytes) -> Any:
-    """Never fails, and gives only what can be sent on to an activity."""
+    """Read a message's bytes as JSON. Never fails, and gives only what can be sent on to an activity."""
     text = data.decode("utf-8", "replace")
     try:
         message = json.loads(json.dumps(json.loads(text), ensure_ascii=False).encode("utf-8", "replace"))

@@ -68,7 +68,10 @@ def is_being_written(vault: Vault, entry: Entry) -> bool:
 
 
 def submit_drop(vault: Vault, entry: Entry) -> Submission | None:
-    """None if the file has changed since the scan."""
+    """Store a dropped file's bytes, and give the input for its ingest.
+
+    None if the file has changed since the scan.
+    """
 
     def beside(link: str) -> bytes | None:
         with suppress(BadInput):
@@ -85,7 +88,10 @@ def submit_drop(vault: Vault, entry: Entry) -> Submission | None:
 
 
 def remove_drop(vault: Vault, submission: Submission) -> None:
-    """Only once the very same bytes are in the source's folder, and only if the drop still has them."""
+    """Take an ingested file out of the drop folder.
+
+    Only once the very same bytes are in the source's folder, and only if the drop still has them.
+    """
     assert submission.hash and submission.drop
     note = find_note(vault, submission.hash)
     original = note and original_of(vault, note, head_of(note, vault.text(note) or ""))
@@ -107,7 +113,7 @@ def is_refused(vault: Vault, entry: Entry) -> bool:
 
 
 def mark_refused(vault: Vault, entry: Entry) -> None:
-    """It is not tried again until it changes."""
+    """Record that a dropped file cannot be read. It is not tried again until it changes."""
     refusal = _Refusal(path=printable(entry.path), version=entry.version)
     vault.store.put(_place(entry.path), refusal.model_dump_json().encode())
 

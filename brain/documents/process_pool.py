@@ -28,7 +28,10 @@ class _Crashed(Exception):
 
 
 class Readers:
-    """Thread-safe. It holds as many processes as callers were ever busy at once; idle ones end by themselves."""
+    """Runs a task in a pooled process.
+
+    Thread-safe. It holds as many processes as callers were ever busy at once; idle ones end by themselves.
+    """
 
     def __init__(self, stall_seconds: float = STALL_SECONDS) -> None:
         self._stall_seconds = stall_seconds

@@ -80,7 +80,7 @@ def is_listed(layout: Layout, path: str) -> bool:
 
 
 def read_file(layout: Layout, zone: tzinfo, entry: Entry, data: bytes | None) -> Indexed:
-    """`data` is None for a file too large to read."""
+    """Cut a file into what the index holds of it. `data` is None for a file too large to read."""
     kind = layout.kind_of(entry.path)
     note = too_large(entry.path) if data is None else parse_note(entry.path, data)
     if kind == "template":

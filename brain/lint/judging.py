@@ -25,7 +25,10 @@ class Verdicts(BaseModel):
 
 
 def judge(model: Model, pairs: Sequence[tuple[str, str]]) -> list[bool | None]:
-    """None for a pair whose turn has not come. Raises a `ModelError`."""
+    """Ask the model whether each pair of statements disagrees.
+
+    None for a pair whose turn has not come. Raises a `ModelError`.
+    """
     names = [short_id(*sorted(pair)) for pair in pairs]
     stored = load_table(model.vault, _VERDICTS)
     known = {name: bool(stored[name]) for name in names if name in stored}

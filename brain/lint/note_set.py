@@ -71,7 +71,10 @@ def line_of_property(note: Note, key: str) -> int:
 
 
 class Shelf:
-    """`files` is every path in the vault, and `chosen` the ones to check."""
+    """The parsed notes that one pass of lint looks at.
+
+    `files` is every path in the vault, and `chosen` the ones to check.
+    """
 
     def __init__(
         self,

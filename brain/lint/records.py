@@ -23,7 +23,10 @@ def latest_findings(vault: Vault) -> LintReport | None:
 
 
 def store_findings(vault: Vault, report: LintReport) -> None:
-    """Only at home, and never raises: lint must work where nothing can be written."""
+    """Keep the findings for the brief and the web page.
+
+    Only at home, and never raises: lint must work where nothing can be written.
+    """
     with suppress(NightclerkError):
         if vault.initialised and is_home(vault):
             short = report.model_copy(update={"findings": report.findings[:_MOST_STORED], "fixed": []})

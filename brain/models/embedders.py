@@ -149,7 +149,7 @@ def load_embedder(settings: "Settings") -> Embedder | None:
 
 
 def require_embedder(settings: "SearchSettings", *, retry: bool = False, download: bool = True) -> Embedder:
-    """Raises `Unavailable` with the reason. After a failure, only `retry` tries again at once."""
+    """Load the embedder. Raises `Unavailable` with the reason. After a failure, only `retry` tries again at once."""
     if settings.embedder.lower() in ("", "none"):
         raise Unavailable("it is switched off")
     with _loading:

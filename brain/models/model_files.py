@@ -30,7 +30,10 @@ class ModelFiles(NamedTuple):
 
 
 def model_files(name: str, *, retry: bool = False) -> ModelFiles:
-    """Raises `Unavailable` with a reason. A failed download is not tried again soon, unless `retry`."""
+    """Find a model's files, downloading or converting them if need be.
+
+    Raises `Unavailable` with a reason. A failed download is not tried again soon, unless `retry`.
+    """
     folder = Path(name).expanduser()
     if _HUB_NAME.fullmatch(name):
         folder = _download(name, retry)

@@ -19,7 +19,7 @@ PROJECT_HEADING = "In "
 
 
 class Line(NamedTuple):
-    """Only `words` is ever shortened, so a quotation stays closed and keeps its citation."""
+    """One line of a brief. Only `words` is ever shortened, so a quotation stays closed and keeps its citation."""
 
     words: str
     before: str = ""

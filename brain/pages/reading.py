@@ -31,7 +31,10 @@ def relative_path(vault: Vault, path: str) -> str:
 
 
 def locate(vault: Vault, reference: str, agent: str | None) -> Found:
-    """`reference` is a path, a note's name, a capture's id, or a link as we cite them: [[path#part|label]]."""
+    """Find the file and the part that a reference names.
+
+    `reference` is a path, a note's name, a capture's id, or a link as we cite them: [[path#part|label]].
+    """
     reference = reference.strip()
     if reference.lstrip("!").startswith("[[") and reference.endswith("]]"):
         reference = reference.lstrip("!")[2:-2].partition("|")[0]

@@ -33,7 +33,7 @@ class Sleeper(NamedTuple):
 
 
 def sleeper_of(note: HasProperties) -> Sleeper | None:
-    """None for a note that is awake."""
+    """What a sleeping note's properties say. None for a note that is awake."""
     if not (link := note.value(ORIGINAL)) or (original := archived_at(link)) is None:
         return None
     tier = written if (written := note.value(TIER)) in TIER_TOKENS else "large"
@@ -49,7 +49,7 @@ def archived_at(link: str) -> str | None:
 
 
 def put_to_sleep(summary: str, original: str, tier: Tier, today: date) -> str:
-    """`summary` is the whole file but for our properties."""
+    """The text of a sleeping note. `summary` is the whole file but for our properties."""
     # A name that a wikilink cannot hold is given as a plain path.
     link = original if re.search(r"[#|^\[\]]", original) else wikilink(original)
     text = summary

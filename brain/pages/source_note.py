@@ -77,7 +77,7 @@ def figure_block(
     caption: str,
     text: str,
 ) -> str:
-    """`image` is relative to the note. The texts are single lines, already escaped."""
+    """The Markdown for one figure. `image` is relative to the note. The texts are single lines, already escaped."""
     opening = "<!-- figure"
     opening += f" page={page}" if page else ""
     opening += " bbox=" + ",".join(f"{side:.1f}" for side in bbox) if bbox else ""

@@ -55,7 +55,10 @@ def statements_in(note: Note, part: str) -> list[str] | None:
 
 
 def judge(words: str, statements: list[str] | None, before: Basis | None) -> Verdict:
-    """With no `before`, the line is seen for the first time, and is doubted only where it plainly disagrees."""
+    """Decide whether a derived line still holds.
+
+    With no `before`, the line is seen for the first time, and is doubted only where it plainly disagrees.
+    """
     if statements is None:
         gone = Basis("", before.support if before else [])
         return Verdict("unchanged" if before == gone else "stale", gone)

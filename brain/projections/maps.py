@@ -53,7 +53,7 @@ def render_maps(layout: Layout, cards: Iterable[NoteCard]) -> dict[str, str]:
 
 
 def domain_map(layout: Layout, domain: str) -> str:
-    """Without `.md`."""
+    """The path of a domain's map. Without `.md`."""
     return f"{layout.maps}/Domains/{domain}"
 
 

@@ -71,7 +71,10 @@ def headline(steps: Sequence[Done]) -> str:
 def render_report(
     day: date, steps: Sequence[Done], attention: Sequence[str], questions: Sequence[str]
 ) -> str:
-    """`steps` are those of all the day's passes, so a pass with nothing to do leaves the report as it is."""
+    """The text of the morning report.
+
+    `steps` are those of all the day's passes, so a pass with nothing to do leaves the report as it is.
+    """
     results = list({result.id: result for done in steps for result in done.captures}.values())
     created = list(dict.fromkeys(path for done in steps for path in done.created))
     lines = [headline(steps)]

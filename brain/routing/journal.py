@@ -70,7 +70,7 @@ def entries(vault: Vault, agent: str) -> Iterator[JournalEntry]:
 
 
 def latest(vault: Vault, agents: Sequence[str], limit: int, query: str | None = None) -> list[JournalEntry]:
-    """`query` is matched literally, in any letter case."""
+    """An advisor's newest journal entries. `query` is matched literally, in any letter case."""
 
     def matches(entry: JournalEntry) -> bool:
         return not query or query.casefold() in f"{entry.date} {entry.run} {plain(entry)}".casefold()

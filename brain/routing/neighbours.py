@@ -71,7 +71,7 @@ class Neighbourhood:
         return self._embedder.similarity(cosines) if self._embedder else cosines
 
     def around(self, text: str, vector: np.ndarray, project: str | None = None) -> Surroundings:
-        """Only what `project` may see is a neighbour."""
+        """Find what in the vault is closest to a capture. Only what `project` may see is a neighbour."""
         text = text[:READ_CHARACTERS]
         sections, similarity, closeness = self._candidates(text, vector, project)
         closest = np.argsort(-similarity, kind="stable")[:_SHOWN]

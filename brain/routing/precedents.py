@@ -11,7 +11,7 @@ _KEPT = 100
 
 
 def record(vault: Vault, capture: str, note: str | None) -> None:
-    """No note means that the capture was to stay in the stream."""
+    """Remember where a person filed a capture. No note means that the capture was to stay in the stream."""
     answers = {name: place for name, place in load_table(vault, _PATH).items() if name != capture}
     save_table(vault, _PATH, dict([*answers.items(), (capture, note)][-_KEPT:]))
 

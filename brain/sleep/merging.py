@@ -11,7 +11,7 @@ _JOINED = ("tags", "domain")
 
 
 def merged_text(keeper: Note, others: dict[str, Note]) -> str:
-    """`others` are by their paths in the archive, which the result cites."""
+    """The kept note with what the others add. `others` are by their paths in the archive, which the result cites."""
     text = keeper.text
     for other in others.values():
         text = _with_blocks_of(text, other)

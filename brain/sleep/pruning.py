@@ -26,7 +26,10 @@ _LEAST_AGE_OF_BOOKKEEPING = timedelta(hours=1)
 
 
 def prune(survey: Survey, *, days: int, sleeping: bool, apply: bool, author: str) -> Pruned:
-    """With `sleeping`, also the originals of notes that are asleep, whose summaries become the notes."""
+    """Delete old originals and undo images.
+
+    With `sleeping`, also the originals of notes that are asleep, whose summaries become the notes.
+    """
     if not 0 <= days <= 100_000:
         raise BadInput(f"The age must be from 0 to 100,000 days, not {days}.")
     vault, cutoff = survey.vault, survey.vault.now() - timedelta(days) + timedelta(seconds=1)

@@ -47,7 +47,7 @@ def render(draft: Draft, path: str, tier: Tier, summary: str) -> tuple[str, str]
 
 
 def archive(draft: Draft, path: str, data: bytes) -> str:
-    """Never over another file, even one that somebody put under our name."""
+    """Copy a note's bytes to the archive. Never over another file, even one that somebody put under our name."""
     for digits in range(8, 33, 4):
         name = archive_path(draft.vault.layout, path, data, digits)
         if draft.read(name) in (None, data):

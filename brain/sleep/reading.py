@@ -30,7 +30,10 @@ def check_tier(tier: str) -> Tier:
 
 
 def text_at(vault: Vault, path: str, tier: str) -> str:
-    """`full` is the whole note, even while it sleeps. A note that fits a tier is given as it is."""
+    """A note's text at a tier.
+
+    `full` is the whole note, even while it sleeps. A note that fits a tier is given as it is.
+    """
     text = whole_text(vault, path) or ""
     if tier == "full" or estimate_tokens(text) <= TIER_TOKENS[check_tier(tier)]:
         return text

@@ -109,7 +109,7 @@ def lift_rules(
 
 
 def add_rule(vault: Vault, page: str, line: str) -> str:
-    """Raises `Conflict` if the page has no room."""
+    """Add a line to the page of rules. Raises `Conflict` if the page has no room."""
     words, _, origin = line.removeprefix("- ").rpartition(" [[")
     fact = parse_fact(line) or Fact(words, (f"[[{origin}",))
     draft, rules = Draft(vault), vault.layout.state_page("Rules")

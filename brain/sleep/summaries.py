@@ -38,7 +38,10 @@ class Summary(NamedTuple):
 
 
 def summarise(note: Note, tier: Tier, linked: Collection[str] = (), model: Model | None = None) -> Summary:
-    """`note` is always the original. A `ModelError` means that the model cannot be asked for now."""
+    """Write a note's summary.
+
+    `note` is always the original. A `ModelError` means that the model cannot be asked for now.
+    """
     essentials = essentials_of(note, linked)
     head = "".join(f"{line}\n" for line in note.lines[: note.body_line - 1])
     size = min(TIER_TOKENS[tier], max(_LEAST_FOR_SHARE, int(estimate_tokens(note.text) * _LARGEST_SHARE)))

@@ -37,7 +37,7 @@ def report_locally(location: str, key: str, message: str) -> None:
 
 
 def clear(vault: Vault, key: str) -> None:
-    """Never raises."""
+    """Remove a reported problem. Never raises."""
     for store in _stores(vault):
         with suppress(NightclerkError):
             store.discard(_path(key))

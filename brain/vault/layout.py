@@ -99,7 +99,7 @@ class Layout(NamedTuple):
         return f"{self.agents}/{safe.strip('-')[:60] or 'agent'}"
 
     def agent_page(self, agent: str, page: str) -> str:
-        """`page` is Role, Board, Hub, History or Journal/<month>."""
+        """The path of an advisor's page. `page` is Role, Board, Hub, History or Journal/<month>."""
         return f"{self.agent_folder(agent)}/{page}.md"
 
     def readable_by(self, agent: str | None, path: str) -> bool:

@@ -31,7 +31,7 @@ class Question(NamedTuple):
 
     @property
     def answer(self) -> Choice | None:
-        """None unless exactly one box is ticked."""
+        """The ticked choice. None unless exactly one box is ticked."""
         ticked = [choice for choice in self.choices if choice.ticked]
         return ticked[0] if len(ticked) == 1 else None
 
@@ -57,7 +57,7 @@ def render_question(question: Question) -> str:
 
 
 def parse_question(text: str) -> Question | None:
-    """None for any other file in Review, such as a rescued edit."""
+    """Read a question from its page. None for any other file in Review, such as a rescued edit."""
     header, rest = split_front_matter(unix_lines(text))
     fields = {name: value.strip(" \"'") for name, value in re.findall(r"(?m)^(\w+):(.*)$", header)}
     if fields.get("type") != "question" or "id" not in fields:

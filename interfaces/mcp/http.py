@@ -34,7 +34,10 @@ def serve_http(
     names: Sequence[str],
     ready: Callable[[str], None],
 ) -> None:
-    """`names` are further hosts by which callers may know this server. `ready` is given its address."""
+    """Serve MCP over HTTP.
+
+    `names` are further hosts by which callers may know this server. `ready` is given its address.
+    """
     if not bearers(vault):
         raise BadInput(f"No agent has a token. Run `nightclerk agent token NAME`, or set {VARIABLE}.")
     toolbox_of = cache(lambda agent: kind(Brain(vault, agent=agent), remote=True))

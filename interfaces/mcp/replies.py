@@ -107,7 +107,7 @@ def researched(answer: "Answer") -> str:
 
 
 def small_image(data: bytes) -> tuple[bytes, str]:
-    """With its media type, at a size that clients and models accept."""
+    """Shrink a picture. With its media type, at a size that clients and models accept."""
     from PIL import Image
 
     try:

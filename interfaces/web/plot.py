@@ -21,7 +21,7 @@ class Plot(NamedTuple):
 
 
 def token_plot(counts: Sequence[TokenCount]) -> Plot | None:
-    """`counts` are oldest first. One day makes no line."""
+    """Plot the vault's size over time. `counts` are oldest first. One day makes no line."""
     if not counts or (span := (counts[-1].day - counts[0].day).days) < 1:
         return None
     highest = max(1, *(count.tokens + count.saved for count in counts))

@@ -20,7 +20,7 @@ def render(template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
 
 
 def problem_page(status: int, title: str, message: str, *, framed: bool = True) -> HTMLResponse:
-    """Without `framed` it has no navigation, for someone who could not follow it."""
+    """The page for an error. Without `framed` it has no navigation, for someone who could not follow it."""
     message, _, detail = message.partition("\n")
     return render("problem", status, title=title, message=message, detail=detail, framed=framed)
 

@@ -22,7 +22,7 @@ def url(route: str, fragment: str = "", **query: object) -> str:
 
 
 def note_url(path: str, *, at: str | None = None, lines: tuple[int, int] | None = None) -> str:
-    """`at` is a heading or `^block`. Any file that is not a note is served as it is."""
+    """The address of a note. `at` is a heading or `^block`. Any file that is not a note is served as it is."""
     if not is_markdown(path):
         return file_url(path)
     return url(f"/note/{path}", HERE if at or lines else "", at=at, lines=lines and f"{lines[0]}-{lines[1]}")

@@ -19,7 +19,10 @@ _CONNECT_SECONDS = 10
 
 
 async def connect(address: str | None = None, namespace: str = "default") -> Client:
-    """With no address, the address, namespace, TLS and API key come from TEMPORAL_* and its profile file."""
+    """Connect to Temporal.
+
+    With no address, the address, namespace, TLS and API key come from TEMPORAL_* and its profile file.
+    """
     options: dict[str, Any] = {"target_host": address, "namespace": namespace}
     try:
         if address is None:

@@ -10,7 +10,10 @@ from .up_address import cluster_configured
 
 
 def commit_anywhere(vault: Vault, change: Change, contents: Mapping[str, bytes]) -> Outcome:
-    """Raises `NotHome` if the home is elsewhere and there is no shared Temporal to reach it by."""
+    """Commit a change here, or through the home.
+
+    Raises `NotHome` if the home is elsewhere and there is no shared Temporal to reach it by.
+    """
     try:
         return commit(vault, change, contents)
     except NotHome:

@@ -22,7 +22,7 @@ _CHARSET = re.compile(rb"""(?i)<meta[^>]{0,200}charset\s*=\s*["']?([\w-]{2,30})"
 
 
 def read_web_page(data: bytes, charset: str | None = None) -> Content:
-    """`charset` is what the server said, if anything."""
+    """Read a web page's article. `charset` is what the server said, if anything."""
     try:
         root = parse_html(_decoded(data, charset))
     except etree.ParserError as error:

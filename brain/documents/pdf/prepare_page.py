@@ -38,7 +38,7 @@ class Sheet:
 
 
 def prepare(page: pymupdf.Page) -> Sheet:
-    """`page` must be a private copy: it is changed."""
+    """Make a PDF page ready for reading. `page` must be a private copy: it is changed."""
     back = _stand_upright(page)
     words = [] if is_garbled(page) else words_of(page)
     imaged = _image_share(page) > 0.85
@@ -92,7 +92,10 @@ def _needs_ocr(words: list[Word], ink: Ink, imaged: bool) -> bool:
 
 
 def recognise(pixels: np.ndarray, zoom: float, known: list[Word], back: pymupdf.Matrix) -> Sheet:
-    """`zoom` is pixels per point. The `known` words are trusted over OCR of the same place."""
+    """Read the words in a rendered page by OCR.
+
+    `zoom` is pixels per point. The `known` words are trusted over OCR of the same place.
+    """
     reading = ocr.read_page(pixels)
     (a, c, e), (b, d, f) = reading.back.tolist()
     undo = pymupdf.Matrix(a, b, c, d, e / zoom, f / zoom)

@@ -33,7 +33,10 @@ def planner_for(vault: Vault, asked: Planner | None = None) -> Planner:
 
 
 def choose(vault: Vault, asked: Planner | None = None) -> Model | None:
-    """None unless the user has chosen a model, and agreed to it here. A key in the environment is not choosing."""
+    """The model that the settings name.
+
+    None unless the user has chosen a model, and agreed to it here. A key in the environment is not choosing.
+    """
     settings = vault.settings
     kind = planner_for(vault, asked) if asked else settings.routing.planner
     if kind in (None, "offline", "claude"):

@@ -58,7 +58,10 @@ class Model:
         image: Image | None = None,
         max_tokens: int = ANSWER_TOKENS,
     ) -> Reply[Answer]:
-        """Raises a `ModelError`. Each part of `system` is cached, so put the most stable one first."""
+        """Ask the model for an answer of a given type.
+
+        Raises a `ModelError`. Each part of `system` is cached, so put the most stable one first.
+        """
         reply = self.ask_json(
             answer, purpose=purpose, system=system, content=content, image=image, max_tokens=max_tokens
         )

@@ -56,7 +56,10 @@ class Statement(NamedTuple):
 
 @lru_cache(maxsize=20_000)
 def read_statement(sentence: str) -> Statement | None:
-    """None for a question, an instruction, a supposition, or a sentence whose subject is elsewhere."""
+    """Parse a sentence into its subject and what it says.
+
+    None for a question, an instruction, a supposition, or a sentence whose subject is elsewhere.
+    """
     if len(sentence) > MAX_WORDS * 25 or sentence.rstrip().endswith(("?", ":")):
         return None
     tokens = _TOKEN.findall(_plain(sentence))

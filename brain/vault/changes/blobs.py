@@ -54,7 +54,7 @@ def ensure(store: Store, name: str, data: bytes) -> None:
 
 
 def load(store: Store, name: str) -> bytes | None:
-    """None if the image was pruned or is damaged."""
+    """Read a stored version of a file. None if the image was pruned or is damaged."""
     data = None
     for image in reversed(_chain(store, name) or ()):
         if (data := _unpack(image.packed, data)) is None:

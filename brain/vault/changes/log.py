@@ -54,7 +54,7 @@ def newest_first(vault: Vault, *, after: int = 0) -> Iterator[LogEntry]:
 
 
 def append(vault: Vault, new: LogEntry) -> bool:
-    """False if the slot is taken."""
+    """Write an entry into its slot of the log. False if the slot is taken."""
     return vault.store.create(entry_path(new.number), _render(new))
 
 
@@ -68,7 +68,10 @@ def record(vault: Vault, ending: Outcome) -> None:
 
 
 def rewrite(vault: Vault, changed: Sequence[tuple[LogEntry, Outcome]]) -> None:
-    """Only `forget` changes the past. The entries go last, since they tell a second run what is left."""
+    """Replace entries of the log and their outcomes.
+
+    Only `forget` changes the past. The entries go last, since they tell a second run what is left.
+    """
     packs(vault).replace({_outcome_path(ending.id): _render(ending) for _, ending in changed})
     packs(vault).replace({entry_path(new.number): _render(new) for new, _ in changed})
 

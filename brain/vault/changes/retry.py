@@ -25,7 +25,10 @@ def commit_afresh(
     key: Sequence[str] = (),
     through: Commit = commit,
 ) -> bool:
-    """False if the pages kept changing, or one was refused. With a `key` the edit is made only once."""
+    """Fill a draft and commit it, starting again if a page changed meanwhile.
+
+    False if the pages kept changing, or one was refused. With a `key` the edit is made only once.
+    """
     for _ in range(_ATTEMPTS):
         with suppress(NotHome):
             recover(vault)

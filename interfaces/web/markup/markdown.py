@@ -26,7 +26,10 @@ _PASSAGES = (
 def render_markdown(
     text: str, links: Links, *, marked: tuple[int, int] | None = None, original: str | None = None
 ) -> Markup:
-    """`marked` are lines of `text`, from 1, to point out. `original` is the document that page marks open."""
+    """Turn a note's Markdown into HTML.
+
+    `marked` are lines of `text`, from 1, to point out. `original` is the document that page marks open.
+    """
     parser, env = _parser(), {"links": links, "original": original}
     tokens = parser.parse(text, env)
     for token in tokens:

@@ -31,7 +31,7 @@ _LINE_OVERHEAD = 15
 
 
 class Choice(NamedTuple):
-    """No domain means stream only."""
+    """Where a capture should go. No domain means stream only."""
 
     domain: str | None
     confidence: float

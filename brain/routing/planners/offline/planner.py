@@ -52,7 +52,10 @@ class Held:
 
 
 def plan_offline(day: Day, *, places: Mapping[str, str] | None = None, plain: bool = False) -> plan.Plan:
-    """`places` gives some captures their domain or note. A `plain` plan only adds lines to notes."""
+    """Plan the filing of captures without a model.
+
+    `places` gives some captures their domain or note. A `plain` plan only adds lines to notes.
+    """
     return _Planner(day, places or {}, plain).make_plan()
 
 
