@@ -1,9 +1,12 @@
 """The shape of the project: its layers, its public names and its docs."""
 
 import ast
+import inspect
 import re
 from collections import Counter
+from graphlib import TopologicalSorter
 
+from nightclerk.workers import registry
 from tests.support import reference
 from tests.support.data import ROOT
 
@@ -83,6 +86,52 @@ def test_a_folder_of_the_library_imports_only_from_the_floors_below_it():
         if found in folder and folder[found] != folder[path] and floor[folder[found]] >= floor[folder[path]]
     }
     assert upward == set()
+
+
+def test_no_files_import_each_other_in_a_circle():
+    """Raises `CycleError`, which names them."""
+    graph = {path: set(own_imports(path)) - {path} for path in source_files()}
+    assert len(list(TopologicalSorter(graph).static_order())) == len(graph)
+
+
+def reached_from(folder):
+    """What the files below `folder` import of our own."""
+    files = (ROOT / folder).rglob("*.py")
+    return {found.relative_to(ROOT).as_posix() for path in files for found in own_imports(path)}
+
+
+def test_only_the_index_imports_lancedb():
+    assert {path.parent for path in source_files() if "lancedb" in imports_of(path)} == {ROOT / "brain/index"}
+
+
+def test_workflows_import_only_activities_and_schemas():
+    assert {path.partition("/")[0] for path in reached_from("workflows")} == {
+        "workflows",
+        "activities",
+        "schemas",
+    }
+
+
+def test_starting_a_workflow_imports_no_worker():
+    ours = {path for path in reached_from("workers/client") if path.startswith("workers/")}
+    assert {path for path in ours if not path.startswith("workers/client/")} == {"workers/telemetry.py"}
+
+
+def test_the_web_pages_reach_the_vault_only_through_brain():
+    """They may use the library's pure functions on text."""
+    pure = ("brain/text/", "brain/markdown/", "brain/pages/source_note.py", "brain/vault/layout.py")
+    reached = reached_from("interfaces/web/pages") | reached_from("interfaces/web/markup")
+    below = {path for path in reached if not path.startswith(("interfaces/", "schemas/", *pure))}
+    assert below == set()
+    files = (ROOT / "interfaces/web").rglob("*.py")
+    assert [path.name for path in files if re.search(r"(?<!brain)\._?vault\b", path.read_text("utf-8"))] == []
+
+
+def test_every_activity_takes_at_most_one_input(vault):
+    counts = {
+        method.__name__: len(inspect.signature(method).parameters) for method in registry.activities(vault)
+    }
+    assert max(counts.values()) == 1, counts
 
 
 def test_no_folder_has_too_many_files():

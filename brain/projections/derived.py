@@ -7,13 +7,11 @@ from ...schemas.errors import BadInput, NotFound
 from ..base.ids import short_id
 from ..markdown import Note, bare_lines, section
 from ..pages.facts import parse_fact
-from ..routing.apply import MOST_LINE_TOKENS
 from ..text.claims import changes_value
 from ..text.comments import without_comments
 from ..text.numbers import numbers
 from ..text.overlap import overlap
 from ..text.sentences import sentences
-from ..text.tokens import estimate_tokens
 
 _SUPPORTS = 0.5
 
@@ -26,9 +24,8 @@ class Basis(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    state: Literal["unchanged", "holds", "updated", "stale"]
+    state: Literal["unchanged", "holds", "stale"]
     basis: Basis
-    words: str | None = None
 
 
 def statements_in(note: Note, part: str) -> list[str] | None:
@@ -70,11 +67,10 @@ def judge(words: str, statements: list[str] | None, before: Basis | None) -> Ver
         return Verdict("holds", now)
     if before and before.support and set(before.support) <= set(map(short_id, statements)):
         return Verdict("holds", Basis(now.section, before.support))
-    rivals = [s for s in statements if estimate_tokens(s) <= MOST_LINE_TOKENS and changes_value(words, s)]
-    if before is None and not (rivals and numbers(words) - numbers(whole)):
+    if before is None and not (
+        numbers(words) - numbers(whole) and any(changes_value(words, s) for s in statements)
+    ):
         return Verdict("unchanged", now)
-    if len(rivals) == 1 and len(sentences(words)) == 1:
-        return Verdict("updated", _basis(rivals[0], statements), rivals[0])
     return Verdict("stale", Basis(now.section, before.support if before else []))
 
 

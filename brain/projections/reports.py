@@ -35,7 +35,7 @@ _EVENTS = {
     "close_task": "Tasks closed",
     "answered": "Answers applied",
     "lapsed": "Questions that lapsed",
-    "updated": "Derived lines updated",
+    "updated": "Derived lines that hold again",
     "stale": "Derived lines marked stale",
     "claim": "Claims drawn from sources",
 }

@@ -1,4 +1,4 @@
-"""The sweep: when a section changes, whatever was derived from it is updated or marked stale."""
+"""The sweep: when a section changes, whatever was derived from it is marked stale."""
 
 from collections.abc import Callable, Iterator
 from functools import cache, partial
@@ -9,7 +9,7 @@ from ..base.progress import beat
 from ..index.note_metadata import NoteCard
 from ..markdown import LinkResolver, Note, parse_text
 from ..pages import state
-from ..pages.cited import Line, as_text, with_subject
+from ..pages.cited import Line
 from ..pages.editor import Desk, Refusal
 from ..pages.waking import whole_text
 from ..routing.filing import commit_edit, desk_on
@@ -28,7 +28,7 @@ _CITED_KINDS = ("note", "memory", "state", "agent", "source", "archive", "conven
 
 
 def sweep(vault: Vault) -> list[str]:
-    """Says "updated" or "stale" for each line that it changed. What is derived from those lines follows."""
+    """Mark and unmark derived lines, and those derived from them. Says "stale" or "updated" for each."""
     events = _mark_outdated_state(vault)
     for _ in range(_LONGEST_CHAIN):
         if not (changed := _sweep_once(vault)):
@@ -103,11 +103,9 @@ class _Page:
         known = self.before.get(short_id(line.statement, *links))
         verdict = judge(line.statement, statements, Basis(*known) if known else None)
         fact, marks = line.fact, tuple(mark for mark in line.fact.marks if mark != "stale")
-        if verdict.words:
-            fact = fact._replace(words=with_subject(line.subject, as_text(verdict.words)), marks=marks)
-        elif verdict.state != "unchanged":
+        if verdict.state != "unchanged":
             fact = fact._replace(marks=(*marks, "stale") if verdict.state == "stale" else marks)
-        self.bases[short_id(line._replace(fact=fact).statement, *links)] = verdict.basis
+        self.bases[short_id(line.statement, *links)] = verdict.basis
         if fact != line.fact:
             desk.put(line, fact)
             self.events.append("stale" if verdict.state == "stale" else "updated")

@@ -93,7 +93,7 @@ def derive(folder, name, line):
     return f"Notes/shop/{name}.md"
 
 
-def test_the_sweep_updates_or_marks_what_was_derived_from_a_changed_section(vault, folder):
+def test_the_sweep_marks_what_was_derived_from_a_changed_section(vault, folder):
     source = folder / "Notes" / "Vendor.md"
     source.write_text(
         "## Limits\n\nThe API allows 40 requests a minute. Support answers on weekdays.\n\n## Other\n\nNone.\n"
@@ -105,7 +105,8 @@ def test_the_sweep_updates_or_marks_what_was_derived_from_a_changed_section(vaul
 
     source.write_text(source.read_text().replace("40", "60").replace("None", "Some"))
     run_night(vault)
-    assert current(vault, first) == current(vault, second) == ["The API allows 60 requests a minute."]
+    assert current(vault, first) == current(vault, second) == ["The API allows 40 requests a minute."]
+    assert [filed_lines(vault, path)[0].fact.marks for path in (first, second)] == [("stale",), ("stale",)]
     assert filed_lines(vault, loose)[0].fact.marks == ()
 
     source.write_text(
