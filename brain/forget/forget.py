@@ -1,9 +1,8 @@
 """Find everything that holds a capture's words, and remove them."""
 
 import os
-import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import nullcontext, suppress
 
 from ...schemas.capture import Capture
 from ...schemas.change import Change, LogEntry, Outcome, Step
@@ -11,72 +10,143 @@ from ...schemas.errors import Conflict, NotFound
 from ...schemas.forget import Forgotten, Removal
 from ..base.ids import capture_id, digest, random_id
 from ..markdown import MAX_NOTE_BYTES
+from ..pages import generated
 from ..store.base import INTERNAL
 from ..vault import Vault
-from ..vault.captures import inbox, ledger, stream
+from ..vault.captures import copies, inbox, ledger, stream
 from ..vault.captures.capture_file import parse_capture, render_capture
 from ..vault.changes import log
 from ..vault.changes.commit import settled
 from ..vault.changes.packs import is_compressed
 from ..vault.layout import internal, is_markdown
+from ..vault.questions import parse_question
 from ..vault.repositories import repository_root
+from .labels import mentions, own_labels
+from .machine import clear_machine
 from .past import rewrite_past
-from .scrubbing import Scrubber
+from .scrubbing import BINS, Origins, Scrubber, is_ours
 from .traces import Traces, odd_tokens
+from .typed import words_we_wrote
 
 _PENDING = internal("forgetting")
 _NOT_DISPOSABLE = tuple(
     internal(name) for name in ("log/", "outcomes/", "images/", "ledger/", "forgetting/", "home", "era")
 )
+Elsewhere = Callable[[Callable[[bytes], bool]], list[str]]
+"""Takes a test for the words, and returns a line for each place from which it could not remove them."""
 _Edits = dict[str, tuple[bytes, bytes | None]]
 
 
-def forget(vault: Vault, key: str, *, apply: bool, author: str) -> Forgotten:
+def forget(
+    vault: Vault, key: str, *, apply: bool, author: str, elsewhere: Elsewhere = lambda _: []
+) -> Forgotten:
+    """Any part of an exchange stands for all of it. `elsewhere` removes the words from Temporal."""
     identity = capture_id(key.strip().removeprefix("^"))
+    if apply:
+        _rescue_typed_words(vault, identity)
     with settled(vault, "forgetting a capture") if apply else nullcontext():
-        captures = _all_captures(vault)
-        target = _pending(vault, identity) or next((item for item in captures if item.id == identity), None)
-        if target is None:
+        pages = _pages(vault)
+        captures = _all_captures(vault, pages, identity)
+        if not (targets := _targets(captures, identity)):
             if ledger.look_up(vault.store, [identity]).get(identity) == ledger.FORGOTTEN:
                 return Forgotten(id=identity, applied=True, text=None, files=[], records=0, out_of_reach=[])
             raise NotFound(f"There is no capture {key}. `nightclerk search` shows a hit's id.")
-        others = [item for item in captures if item.id != identity]
+        ids, text = {item.id for item in targets}, "\n\n".join(item.text for item in targets)
+        others = [item for item in captures if item.id not in ids]
         entries = list(log.newest_first(vault))
-        filing = [step for entry in entries if identity in entry.change.filed for step in entry.change.steps]
-        scrubber = Scrubber(vault, target, Traces(target.text, (item.text for item in others)), filing)
-        edits, untouched = _present(vault, scrubber)
-        if apply:  # From here on a crash leaves this record, from which a second run can finish.
-            vault.store.put(f"{_PENDING}/{identity}.md", render_capture(target))
-            ledger.record(vault.store, {identity: ledger.FORGOTTEN})
+        origins, shared_labels = _origins(vault, targets, others, pages, entries)
+        scrubber = Scrubber(vault, targets, Traces(text, (item.text for item in others)), origins)
+        edits, untouched = _present(vault, scrubber, pages)
+        left = [*_in_the_vault(scrubber, untouched, shared_labels), *_repeats(targets, others)]
+        if apply:  # From here on a crash leaves these records, from which a second run can finish.
+            for target in targets:
+                vault.store.put(f"{_PENDING}/{target.id}.md", render_capture(target))
+            for target in targets:
+                copies.forget(vault, target)
             _apply(vault, edits, scrubber, identity, author)
         past = rewrite_past(vault, entries, scrubber, apply=apply)
         records = len(past.images) + len(past.entries) + _clear_records(vault, scrubber, apply=apply)
         if apply:
             log.begin_era(vault)
-            vault.store.discard(f"{_PENDING}/{identity}.md")
     if apply:
-        _refresh_what_is_derived(vault, identity)
+        left += elsewhere(scrubber.holds_trace)
+        clear_machine(vault, scrubber)
+        for name in ids:
+            vault.store.discard(f"{_PENDING}/{name}.md")
+        _refresh_what_is_derived(vault, ids)
     return Forgotten(
         id=identity,
         applied=apply,
-        text=None if apply else target.text,
+        text=None if apply else text,
         files=[_removal(scrubber, path, new, hide=apply) for path, (_, new) in edits.items()],
         records=records,
-        out_of_reach=list(_out_of_reach(vault, target, others, untouched)),
+        out_of_reach=[*left, *_outside(vault, targets)],
     )
 
 
-def _all_captures(vault: Vault) -> list[Capture]:
-    filed = [entry.capture for page in stream.pages(vault) for entry in stream.read_page(vault, page)]
-    return filed + [item.capture for item in (*inbox.waiting(vault), *inbox.in_outbox(vault))]
+def _rescue_typed_words(vault: Vault, identity: str) -> None:
+    """Pages that are about to be deleted or made again may have been typed on."""
+    generated.rescue_all(vault)
+    for entry in list(vault.store.walk(vault.layout.review)):
+        asked = parse_question(vault.text(entry.path) or "") if is_markdown(entry.path) else None
+        if asked and identity in asked.captures:
+            generated.rescue(vault, entry.path)
 
 
-def _pending(vault: Vault, identity: str) -> Capture | None:
-    data = vault.store.read(path := f"{_PENDING}/{identity}.md")
-    return parse_capture(path, data, vault.now()) if data else None
+def _pages(vault: Vault) -> list[str]:
+    entries = (entry for folder in ("", *BINS) for entry in vault.store.walk(folder))
+    readable = (entry for entry in entries if is_markdown(entry.path) or inbox.is_capture_file(entry))
+    # A page of the stream is ours however large it has grown.
+    ours = (vault.layout.stream + "/", vault.layout.conversations + "/")
+    return sorted(
+        entry.path for entry in readable if entry.size <= MAX_NOTE_BYTES or entry.path.startswith(ours)
+    )
 
 
-def _present(vault: Vault, scrubber: Scrubber) -> tuple[_Edits, list[str]]:
+def _all_captures(vault: Vault, pages: Sequence[str], identity: str) -> list[Capture]:
+    """Also those of an interrupted run, and the wanted one if it is only on a moved page or in this machine's copy."""
+    found = [entry.capture for page in stream.pages(vault) for entry in stream.read_page(vault, page)]
+    found += [item.capture for item in (*inbox.waiting(vault), *inbox.in_outbox(vault))]
+    for entry in vault.store.walk(_PENDING):
+        found += filter(None, [parse_capture(entry.path, vault.store.read(entry.path) or b"", vault.now())])
+    if not any(item.id == identity for item in found):
+        holding = (page for page in pages if f"^{identity}" in (vault.text(page) or ""))
+        found += [entry.capture for page in holding for entry in stream.read_page(vault, page)]
+        found += filter(None, [copies.find(vault, identity)])
+    return found
+
+
+def _targets(captures: Sequence[Capture], identity: str) -> list[Capture]:
+    first = next((item.continues or item.id for item in captures if item.id == identity), None)
+    return list({item.id: item for item in captures if first and first in (item.id, item.continues)}.values())
+
+
+def _origins(
+    vault: Vault,
+    targets: Sequence[Capture],
+    others: Sequence[Capture],
+    pages: Sequence[str],
+    entries: Sequence[LogEntry],
+) -> tuple[Origins, set[str]]:
+    """With the labels that stay, because a person's own notes have them too."""
+    ids, layout = {item.id for item in targets}, vault.layout
+    filing = [
+        step for entry in entries if not ids.isdisjoint(entry.change.filed) for step in entry.change.steps
+    ]
+    labels = own_labels(layout, targets, (step.path for step in filing if step.before is None), others)
+    citing, shared = {step.path for step in filing}, set[str]()
+    for path in (path for path in pages if not layout.is_generated(path)):
+        text = vault.text(path) or ""
+        if any(f"#^{name}" in text for name in ids):
+            citing.add(path)
+        if labels and layout.kind_of(path) in ("note", "source") and not is_ours(text):
+            shared |= mentions(f"{path}\n{text}", labels)
+    citing = {path for path in citing if layout.kind_of(path) not in ("stream", "inbox")}
+    paths = {*pages, *(step.path for entry in entries for step in entry.change.steps)}
+    return Origins(filing, paths, words_we_wrote(vault, entries, ids, citing), labels - shared), shared
+
+
+def _present(vault: Vault, scrubber: Scrubber, pages: Sequence[str]) -> tuple[_Edits, list[str]]:
     """Each file that changes, before and after; and the files that hold the words but are not ours to change."""
 
     def scrubbed(path: str) -> tuple[bytes, bytes | None]:
@@ -84,18 +154,21 @@ def _present(vault: Vault, scrubber: Scrubber) -> tuple[_Edits, list[str]]:
         new = scrubber.file(path, old)
         return old, None if new is not None and new != old and scrubber.is_empty_note(path, new) else new
 
-    entries = (entry for entry in vault.store.walk() if entry.size <= MAX_NOTE_BYTES)
-    paths = sorted(entry.path for entry in entries if is_markdown(entry.path) or inbox.is_capture_file(entry))
-    citing = (path for path in paths if vault.layout.kind_of(path) in ("note", "memory"))
+    citing = (path for path in pages if vault.layout.kind_of(path) in ("note", "memory"))
     scrubber.emptied = {scrubber.path(path) for path in citing if scrubbed(path)[1] is None}
     edits, untouched = _Edits(), list[str]()
-    for path in paths:
+    for path in pages:
         old, new = scrubbed(path)
         if new != old or path in scrubber.renamed:
             edits[path] = (old, new)
-        if new and vault.layout.kind_of(path) not in ("stream", "inbox") and scrubber.holds_trace(new):
+        if new and scrubber.holds_trace(new):
             untouched.append(scrubber.path(path))
-    return edits, untouched
+    plug_ins = (entry for entry in vault.store.walk(".obsidian") if entry.path.endswith(".json"))
+    return edits, untouched + [
+        entry.path
+        for entry in plug_ins
+        if entry.size <= MAX_NOTE_BYTES and scrubber.holds_trace(vault.store.read(entry.path) or b"")
+    ]
 
 
 def _apply(vault: Vault, edits: _Edits, scrubber: Scrubber, identity: str, author: str) -> None:
@@ -111,6 +184,9 @@ def _apply(vault: Vault, edits: _Edits, scrubber: Scrubber, identity: str, autho
                 store.discard(path)  # Even a deleted file's name stays in a bucket.
         if not written:
             raise Conflict(f"{path} was edited just now, so forgetting is unfinished. Run it again.")
+        if store.root and os.path.dirname(moved) != os.path.dirname(path):
+            with suppress(OSError):  # The folder was named after a tag, and goes with its last note.
+                os.rmdir(os.path.join(store.root, os.path.dirname(path)))
         steps.append(Step(path=moved, before=None, after=None if new is None else digest(new)))
     change = Change(
         id=random_id(), author=author, reason=f"Forget {identity}", steps=tuple(steps), final=True
@@ -144,13 +220,12 @@ def _clear_records(vault: Vault, scrubber: Scrubber, *, apply: bool) -> int:
     return count
 
 
-def _refresh_what_is_derived(vault: Vault, identity: str) -> None:
+def _refresh_what_is_derived(vault: Vault, ids: Collection[str]) -> None:
     from ..projections.refresh import rewrite_projections
     from ..search import open_index
 
-    if vault.store.root is None:
-        inbox.outbox(vault).discard(f"{identity}.md")
-    shutil.rmtree(os.path.join(vault.state, "pictures"), ignore_errors=True)
+    for name in ids if vault.store.root is None else ():
+        inbox.outbox(vault).discard(f"{name}.md")
     if vault.store.stat(vault.layout.home):
         rewrite_projections(vault)
     open_index(vault).purge()
@@ -161,17 +236,26 @@ def _removal(scrubber: Scrubber, path: str, new: bytes | None, *, hide: bool) ->
     return Removal(path=scrubber.path(path) if hide else path, action=action)
 
 
-def _out_of_reach(
-    vault: Vault, target: Capture, others: Sequence[Capture], untouched: Sequence[str]
-) -> Iterator[str]:
-    yield from (
-        f"{path} has some of the words in lines that we did not file. Edit it by hand." for path in untouched
-    )
-    tokens, whole = {token for token in odd_tokens(target.text) if len(token) >= 8}, target.text.casefold()
-    repeats = (item.id for item in others if any(part in item.text.casefold() for part in (whole, *tokens)))
-    if ids := list(dict.fromkeys(repeats)):
+def _in_the_vault(scrubber: Scrubber, untouched: Sequence[str], labels: Collection[str]) -> Iterator[str]:
+    for path in untouched:
+        yield f"{path} has some of the words in lines that we did not file. Edit it by hand."
+    for path in sorted({*map(scrubber.path, scrubber.typed_into)} - {*untouched}):
+        yield f"{path} keeps words that were typed into a filed line. Read what is left there."
+    if labels:
+        yield f"Its tags or folders that your own notes also use: {', '.join(sorted(labels))}."
+
+
+def _repeats(targets: Sequence[Capture], others: Sequence[Capture]) -> Iterator[str]:
+    parts = {token for target in targets for token in odd_tokens(target.text) if len(token) >= 8}
+    parts |= {target.text.casefold() for target in targets}
+    said = ((item.id, item.text.casefold()) for item in others)
+    if ids := list(dict.fromkeys(name for name, text in said if any(part in text for part in parts))):
         yield f"Other captures repeat part of it: {', '.join(ids[:20])}. Forget those too if they hold the secret."
+
+
+def _outside(vault: Vault, targets: Sequence[Capture]) -> Iterator[str]:
     if vault.store.root and (repository := repository_root(vault.store.root)):
         yield f"The history of the git repository {repository}, and its clones. Rewrite it with git filter-repo."
-    yield "Temporal's history, if the capture was sent through Temporal or a failure quoted it, until that expires."
-    yield "Backups, synced copies, other machines' indexes until they next run, and whoever has read it."
+    if client := next((item.source for item in targets if item.conversation), None):
+        yield f"The transcript that {client} keeps of the conversation."
+    yield "Backups, exports, synced copies, other machines until they next run, and any model or agent that read it."

@@ -17,7 +17,7 @@ class Traces:
     """A phrase or an odd token is a trace only if no other capture has it."""
 
     def __init__(self, text: str, others: Iterable[str]) -> None:
-        words = _words(text)
+        words = words_in(text)
         self._size = max(1, min(_PHRASE, len(words)))
         self._own_words = set(words) - STOP_WORDS
         self._phrases = {
@@ -26,7 +26,7 @@ class Traces:
         self._phrases = self._phrases or set(_phrases(words, self._size))
         tokens = odd_tokens(text)
         for other in others:
-            said = _words(other)
+            said = words_in(other)
             self._own_words -= set(said)
             self._phrases -= set(_phrases(said, self._size))
             tokens = {token for token in tokens if token not in other.casefold()}
@@ -46,12 +46,12 @@ class Traces:
 
     def without_own_words(self, text: str) -> str:
         """For a title or the like that was made from the capture, where even one word may be the secret."""
-        kept = (chunk for chunk in text.split() if self._own_words.isdisjoint(_words(chunk)))
+        kept = (chunk for chunk in text.split() if self._own_words.isdisjoint(words_in(chunk)))
         return " ".join(kept)
 
     def _spans(self, text: str) -> list[tuple[int, int]]:
         spans = [found.span() for found in self._tokens.finditer(text)] if self._tokens else []
-        if not self._phrases.isdisjoint(_phrases(_words(text), self._size)):
+        if not self._phrases.isdisjoint(_phrases(words_in(text), self._size)):
             found = list(_WORD.finditer(text))
             for index, phrase in enumerate(_phrases([word[0].casefold() for word in found], self._size)):
                 if phrase in self._phrases:
@@ -71,7 +71,7 @@ def odd_tokens(text: str) -> set[str]:
     return {chunk for chunk in chunks if len(chunk) >= 5 and not _DATE_OR_WORDS.fullmatch(chunk)}
 
 
-def _words(text: str) -> list[str]:
+def words_in(text: str) -> list[str]:
     return [word.casefold() for word in _WORD.findall(text)]
 
 

@@ -1,6 +1,7 @@
 """Asking the vault, and making it forget."""
 
 import os
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ...schemas.errors import BadInput, Conflict, NightclerkError
@@ -77,4 +78,9 @@ class RecallVerbs(Verbs):
         """Show everything that holds a capture's words; with `apply`, remove it all. That cannot be undone."""
         from ...brain.forget import forget
 
-        return forget(self._vault, id, apply=apply, author=self._author)
+        def in_temporal(holds: Callable[[bytes], bool]) -> list[str]:
+            from ...workers.local.forgetting import forget_in_temporal
+
+            return forget_in_temporal(self._vault, holds)
+
+        return forget(self._vault, id, apply=apply, author=self._author, elsewhere=in_temporal)

@@ -1,15 +1,23 @@
+import asyncio
 import os
+import re
 from pathlib import Path
 
 import lancedb
 import pytest
 
+from nightclerk.brain.base.subprocesses import free_port
 from nightclerk.brain.vault import Vault
 from nightclerk.brain.vault.captures import stream
 from nightclerk.brain.vault.changes import blobs
 from nightclerk.brain.vault.changes.draft import Draft
 from nightclerk.interfaces import Brain
 from nightclerk.schemas.errors import BadInput, Conflict, NotFound, Unavailable
+from nightclerk.workers.client.connection import connect
+from nightclerk.workers.local.programs import ensure_program
+from nightclerk.workers.local.server import LocalTemporal
+from nightclerk.workflows.policy import queue_name
+from tests.support.conversations import play, talk
 
 pytestmark = pytest.mark.usefixtures("temporal", "keywords_only")
 
@@ -20,8 +28,8 @@ def places_holding(vault, word):
     held = {entry.path: store.read(entry.path) for entry in store.walk(hidden=True)}
     held |= {f"{path}@{version}": store.read_version(path, version) for path, version in store.old_versions()}
     held |= {f"image {name}": data for name, _, data in blobs.everything(store)}
-    held |= {str(path): path.read_bytes() for path in Path(vault.state).rglob("*") if path.is_file()}
-    for table in Path(vault.state).rglob("*.lance"):
+    held |= {str(path): path.read_bytes() for path in Path(vault.identity).rglob("*") if path.is_file()}
+    for table in Path(vault.identity).rglob("*.lance"):
         if table.is_dir():
             held[f"rows of {table}"] = str(
                 lancedb.connect(table.parent).open_table(table.stem).to_arrow().to_pylist()
@@ -60,7 +68,7 @@ def test_a_filed_secret_goes_from_everywhere_and_the_rest_still_works(anywhere):
         done = brain.forget(secret.id, apply=True)
 
         assert places_holding(anywhere, word) == [] and brain.search(word).hits == []
-        assert any("Temporal" in place for place in done.out_of_reach)
+        assert any("Backups" in place for place in done.out_of_reach)
 
     assert brain.capture("Marzipan is the alarm company's safe word.", agent="scout", run="r1").duplicate
     assert stream.find(anywhere, kept.id) and "6543" in brain.search("staging database port").hits[0].text
@@ -118,3 +126,96 @@ def test_undo_does_not_erase_the_only_copy_of_a_filed_capture(brain):
     brain.route()
     with pytest.raises(Conflict, match="only copy"):
         brain.undo(brain.history("Stream").changes[0].id)
+
+
+def test_an_exchange_goes_from_its_page_its_title_and_its_rule(brain, vault, folder, tmp_path):
+    said = talk(
+        "Migrate the Zanzibar ledger to Postgres. From now on, always back up Zanzibar first.",
+        "The Zanzibar ledger is migrated to Postgres.",
+        "Now rename the invoice columns.",
+        "The invoice columns are renamed.",
+    )
+    play(str(folder), [said], "shop", tmp_path)
+    brain.route()
+    brain.context(project="shop")
+    [page] = (folder / "Conversations").rglob("*.md")
+    assert "Zanzibar" in page.name
+    page.write_text(page.read_text() + "\nAsk Ilse about the audit.\n")
+
+    done = brain.forget(brain.search("Zanzibar ledger migrated").hits[0].id, apply=True)
+
+    assert places_holding(vault, "zanzibar") == []
+    [page] = (folder / "Conversations").rglob("*.md")
+    assert "invoice columns are renamed" in page.read_text()
+    assert "Ilse" in brain.search("audit").hits[0].text
+    assert any("transcript" in line for line in done.out_of_reach)
+    assert [check for check in brain.doctor(deep=True).checks if check.status == "problem"] == []
+
+
+@pytest.mark.parametrize(
+    ("where", "typed"),
+    [(r"(?<=\]\])$", " The code is also with Ilse."), (r"(?= \[\[)", " The code is also with Ilse.")],
+)
+def test_words_typed_into_a_filed_line_or_a_stream_entry_stay(brain, vault, folder, where, typed):
+    brain.capture("The shed code is 55-Ibis-20.", key="shed")
+    brain.route()
+    [note], [day] = (list((folder / name).rglob("*.md")) for name in ("Notes", "Stream"))
+    note.write_text(re.sub(rf"(?m){where}", typed, note.read_text()))
+    day.write_text(day.read_text().replace("\n^shed", "Oil the lock.\n\n^shed"))
+
+    brain.forget("shed", apply=True)
+
+    [note] = (folder / "Notes").rglob("*.md")
+    assert f"-{typed}\n" in note.read_text()
+    assert "Oil the lock." in day.read_text()
+    assert places_holding(vault, "55-Ibis-20") == []
+
+
+def test_a_tag_goes_too_and_so_do_the_bin_a_moved_page_and_an_earlier_index(brain, folder, tmp_path):
+    brain.capture("Ilse is being treated on Mondays.", key="ilse", tags=["dialysis"])
+    brain.route()
+    brain.search("treated")
+    [note], [day] = (list((folder / name).rglob("*.md")) for name in ("Notes", "Stream"))
+    assert "dialysis" in str(note)
+    (folder / ".trash").mkdir()
+    (folder / ".trash" / note.name).write_bytes(note.read_bytes())
+    day.rename(folder / "That day.md")
+    moved = Vault.open(str(folder.rename(tmp_path / "moved")))
+
+    Brain(moved).forget("ilse", apply=True)
+
+    assert places_holding(moved, "dialysis") == []
+    assert places_holding(moved, "treated") == []
+    assert not (tmp_path / "moved/Notes/dialysis").exists()
+
+
+async def test_the_database_of_a_stopped_temporal_loses_the_words_but_no_other_message(
+    brain, vault, monkeypatch
+):
+    monkeypatch.delenv("TEMPORAL_ADDRESS")
+    database = Path(vault.state, "temporal.db")
+    server = LocalTemporal(
+        ensure_program("temporal"), database.with_name("log"), free_port(), database=database
+    )
+    child = await server.start()
+    secret = {"text": "The alarm is 40-Egret-12.", "key": "alarm"}
+    try:
+        client = await connect(server.address)
+        await client.start_workflow(
+            "Capture",
+            id="capture-scout",
+            task_queue=queue_name("vault", vault.id),
+            start_signal="capture",
+            start_signal_args=[[secret, {"text": "The bins go out on Sunday."}]],
+        )
+        while not [run async for run in client.list_workflows()]:
+            await asyncio.sleep(0.1)
+    finally:
+        child.stop()
+    brain.capture(**secret)
+    assert str(database) in places_holding(vault, "40-Egret-12")
+
+    brain.forget("alarm", apply=True)
+
+    assert places_holding(vault, "40-Egret-12") == []
+    assert "Sunday" in brain.search("bins").hits[0].text
