@@ -13,12 +13,10 @@ from ..base.ids import digest, short_id
 from ..base.locks import Busy, file_lock
 from ..vault import Vault, health, trust
 from ..vault.agent_options import agent_options
-from ..vault.layout import internal
+from ..vault.home import keep_bookkeeping_from_git
 
 _PROBLEM = "git"
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
-# Git keeps old versions itself, and the home marker belongs to one machine. A clone needs only the ledger.
-_IGNORED = b"*\n!ledger/\n!ledger/*\n"
 # Git can be told to run a program in dozens of ways, so this lists the keys that cannot.
 _HARMLESS = re.compile(
     r"core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks"
@@ -39,7 +37,7 @@ def commit_to_git(vault: Vault, message: str, *, seconds: float = 120) -> bool:
         if withheld := trust.unagreed(list(_asked(root, root)), vault.state):
             health.report(vault, _PROBLEM, f"The vault was not committed to git. {trust.advice(withheld)}")
             return False
-        vault.store.create(internal(".gitignore"), _IGNORED)
+        keep_bookkeeping_from_git(vault)
         with file_lock(os.path.join(vault.identity, "git.lock"), "committing to git", wait=seconds / 4):
             committed = _commit(root, message, seconds)
     except Busy:  # The other process is committing the same files.

@@ -1,7 +1,7 @@
 """What a question leaves in the vault: a line in the log, and the answer as a note if that was asked for."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import count, groupby
 
 from ...schemas.answers import Answer
@@ -12,12 +12,15 @@ from ..markdown import render_note, safe_name
 from ..pages.cited import as_text
 from ..pages.facts import Fact, render_fact
 from ..pages.logbook import log_line
+from ..pages.writing import is_one_agents
 from ..search import open_index
 from ..text.links import without_citations
 from ..text.secrets import mask_secrets
 from ..text.tokens import clip
 from ..vault import Vault
+from ..vault.captures.intake import PERSON
 from ..vault.changes.draft import Draft
+from ..vault.ignored import ignored_by_git
 from .research import Research
 
 _LINE_TOKENS = 120
@@ -26,12 +29,15 @@ _LINE_TOKENS = 120
 def add_record(draft: Draft, answer: Answer, *, author: str, save: bool) -> str | None:
     """Returns the note's path, if there is one."""
     vault, question = draft.vault, " ".join(mask_secrets(answer.question).split())
-    log_line(
-        draft, "question", f"{as_text(clip(question, 60))} ({'answered' if answer.known else 'not known'})"
-    )
+    outcome = "answered" if answer.known else "not known"
+    log_line(draft, "question", f"{as_text(clip(question, 60))} ({outcome})", _advisors_folder(vault, author))
     if not (save and answer.known):
         return None
-    base, today = f"{vault.layout.notes}/answers/{safe_name(question)}", vault.now().date().isoformat()
+    cited = [citation.path for citation in answer.citations]
+    base, today = (
+        _place(vault, author, cited, f"answers/{safe_name(question)}"),
+        vault.now().date().isoformat(),
+    )
     body = "\n".join([f"# {as_text(question)}", "", "## Facts", "", *map(render_fact, _facts(answer))])
     for path in (f"{base}.md", f"{base} {today}.md"):
         if (existing := draft.text(path)) is None:
@@ -51,6 +57,21 @@ def add_record(draft: Draft, answer: Answer, *, author: str, save: bool) -> str 
     )
 
 
+def _advisors_folder(vault: Vault, author: str) -> str | None:
+    """What an agent with a board is asked stays with it."""
+    has_board = author != PERSON and vault.store.stat(vault.layout.agent_page(author, "Board"))
+    return vault.layout.agent_folder(author) if has_board else None
+
+
+def _place(vault: Vault, author: str, cited: Sequence[str], name: str) -> str:
+    """A note is no more widely read than the pages that it quotes."""
+    is_own = any(is_one_agents(vault, path) for path in cited)
+    base = f"{vault.layout.agent_folder(author) if is_own else vault.layout.notes}/{name}"
+    if path := next(filter(ignored_by_git(vault, f"{base}.md").covers, cited), None):
+        raise Conflict(f"It quotes {path}, which git ignores. Write it into a note that git ignores too.")
+    return base
+
+
 def _facts(answer: Answer) -> list[Fact]:
     """Each line names the section that it came from, so the night notices when that section changes."""
     if answer.answer:
@@ -68,8 +89,9 @@ def _facts(answer: Answer) -> list[Fact]:
 def add_research(draft: Draft, found: Research, *, author: str) -> str:
     """An earlier note on the topic stays as it is, because a person may have written in it."""
     vault, topic = draft.vault, " ".join(mask_secrets(found.answer.question).split())
-    log_line(draft, "question", f"{as_text(clip(topic, 60))} (researched)")
-    base, today = f"{vault.layout.notes}/research/{safe_name(topic)}", vault.now().date().isoformat()
+    log_line(draft, "question", f"{as_text(clip(topic, 60))} (researched)", _advisors_folder(vault, author))
+    cited = [hit.path for claim in found.claims for hit in claim.hits]
+    base, today = _place(vault, author, cited, f"research/{safe_name(topic)}"), vault.now().date().isoformat()
     names = (f"{base}{['', f' {today}'][n] if n < 2 else f' {today} {n}'}.md" for n in count())
     path = next(name for name in names if draft.read(name) is None)
     properties = {

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..base.messages import some
 from ..pages.source_note import figure_block, page_marker, unescaped
+from ..text.secrets import mask_secrets
 from .content import Content, Page, Passage, Picture
 from .escaping import escape
 from .pdf.labels import label_of
@@ -64,7 +65,9 @@ def render_body(content: Content, *, read: bool = True) -> Body:
                     )
                 )
     return Body(
-        "\n\n".join(filter(None, chunks)), figures, content.warnings + (_page_warnings(pages) if read else [])
+        mask_secrets("\n\n".join(filter(None, chunks))),
+        figures,
+        content.warnings + (_page_warnings(pages) if read else []),
     )
 
 

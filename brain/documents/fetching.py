@@ -13,6 +13,7 @@ from typing import NamedTuple
 import httpx
 
 from ...schemas.errors import Unavailable
+from .addresses import without_secrets
 from .limits import MAX_BYTES, MEGABYTE, Unreadable
 
 MAX_REDIRECTS = 8
@@ -94,7 +95,7 @@ class Fetcher:
                 response = await self._open(client, url)
                 if not response.has_redirect_location:
                     return Fetched(
-                        str(url),
+                        without_secrets(str(url)),
                         _name(url, response),
                         await _body(response, most_bytes),
                         response.charset_encoding,

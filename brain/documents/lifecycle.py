@@ -12,6 +12,7 @@ from ..vault import Vault
 from ..vault.changes.draft import Draft
 from ..vault.layout import is_markdown
 from . import problems
+from .addresses import drop_address
 from .body import BLANK_PAGES, FAILED_PAGE
 from .publishing import commit_once
 from .sources import UNREAD, find_note, head_of, original_of
@@ -24,6 +25,7 @@ _WAIT_FOR_CLAUDE_SECONDS = 6 * 3600
 def admit(vault: Vault, submission: Submission, request: str) -> Extraction:
     """Begin an edition, take up an unfinished one, or find that the document is a source already."""
     assert submission.hash
+    drop_address(vault, submission)
     workspace = Workspace(vault, submission.hash)
     record, note = workspace.record, find_note(vault, submission.hash)
     complete = note is not None and _is_complete(vault, note)
@@ -125,6 +127,7 @@ def refuse(vault: Vault, extraction: Extraction, cause: str) -> IngestOutcome:
 
 def give_up(vault: Vault, submission: Submission, cause: str) -> IngestOutcome:
     """After a fault, what has been read stays in the store for the next `ingest` of the same document."""
+    drop_address(vault, submission)
     if submission.hash:
         Workspace(vault, submission.hash).settle()
     return IngestOutcome(error=problems.report(vault, submission, cause))

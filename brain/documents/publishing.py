@@ -12,6 +12,7 @@ from ..pages.sleeping_note import ORIGINAL as ASLEEP
 from ..pages.source_note import outline
 from ..pages.waking import wake_into
 from ..text.front_matter import split_front_matter
+from ..text.secrets import mask_secrets
 from ..vault import Vault
 from ..vault.changes.draft import Draft
 from ..vault.changes.retry import commit_afresh
@@ -53,7 +54,10 @@ def _publish(reading: Reading, stage: Stage) -> None:
         raise Unreadable(content.pages[0].problem)
     body = render_body(content, read=stage != "skimmed")
     name = shown_name(extraction.submission)
-    content.title = " ".join(content.title.split())[:300] or posixpath.splitext(extraction.submission.name)[0]
+    content.title = (
+        " ".join(mask_secrets(content.title).split())[:300]
+        or posixpath.splitext(extraction.submission.name)[0]
+    )
     path = find_note(vault, extraction.hash) or place_for(vault, content.title, extraction.hash)
     if len(body.text.encode()) > MAX_NOTE_BYTES:
         body.warnings.append(

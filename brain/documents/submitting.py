@@ -11,6 +11,7 @@ from ...schemas.documents import Submission
 from ...schemas.errors import BadInput
 from ..base.ids import short_id
 from ..vault import Vault
+from .addresses import keep_address
 from .formats.links import is_page_resource, local_pictures
 from .limits import MAX_LINKED_PICTURE_BYTES, Unreadable, check_size
 from .sources import head_of, original_of
@@ -51,13 +52,8 @@ def expand(vault: Vault, sources: Iterable[str]) -> Iterator[str]:
 def submission_for(vault: Vault, source: str, *, again: bool, author: str) -> Submission:
     """Puts a file's bytes in the store. Raises `Unreadable` if there are none to put."""
     if is_url(source):
-        return Submission(
-            name=printable(source),
-            origin=origin_of(source),
-            url=printable(source),
-            again=again,
-            author=author,
-        )
+        shown = keep_address(vault, origin := origin_of(source), printable(source))
+        return Submission(name=shown, origin=origin, url=shown, again=again, author=author)
     path = Path(os.path.expanduser(source))
     if stored := _stored_original(vault, path):
         name, workspace = stored[0], Workspace.holding(vault, stored[1])

@@ -7,10 +7,10 @@ from ..vault.changes.draft import Draft
 from ..vault.changes.retry import commit_afresh
 
 
-def log_line(draft: Draft, kind: str, text: str) -> None:
-    """Add one dated line, such as `- 2026-03-04 03:00 night: 12 filed`, to the month's log."""
+def log_line(draft: Draft, kind: str, text: str, folder: str | None = None) -> None:
+    """Add one dated line, such as `- 2026-03-04 03:00 night: 12 filed`, to the month's log, or to `folder`'s."""
     now = draft.vault.now()
-    path = f"{draft.vault.layout.reports}/Log/{now:%Y-%m}.md"
+    path = f"{folder or draft.vault.layout.reports}/Log/{now:%Y-%m}.md"
     page = draft.text(path) or f"# Log {now:%Y-%m}\n\n"
     ending = line_ending(page)
     page += "" if page.endswith(("\n", "\r")) else ending

@@ -9,8 +9,10 @@ from ...schemas.notes import Edit
 from .. import markdown
 from ..base.ids import digest
 from ..text.encoding import unix_lines
+from ..text.secrets import mask_secrets
 from ..text.tokens import estimate_tokens
 from ..vault.changes.draft import Draft
+from ..vault.ignored import ignored_by_git
 from ..vault.layout import is_markdown
 from ..vault.vault import Vault
 from .reading import behind_links, check_access, relative_path
@@ -39,7 +41,7 @@ def draft_edit(vault: Vault, edit: Edit, agent: str | None) -> tuple[str, Draft]
     elif markdown.parse_note(path, data).skipped:
         raise BadInput(f"{path} is too large, or is not text. Edit it by hand.")
     old = draft.text(path)
-    new = edited(path, old, edit)
+    new = _with_secrets_masked(edited(path, old, edit), old or "")
     _check_size(path, old or "", new)
     if new != old:
         draft.write(path, new)
@@ -68,7 +70,13 @@ def edited(path: str, old: str | None, edit: Edit) -> str:
                 "or replace it whole by giving the hash from `read` as `expect`."
             )
     for key, value in edit.properties.items():
-        text = markdown.set_property(text, key, value)
+        text = markdown.set_property(
+            text,
+            key,
+            _masked_value(key, value)
+            if isinstance(value, str)
+            else [_masked_value(key, one) for one in value],
+        )
     return text
 
 
@@ -80,6 +88,28 @@ def as_capture(path: str, edit: Edit) -> str:
         for key, value in edit.properties.items()
     ]
     return "\n".join([f"For {place}:", *properties, edit.text or ""]).strip()
+
+
+def is_private(vault: Vault, path: str) -> bool:
+    """Whether the page is one agent's own, or is kept out of git."""
+    return is_one_agents(vault, path) or ignored_by_git(vault, f"{vault.layout.inbox}/a.md").covers(path)
+
+
+def is_one_agents(vault: Vault, path: str) -> bool:
+    return not all(vault.layout.readable_by(agent, path) for agent in ("one", "another"))
+
+
+def _masked_value(key: str, value: str) -> str:
+    """Before it is written, so that the mask is quoted as any other text would be."""
+    return mask_secrets(f"{key}: {value}").partition(": ")[2]
+
+
+def _with_secrets_masked(new: str, old: str) -> str:
+    """Only in the lines that the edit adds. What a person keeps in their note is theirs."""
+    kept, masked = set(old.split("\n")), mask_secrets(new).split("\n")
+    return "\n".join(
+        line if line in kept else safe for line, safe in zip(new.split("\n"), masked, strict=True)
+    )
 
 
 def _writable_path(vault: Vault, given: str, agent: str | None) -> str:

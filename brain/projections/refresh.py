@@ -12,6 +12,7 @@ from ..search import open_index
 from ..text.tokens import clip, estimate_tokens
 from ..vault import Vault
 from ..vault.captures import inbox
+from ..vault.ignored import ignored_by_git
 from ..vault.layout import STATE_PAGES
 from ..vault.questions import open_questions
 from ..vault.scope import Scope
@@ -29,6 +30,8 @@ def rewrite_projections(vault: Vault, *, only_home: bool = False) -> None:
     layout = vault.layout
     catalog = load_catalog(vault) if only_home else refresh_conversations(vault)
     cards = open_index(vault).notes(Scope(kinds=("note", "memory", "source", "state", "agent", "map")))
+    ignored = ignored_by_git(vault, layout.home)
+    cards = [card for card in cards if card.kind == "map" or not ignored.covers(card.path)]
     written = [card.path for card in cards if card.kind == "map" and card.value("generated")]
     pages: dict[str, str | None] = {}
     if not only_home:

@@ -18,6 +18,9 @@ from .vault import Vault, not_a_vault
 
 _FORMAT_1_MARKER = internal("home")
 _LINE = re.compile(r"""(?m)^[ \t]*home_machine *= *["']?(\w*)[^\r\n]*""")
+_GITIGNORE = internal(".gitignore")
+# Undo images hold the text of notes that git may be told to ignore. A clone needs only the ledger.
+_NOT_FOR_GIT = b"*\n!ledger/\n!ledger/*\n"
 
 
 def machine_id(vault: Vault) -> str:
@@ -39,6 +42,7 @@ def require_home(vault: Vault) -> None:
     if not vault.initialised:
         raise not_a_vault(vault.location)
     _ = vault.state  # Having a state folder marks the vault as one that is used here.
+    keep_bookkeeping_from_git(vault)
     if not (named := _named(vault)) and is_home(vault):
         named = _name_this_machine(vault, take=False)
     if named != machine_id(vault):
@@ -46,6 +50,11 @@ def require_home(vault: Vault) -> None:
             "This vault's home is another machine or state folder, and only the home changes notes. "
             "Run this there; or, if that one is gone, run `nightclerk home --take` here."
         )
+
+
+def keep_bookkeeping_from_git(vault: Vault) -> None:
+    if vault.store.root and vault.store.stat(_GITIGNORE) is None:
+        vault.store.create(_GITIGNORE, _NOT_FOR_GIT)
 
 
 def take_home(vault: Vault) -> None:

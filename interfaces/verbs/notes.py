@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from ...brain.text.secrets import mask_secrets
 from ...brain.text.tokens import estimate_tokens
 from ...schemas.errors import BadInput, Conflict, NotHome
 from .base import Verbs
@@ -60,7 +61,7 @@ class NoteVerbs(Verbs):
         `expect` is the hash from `read`: the write is refused if the note has changed since. Replacing a whole
         note needs it.
         """
-        from ...brain.pages.writing import as_capture, draft_edit
+        from ...brain.pages.writing import as_capture, draft_edit, is_private
         from ...brain.vault.captures import inbox
         from ...schemas.notes import Edit, Written
         from ...workers.client.relay import commit_anywhere
@@ -84,7 +85,8 @@ class NoteVerbs(Verbs):
                 return Written(path=path, outcome="unchanged", hash=draft.hash_before(path))
             [step], original = draft.steps, self._vault.store.read(path)
             change = draft.change(
-                author=self._author, reason=reason or f"{'Edit' if step.before else 'Create'} {path}"
+                author=self._author,
+                reason=mask_secrets(reason or "") or f"{'Edit' if step.before else 'Create'} {path}",
             )
             try:
                 outcome = commit_anywhere(self._vault, change, draft.contents)
@@ -96,6 +98,8 @@ class NoteVerbs(Verbs):
                         change=change.id,
                     )
             except NotHome:
+                if is_private(self._vault, path):
+                    raise  # As a capture, it would reach every agent, and git.
                 receipt = inbox.capture(
                     self._vault, {"text": as_capture(path, edit), "agent": self.agent, "key": change.id}
                 )

@@ -15,6 +15,7 @@ from ...text.dates import MONTHS
 from ...text.encoding import plain_text
 from ...text.tokens import estimate_tokens
 from ...vault.changes import blobs
+from ...vault.scope import Scope
 from ..note_set import DATED, Found, Shelf, found, line_of_property
 
 _ESSENTIAL = ("Role", "Profile", "Goals", "Rules", "Pinned", "Board")
@@ -42,7 +43,9 @@ def check_briefs(shelf: Shelf) -> Iterator[Found]:
         return
     reported = False
     for agent in (None, *shelf.vault.store.children(shelf.layout.agents)):
-        parts = [part for part in gather(shelf.vault, agent, None, DEFAULT_BUDGET) if part.name in _ESSENTIAL]
+        parts = [
+            part for part in gather(shelf.vault, Scope(agent), DEFAULT_BUDGET) if part.name in _ESSENTIAL
+        ]
         if not reported and fit(parts, DEFAULT_BUDGET).left_out:
             largest = max(parts, key=lambda part: sum(len(line.words) for line in part.lines))
             message = (

@@ -17,6 +17,7 @@ from ...text.encoding import unix_lines
 from ...text.links import WIKILINK
 from ...vault import health
 from ...vault.changes.draft import Draft
+from ...vault.ignored import ignored_by_git
 from ..note_set import CONFLICT_COPY, Found, Shelf, found
 
 _FRONT_DOORS = (
@@ -64,7 +65,10 @@ def _is_alone(shelf: Shelf, note: Note) -> bool:
 def check_index(shelf: Shelf) -> Iterator[Found]:
     """Only notes that a night has had the chance to list."""
     due = max(shelf.last_night or 0, time.time() - health.OVERDUE_AFTER.total_seconds())
+    ignored = ignored_by_git(shelf.vault, shelf.layout.home)
     for note in shelf.of_kind("note", "memory", "source"):
+        if ignored.covers(note.path):
+            continue
         listed = any(shelf.kind(path) in ("map", "agent") for path in shelf.inbound.get(note.path, ()))
         linkable = not re.search(r"[#|^\[\]]", note.path)
         if shelf.is_ours(note) and not listed and linkable and shelf.entries[note.path].modified < due:
@@ -126,9 +130,11 @@ def check_maps(shelf: Shelf) -> Iterator[Found]:
     }
     if not written:
         return
+    ignored = ignored_by_git(shelf.vault, shelf.layout.home)
     cards = [
         make_card(note, note.lines, shelf.entries[path], shelf.layout.kind_of(path))
         for path, note in shelf.notes.items()
+        if not ignored.covers(path)
     ]
     wanted = render_maps(shelf.layout, cards)
     was, now = _rows(written), _rows({path: parse_text(path, text) for path, text in wanted.items()})

@@ -6,6 +6,7 @@ from itertools import islice
 from ....schemas.change import Change, ChangeSummary, History, LogEntry, Step
 from ....schemas.errors import NotFound
 from ...text.encoding import plain_text
+from ...text.secrets import mask_secrets
 from ..layout import is_markdown
 from ..vault import Vault
 from . import blobs, log
@@ -37,8 +38,8 @@ def summarise(
     return ChangeSummary(
         id=change.id,
         author=change.author,
-        reason=change.reason,
-        paths=[step.path for step in steps],
+        reason=change.reason if shown or not steps else "A change to another agent's own pages",
+        paths=[step.path for step in shown],
         at=entry.at,
         status="unfinished" if outcome is None else "done" if outcome.status == "done" else "stopped",
         undoes=change.undoes,
@@ -62,4 +63,4 @@ def _diffs(vault: Vault, steps: list[Step]) -> Iterator[str]:
     for step in steps:
         if is_markdown(step.path) and vault.layout.kind_of(step.path) != "inbox":
             sides = (blobs.load(vault.store, name) if name else b"" for name in (step.before, step.after))
-            yield diff(step.path, *(plain_text(side or b"") for side in sides))
+            yield diff(step.path, *(mask_secrets(plain_text(side or b"")) for side in sides))

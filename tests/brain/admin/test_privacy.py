@@ -1,0 +1,76 @@
+"""What is private stays out of shared pages, of git, and of what `write` stores."""
+
+import subprocess
+
+import pytest
+
+from nightclerk.brain.projections.refresh import rewrite_projections
+from nightclerk.interfaces import Brain
+from nightclerk.schemas.errors import NotHome
+
+pytestmark = pytest.mark.usefixtures("keywords_only")
+
+TOKEN = "glpat-" + "Zx9" * 8
+
+
+def files_with(folder, word):
+    files = (path for path in folder.rglob("*.md") if word in f"{path}{path.read_text()}")
+    return [str(path.relative_to(folder)) for path in files]
+
+
+@pytest.fixture
+def coach(vault, write):
+    write("Agents/coach/Board.md", "# Board\n\n- The move to Tromso is planned for May.\n")
+    return Brain(vault, agent="coach")
+
+
+def test_an_advisors_question_and_its_saved_answer_stay_in_its_folder(coach, folder, vault):
+    assert coach.ask("When is the move to Tromso planned?", save=True).saved.startswith("Agents/coach/")
+    assert {path.split("/")[1] for path in files_with(folder, "Tromso")} == {"coach"}
+    assert "Tromso" not in Brain(vault, agent="editor").history(diff=True).model_dump_json()
+
+
+def test_an_answer_that_the_person_saves_from_a_board_is_not_shared(coach, brain, vault):
+    assert brain.ask("When is the move planned?", save=True).saved
+    assert Brain(vault, agent="editor").search("Tromso").hits == []
+
+
+def test_a_board_line_written_away_from_home_is_refused_and_never_captured(
+    coach, folder, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("NIGHTCLERK_STATE", str(tmp_path / "laptop"))
+    with pytest.raises(NotHome):
+        Brain(folder, agent="coach").write("Agents/coach/Board.md", "- Sell the boat.", append=True)
+    assert files_with(folder, "boat") == []
+
+
+@pytest.mark.parametrize("repository_first", [True, False])
+def test_an_ignored_note_reaches_no_file_that_git_takes(brain, vault, folder, write, repository_first):
+    def git(*arguments):
+        return subprocess.run(["git", "-C", folder, *arguments], capture_output=True, text=True).stdout
+
+    write(".gitignore", "*.private.md\nDiary/\n")
+    write("Diary/Tromso.md", "The move to Tromso is planned for May.\n")
+    write("Notes/Moving.private.md", "Tromso has a flat for us.\n")
+    write("Notes/Bread.md", "Rye needs a long rest.\n")
+    if repository_first:
+        git("init")
+    brain.write("Diary/Tromso.md", "Nobody knows of Tromso yet.", append=True)
+    assert "git ignores" in brain.ask("When is the move planned?", save=True).notice
+    rewrite_projections(vault)
+    git("init")
+    git("add", "--all")
+    assert git("grep", "--cached", "-l", "Tromso") == ""
+    assert "Maps/Catalog.md" in git("grep", "--cached", "-l", "Bread")
+    assert [path for path in git("ls-files", ".nightclerk").split() if "/ledger/" not in path] == []
+
+
+def test_write_masks_what_it_adds_and_leaves_what_the_person_keeps(brain, write):
+    note = write("Notes/Router.md", "Password: Gannet4471\n")
+    brain.write("Notes/Router.md", f"Deploy with {TOKEN}", append=True, reason=f"Add {TOKEN}")
+    brain.write("Notes/Router.md", properties={"password": "Petrel9920"})
+    page = brain.read("Notes/Router.md")
+    assert page.properties["password"] == "[masked]"
+    assert note.read_text().endswith("Password: Gannet4471\n\nDeploy with [masked]\n")
+    history = brain.history(diff=True).model_dump_json()
+    assert [secret for secret in (TOKEN, "Gannet4471", "Petrel9920") if secret in history] == []
