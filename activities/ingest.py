@@ -7,6 +7,7 @@ from temporalio import activity
 
 from ..brain.base.progress import while_beating
 from ..brain.documents import annotating, lifecycle, publishing
+from ..brain.documents.addresses import whole_address
 from ..brain.documents.extract import Reading
 from ..brain.documents.limits import check_size
 from ..brain.documents.workspace import Workspace
@@ -37,7 +38,7 @@ class IngestActivities:
     @activity.defn
     def fetch_document(self, submission: Submission) -> Submission:
         """Download a URL. The bytes are stored by hash, so a repeat stores the same file or a newer document."""
-        fetched = while_beating(lambda: self._fetcher().document(submission.url or submission.name))
+        fetched = while_beating(lambda: self._fetcher().document(whole_address(self.vault, submission)))
         check_size(len(fetched.data))
         found = {"name": fetched.name, "url": fetched.url, "charset": fetched.charset}
         return submission.model_copy(

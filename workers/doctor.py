@@ -12,6 +12,7 @@ from ..brain.vault.layout import internal
 from ..schemas.errors import NightclerkError
 from ..schemas.vault import Check
 from .client import up_address
+from .local.gate import NOT_ENCLOSED, can_enclose
 from .local.programs import find_program
 
 Finding = tuple[Literal["ok", "note", "problem"], str]
@@ -87,7 +88,7 @@ def _temporal(vault: Vault) -> Finding:
         client = run_blocking(connect())
         return "ok", f"{client.service_client.config.target_host}, namespace {client.namespace}"
     if program := find_program("temporal", vault.settings.temporal.program):
-        return "ok", program
+        return ("ok", program) if can_enclose() else ("note", f"{program}. {NOT_ENCLOSED}")
     return "note", "The program will be downloaded on first use (about 50 MB)."
 
 

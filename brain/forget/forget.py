@@ -139,7 +139,8 @@ def _origins(
         text = vault.text(path) or ""
         if any(f"#^{name}" in text for name in ids):
             citing.add(path)
-        if labels and layout.kind_of(path) in ("note", "source") and not is_ours(text):
+        is_stream = any(f"\n^{name}" in text for name in ids)
+        if labels and layout.kind_of(path) in ("note", "source") and not (is_ours(text) or is_stream):
             shared |= mentions(f"{path}\n{text}", labels)
     citing = {path for path in citing if layout.kind_of(path) not in ("stream", "inbox")}
     paths = {*pages, *(step.path for entry in entries for step in entry.change.steps)}

@@ -130,8 +130,10 @@ def _capture(vault: Vault, path: str, typed: Iterable[str | None]) -> None:
     """Each run of lines is a capture of its own, so typing more does not repeat it."""
     runs = ("\n".join(filter(None, run)) for _, run in groupby(typed, lambda line: line is None))
     pieces = (run[start : start + _PIECE] for run in runs for start in range(0, len(run), _PIECE))
+    # A conversation's title is made of its words, which may be forgotten later.
+    place = path.rpartition("/")[0] if vault.layout.kind_of(path) == "conversation" else path
     fields = (
-        {"text": words, "key": short_id("rescued", path, _words(words)), "source": typed_in(path)}
+        {"text": words, "key": short_id("rescued", path, _words(words)), "source": typed_in(place)}
         for words in pieces
         if words.strip("\ufeff\u200b\0").strip()
     )

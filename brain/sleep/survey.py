@@ -14,6 +14,7 @@ from ..pages.sleeping_note import Sleeper, sleeper_of
 from ..search import NoteCard, open_index
 from ..vault import Vault
 from ..vault.changes import log
+from ..vault.ignored import ignored_by_git
 from ..vault.usage import load_usage
 from .score import Use, score
 
@@ -31,6 +32,7 @@ class Survey:
         self.today = vault.now().date()
         self.cards = {card.path: card for card in index.notes()}
         self.resolver = index.resolver()
+        self._ignored = ignored_by_git(vault, f"{vault.layout.archive}/a.md")
         self.usage = load_usage(vault)
 
     @cached_property
@@ -70,6 +72,8 @@ class Survey:
             return f"It is of the type {kind or 'decision'}."
         if card.path in self.vault.settings.agents.pinned or card.value("cap_tokens"):
             return "It is loaded with every brief."
+        if self._ignored.covers(card.path):
+            return "Git ignores it, and would take its original from the archive."
         return "It is in `sleep.exclude`." if matches_any(card.path, self.settings.exclude) else None
 
     def stated_change(self, card: NoteCard) -> date | None:

@@ -79,7 +79,7 @@ class RecallVerbs(Verbs):
         from ...brain.forget import forget
 
         def in_temporal(holds: Callable[[bytes], bool]) -> list[str]:
-            from ...workers.local.forgetting import forget_in_temporal
+            from ...workers.forgetting import forget_in_temporal
 
             return forget_in_temporal(self._vault, holds)
 

@@ -22,6 +22,11 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 
+NOT_ENCLOSED = (
+    "This system gives it no network of its own, so another account here that finds its inner ports can use it. "
+    "On a shared machine, set TEMPORAL_ADDRESS to a server that asks for a key."
+)
+
 _HOST = "127.0.0.1"
 _LOOPBACK = re.compile(
     r"(?i)(?:127\.0\.0\.1|localhost|\[::1\])(?::\d{1,5})?"

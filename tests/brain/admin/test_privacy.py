@@ -7,6 +7,10 @@ import pytest
 from nightclerk.brain.projections.refresh import rewrite_projections
 from nightclerk.interfaces import Brain
 from nightclerk.schemas.errors import NotHome
+from nightclerk.workers.client.connection import connect
+from nightclerk.workers.client.runs import run_blocking
+from tests.brain.documents.website import Website
+from tests.support.command import eventually
 
 pytestmark = pytest.mark.usefixtures("keywords_only")
 
@@ -74,3 +78,26 @@ def test_write_masks_what_it_adds_and_leaves_what_the_person_keeps(brain, write)
     assert note.read_text().endswith("Password: Gannet4471\n\nDeploy with [masked]\n")
     history = brain.history(diff=True).model_dump_json()
     assert [secret for secret in (TOKEN, "Gannet4471", "Petrel9920") if secret in history] == []
+
+
+def test_ingest_uses_a_urls_secrets_and_keeps_them_nowhere(brain, folder, temporal, monkeypatch):
+    monkeypatch.setenv("NIGHTCLERK_DOCUMENTS__ALLOW_PRIVATE_ADDRESSES", "true")
+    site = Website()
+    try:
+        url = site.serve(
+            f"/runbook.txt?access_token={TOKEN}", "Set DB_PASS=Fulmar7718 first.", type="text/plain"
+        )
+        [document] = brain.ingest(url.replace("://", "://ann:Skua5530@")).documents
+    finally:
+        site.stop()
+
+    async def histories():
+        client = await connect()
+        runs = client.list_workflows(f"TaskQueue = 'vault-{brain._vault.id}'")
+        return [str(history.events) async for history in runs.map_histories()]
+
+    assert "[masked] first" in (folder / document.note).read_text()
+    assert files_with(folder, "Fulmar7718") == []
+    [history] = eventually(lambda: run_blocking(histories()))
+    kept = history.encode() + b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
+    assert [secret for secret in (TOKEN, "Skua5530") if secret.encode() in kept] == []

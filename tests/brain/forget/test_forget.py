@@ -70,7 +70,9 @@ def test_a_filed_secret_goes_from_everywhere_and_the_rest_still_works(anywhere):
         assert places_holding(anywhere, word) == [] and brain.search(word).hits == []
         assert any("Backups" in place for place in done.out_of_reach)
 
-    assert brain.capture("Marzipan is the alarm company's safe word.", agent="scout", run="r1").duplicate
+    assert brain.capture(
+        "Marzipan is the alarm company's safe word.", agent="scout", run="r1", project="office"
+    ).duplicate
     assert stream.find(anywhere, kept.id) and "6543" in brain.search("staging database port").hits[0].text
     assert [check for check in brain.doctor(deep=True).checks if check.status == "problem"] == []
     assert brain.route().captures == [] and places_holding(anywhere, "marzipan") == []

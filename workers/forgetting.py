@@ -13,17 +13,17 @@ from temporalio.api.workflowservice.v1 import DeleteWorkflowExecutionRequest
 from temporalio.client import Client, WorkflowExecution, WorkflowExecutionStatus
 from temporalio.service import RPCError, RPCStatusCode
 
-from ...brain.base.locks import file_lock
-from ...brain.base.subprocesses import free_port
-from ...brain.vault import Vault
-from ...schemas.errors import NightclerkError
-from ...workflows.policy import queue_name
-from ..client import up_address
-from ..client.connection import connect
-from ..runner import has_home_worker, run_blocking
-from ..salvage import salvage
-from .programs import ensure_program
-from .server import LocalTemporal
+from ..brain.base.locks import file_lock
+from ..brain.base.subprocesses import free_port
+from ..brain.vault import Vault
+from ..schemas.errors import NightclerkError
+from ..workflows.policy import queue_name
+from .client import up_address
+from .client.connection import connect
+from .client.runs import has_home_worker, run_blocking
+from .local.programs import ensure_program
+from .local.server import LocalTemporal
+from .salvage import salvage
 
 Holds = Callable[[bytes], bool]
 
