@@ -58,10 +58,13 @@ def _live(house, options):
             name = random.choice(untried) if untried and nights else name
             if FAULTS[name][0](house):
                 done.append(name)
-        house.capture(machine="laptop")  # It runs no night, so this is when it looks for what it has lost.
-        for _ in range(2):  # Typing that is found only as its page is rewritten waits for the next night.
+        latest = house.capture(machine="laptop")
+        for _ in range(3):  # What is found only during a night, or after it, is filed by the next.
             house.night()
             done.append(f"(night {(nights := nights + 1)})")
+            house.send(
+                latest
+            )  # The laptop runs no night, so a capture is when it looks for what it has lost.
             if not house.names("Inbox/*"):
                 break
         problems = checker.check(house.record, checker.read_vault(str(house.vault)))

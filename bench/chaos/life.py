@@ -122,9 +122,6 @@ class Household:
         names = [name for name in self.names(pattern) if holding in (self.vault / name).read_text()]
         return self.random.choice(names) if names else None
 
-    def sent_in(self, text):
-        return next((sent for sent in self.record.captures if sent.text in text), None)
-
     def save(self, name, text):
         (self.vault / name).parent.mkdir(parents=True, exist_ok=True)
         (self.vault / name).write_text(text, newline="")
@@ -231,8 +228,6 @@ def lose_page(house):
 @fault("lose a waiting capture", 4)
 def lose_waiting(house):
     if name := house.one_of("Inbox/*.md", "scout"):
-        if (sent := house.sent_in((house.vault / name).read_text())) is None or sent.way != "home":
-            return False
         (house.vault / name).unlink()
     return name
 

@@ -174,7 +174,3 @@ def _words(line: str) -> str:
 
 def _stamp(lines: Iterable[str]) -> str:
     return "g" + short_id(" ".join(filter(None, map(_words, lines))))
-
-
-def note_written(vault: Vault, pages: Mapping[str, str | None]) -> None:
-    """Nothing need be noted: the log says what a page was."""
