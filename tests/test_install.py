@@ -50,8 +50,12 @@ def test_the_demo_runs_twice_from_a_wheel(tmp_path):
     mine = {**os.environ, "NIGHTCLERK_VAULT": str(tmp_path / "my-real-vault")}
     for _ in range(2):
         shown = run(tmp_path / "venv/bin/nightclerk", "demo", "--vault", tmp_path / "demo", env=mine)
-        report, brief, search, figure, ending = shown.split("───\n")[1:]
-        assert "15 captures" in report and "Never deploy on a Friday" in brief
+        report, brief, recall, idle, search, figure, ending = shown.split("───\n")[1:]
+        assert "14 captures" in report
+        assert "Never deploy on a Friday" in brief
+        assert "- From now on always add a failing test" in brief
+        assert "search lags by a minute" in recall
+        assert idle.strip().startswith("Nothing.")
         assert search.index("120 requests") < search.index("40 requests")
         assert "Figure 1" in figure and "nightclerk init" in ending
     assert not (tmp_path / "my-real-vault").exists()

@@ -11,6 +11,7 @@ from ..lint import quick_pass
 from ..pages import generated
 from ..pages.logbook import log_line
 from ..projections import reports
+from ..projections.highlights import highlights
 from ..projections.refresh import rewrite_projections
 from ..projections.sweep import sweep
 from ..routing import records
@@ -110,8 +111,9 @@ def report(vault: Vault, ending: Ending) -> NightSummary:
         all_day = [
             done for name in sorted({*passes, ending.night}) for done in records.steps_done(vault, name)
         ]
+        attention, questions = health.overdue(vault), list(open_questions(vault))
         pages = {
-            path: reports.render_report(today, all_day, health.overdue(vault), list(open_questions(vault)))
+            path: reports.render_report(today, all_day, attention, questions, highlights(vault, all_day))
         }
         spent, failed = f" {tokens:,} tokens." if tokens else "", f" Failed: {failure}" if failure else ""
 

@@ -5,7 +5,7 @@ conversation lies. Without it, every page is made again.
 """
 
 from collections.abc import Callable, Iterable
-from datetime import datetime
+from datetime import date, datetime
 from functools import lru_cache
 from itertools import count
 
@@ -38,6 +38,7 @@ class Listed(BaseModel):
     """The pages of the stream that hold its exchanges."""
     path: str = ""
     ended: datetime | None = None
+    written: date | None = None
 
 
 class Catalog(BaseModel):
@@ -149,6 +150,7 @@ def _write_pages(
         paths = (f"{base}.md" if number == 1 else f"{base} ({number}).md" for number in count(1))
         item.path = next(path for path in paths if holders.setdefault(link_key(path), key) == key)
         item.ended = max(part.occurred for exchange in exchanges for part in exchange.parts)
+        item.written = vault.now().date()
         pages[item.path] = text = render_conversation(vault.layout, title, exchanges)
         if (size := size + len(text)) > _CHARACTERS_A_CHANGE:
             if not commit():

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 
 from ..markdown import stem, wikilink
@@ -11,9 +11,11 @@ from ..pages.cited import as_text
 from ..routing.records import Done
 from ..text.tokens import estimate_tokens
 from ..vault import Vault
+from ..vault.layout import PROJECT_PAGES
 
 REPORT_CAP = 2000
 _LISTED = 15
+_OWNED = ("Board", *PROJECT_PAGES)
 _OUTCOMES = {
     "filed": "filed",
     "provisional": "filed as provisional",
@@ -31,7 +33,6 @@ _EVENTS = {
     "drop": "Notes cleared of lines",
     "move": "Notes split or merged",
     "rename": "Notes renamed",
-    "open_task": "Tasks opened",
     "close_task": "Tasks closed",
     "answered": "Answers applied",
     "lapsed": "Questions that lapsed",
@@ -69,11 +70,16 @@ def headline(steps: Sequence[Done]) -> str:
 
 
 def render_report(
-    day: date, steps: Sequence[Done], attention: Sequence[str], questions: Sequence[str]
+    day: date,
+    steps: Sequence[Done],
+    attention: Sequence[str],
+    questions: Sequence[str],
+    named: Mapping[str, Sequence[str]],
 ) -> str:
     """The text of the morning report.
 
-    `steps` are those of all the day's passes, so a pass with nothing to do leaves the report as it is.
+    `steps` are those of all the day's passes, so a pass with nothing to do leaves the report as it is. `named`
+    has the sections that `highlights` gives.
     """
     results = list({result.id: result for done in steps for result in done.captures}.values())
     created = list(dict.fromkeys(path for done in steps for path in done.created))
@@ -97,6 +103,7 @@ def render_report(
             else _link(path)
         )
 
+    lines += [line for title, items in named.items() for line in _section(title, items)]
     lines += _section("New notes", [entry(path) for path in sorted(created, key=lambda path: -filed[path])])
     new = set(created)
     lines += _section("Updated", [entry(path) for path, _ in filed.most_common() if path not in new])
@@ -124,4 +131,6 @@ def _section(title: str, items: Sequence[str]) -> list[str]:
 
 def _link(path: str) -> str:
     name = stem(path)
-    return wikilink(path, f"{path.split('/')[-2]}'s board" if name == "Board" and "/" in path else name)
+    return wikilink(
+        path, f"{name} of {path.split('/')[-2]}" if name in _OWNED and path.count("/") > 1 else name
+    )

@@ -31,12 +31,14 @@ def demo(session: Session) -> None:
 
 
 def _as_text(tour: dict[str, Any]) -> str:
-    from ..demo.tour import READER
+    from ..demo.tour import IDLE_PROMPT, PROJECT, PROMPT
 
     report = without_comments(split_front_matter(tour["report"])[1])
     sections = {
         "The morning report": links_as_words(report),
-        f"What the next run starts from: nightclerk context --agent {READER}": tour["brief"],
+        f"What the next run starts from: nightclerk context --project {PROJECT}": tour["brief"],
+        f'What is added to the prompt "{PROMPT}"': tour["recall"] or "Nothing.",
+        f'What is added to the prompt "{IDLE_PROMPT}"': tour["idle_recall"] or "Nothing.",
         f'A fact that changed: nightclerk search "{tour["search"]["query"]}"': hits_as_text(tour["search"]),
         f'Words inside a figure: nightclerk search --figures "{tour["figure"]["query"]}"': hits_as_text(
             tour["figure"]

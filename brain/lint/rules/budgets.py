@@ -15,6 +15,7 @@ from ...text.dates import MONTHS
 from ...text.encoding import plain_text
 from ...text.tokens import estimate_tokens
 from ...vault.changes import blobs
+from ...vault.layout import NO_PROJECT
 from ...vault.scope import Scope
 from ..note_set import DATED, Found, Shelf, found, line_of_property
 
@@ -44,7 +45,9 @@ def check_briefs(shelf: Shelf) -> Iterator[Found]:
     reported = False
     for agent in (None, *shelf.vault.store.children(shelf.layout.agents)):
         parts = [
-            part for part in gather(shelf.vault, Scope(agent), DEFAULT_BUDGET) if part.name in _ESSENTIAL
+            part
+            for part in gather(shelf.vault, Scope(agent, NO_PROJECT), DEFAULT_BUDGET)
+            if part.name in _ESSENTIAL
         ]
         if not reported and fit(parts, DEFAULT_BUDGET).left_out:
             largest = max(parts, key=lambda part: sum(len(line.words) for line in part.lines))
@@ -52,7 +55,7 @@ def check_briefs(shelf: Shelf) -> Iterator[Found]:
                 f"The pages that steer {agent or 'every agent'} do not fit a brief of {DEFAULT_BUDGET:,} tokens, and "
                 "this is the longest. Shorten it."
             )
-            yield found("brief-over-budget", largest.source, 1, message, agent)
+            yield found("brief-over-budget", largest.source.partition(", ")[0], 1, message, agent)
             reported = agent is None
 
 

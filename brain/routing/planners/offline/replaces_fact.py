@@ -34,7 +34,9 @@ def replaces(old: str, new: str) -> bool:
         return _is_another_choice(before, start, end)
     if CHANGE.search(new):
         return changes_value(old, new) or _is_a_value(before[start - 1], was, now)
-    return before[0] not in ("i", "we") and _is_a_value(before[start - 1], was, now) and _is_present(before)
+    is_last_number = end == len(before) and all(word[0].isdigit() for word in (*was, *now))
+    is_a_value = _is_a_value(before[start - 1], was, now) or (is_last_number and changes_value(old, new))
+    return is_a_value and before[0] not in ("i", "we") and _is_present(before)
 
 
 def _is_another_choice(words: list[str], start: int, end: int) -> bool:
