@@ -30,6 +30,7 @@ from tests.support.servers import isolate
 
 ROUNDS = 25
 TRANSCRIPT_BYTES = 50_000_000
+CALLS = 10
 PACKAGES = ("schemas", "brain", "activities", "workflows", "workers", "interfaces")
 
 
@@ -79,16 +80,16 @@ def lived_in_vault(folder, notes):
     return folder
 
 
-def turn(number, decides):
-    said = f"We decided to give worker {number} its own queue." if decides else "Run the tests again."
-    reply = f"Let me look. The root cause was a stale lock in shard {number}." if decides else "They pass."
-    rows = (
-        ("user", said),
-        ("user", [{"type": "tool_result", "content": "test_queue.py::test_order PASSED\n" * 600}]),
-        ("assistant", [{"type": "text", "text": reply}]),
-    )
+def turn(number, calls=1):
+    """A prompt with a pasted error, `calls` tool calls of 20 KB each, and a reply with some code."""
+    said = f"Worker {number} hangs again:\nTimeoutError: no answer from shard {number}\nwhy?"
+    code = "".join(f"limit_{line} = {line}\n" for line in range(30))
+    reply = f"The root cause was a stale lock in shard {number}.\n```python\n{code}```\nIt passes now."
+    result = ("user", [{"type": "tool_result", "content": "test_queue.py::test_order PASSED\n" * 600}])
+    rows = (("user", said), *[result] * calls, ("assistant", [{"type": "text", "text": reply}]))
     return "".join(
-        json.dumps({"type": kind, "message": {"content": content}}) + "\n" for kind, content in rows
+        json.dumps({"type": kind, "uuid": f"{number}-{place}", "message": {"content": content}}) + "\n"
+        for place, (kind, content) in enumerate(rows)
     )
 
 
@@ -109,29 +110,34 @@ def main():
         os.chdir(folder)
         small, large = (lived_in_vault(folder / f"vault-{notes}", notes) for notes in (10_000, 100_000))
         written = lived_in_vault(folder / "vault-written", 10_000)
-        transcript = folder / "transcript.jsonl"
-        count = TRANSCRIPT_BYTES // len(turn(0, False))
-        transcript.write_text("".join(turn(-number, number % 100 == 0) for number in range(count)))
-        payload = json.dumps({"session_id": "s", "transcript_path": str(transcript), "cwd": name})
+        subprocess.run(["git", "init", "-q", folder / "shop"], check=True)
+        short, long = folder / "short.jsonl", folder / "long.jsonl"
+        count = TRANSCRIPT_BYTES // len(turn(0, CALLS))
+        long.write_text("".join(turn(-number, CALLS) for number in range(count)))
 
-        def nightclerk(vault, *arguments):
-            return timed([programs / "nightclerk", *arguments, "--vault", vault], payload)
+        def nightclerk(vault, *arguments, transcript=long):
+            payload = {
+                "session_id": transcript.stem,
+                "transcript_path": str(transcript),
+                "cwd": f"{name}/shop",
+            }
+            return timed([programs / "nightclerk", *arguments, "--vault", vault], json.dumps(payload))
 
-        def stop(number):
+        def stop(transcript, number):
             with open(transcript, "a") as file:
-                file.write(turn(number + 1, True))
-            return nightclerk(written, "hook", "stop")
+                file.write(turn(number))
+            return nightclerk(written, "hook", "stop", transcript=transcript)
 
-        print(
-            f"The first stop hook reads all 50 MB in {nightclerk(written, 'hook', 'stop')[0]:.2f} s of CPU."
-        )
+        first = nightclerk(written, "hook", "stop")[0]
+        print(f"The first stop hook reads all 50 MB, and stores {count} exchanges, in {first:.2f} s of CPU.")
         cases = {
             "python -c pass": lambda _: timed([programs / "python", "-c", "pass"]),
             "capture": lambda number: nightclerk(written, "capture", f"Reading {number} is fine."),
             "context, 10,000 notes": lambda _: nightclerk(small, "context"),
             "context, 100,000 notes": lambda _: nightclerk(large, "context"),
             "hook start, 10,000 notes": lambda _: nightclerk(small, "hook", "start"),
-            "hook stop, 50 MB and one more turn": stop,
+            "hook stop, a short conversation": lambda number: stop(short, 1000 + number),
+            "hook stop, 50 MB and one more turn": lambda number: stop(long, 2000 + number),
         }
         waiting = len(list(written.glob("Inbox/*")))
         rounds = [[case(number) for case in cases.values()] for number in range(ROUNDS)]

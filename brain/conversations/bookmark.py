@@ -18,12 +18,12 @@ class Bookmark:
     def __init__(self, vault: Vault, conversation: str) -> None:
         self._shelf, self._name = local_store(vault.location, "conversations"), f"{conversation}.json"
         self.lock = os.path.join(self._shelf.location, f"{conversation}.lock")
-        self.run = self.seal = ""
+        self.run = self.seal = self.latest = ""
         self.offset = 0
         self.early = ""
         """The checksum of a reply that was stored before the transcript had it."""
         self.muted = ""
-        """What the person asked us not to keep: the "exchange", the "conversation", or nothing."""
+        """What is not to be kept: the "exchange", the "conversation", or nothing."""
         self.prompts: list[list[str]] = []
         self.private: list[list[int]] = []
         """Checksums of the private words of each exchange that had some, and last of the current one."""
@@ -52,10 +52,19 @@ class Bookmark:
     def advance(self, file: BinaryIO, offset: int) -> None:
         self.offset, self.seal = offset, _seal(file, offset)
 
-    def is_first(self, purpose: str, caller: str) -> bool:
+    def is_first(self, caller: str) -> bool:
         """Of several hooks that a client runs for one conversation, only the first to ask is told yes."""
-        self._shelf.create(marker := f"{self._name}.{purpose}", caller.encode())
+        self._shelf.create(marker := f"{self._name}.first", caller.encode())
         return self._shelf.read(marker) == caller.encode()
+
+    def owe_brief(self) -> None:
+        self._shelf.put(f"{self._name}.brief", b"owed")
+
+    def take_owed_brief(self) -> bool:
+        """Whether one is owed. After this it no longer is."""
+        if owed := bool(self._shelf.read(marker := f"{self._name}.brief")):
+            self._shelf.discard(marker)
+        return owed
 
     def drop_old_ones(self) -> None:
         for entry in list(self._shelf.walk()):

@@ -78,6 +78,11 @@ class Conversation:
         self._forgotten: set[str] = set()
         self._latest = vault.now()
 
+    @property
+    def has_transcript(self) -> bool:
+        """Whether any prompt has been read from one."""
+        return bool(self._bookmark.prompts)
+
     def read_transcript(self, path: str, *, seconds: float = float("inf"), expected: bool = True) -> None:
         """Take in what was added since the last time. After `seconds`, the rest is left for the next.
 
@@ -158,6 +163,8 @@ class Conversation:
             if events is None and not line.endswith(b"\n"):
                 break
             offset += len(line)
+            if reader.of_subagent:
+                bookmark.muted = "conversation"
             self.hear(events or ())
             if len(self._chains) > _BATCH:
                 self._advance(reader, file, offset)
@@ -188,7 +195,9 @@ class Conversation:
         bookmark = self._bookmark
         if not said.text.strip():
             return
-        self._latest = _moment(said.at, self._vault.now())
+        # A reply that comes with no time must not be put after those that the transcript dates later.
+        self._latest = _moment(said.at or bookmark.latest, self._vault.now())
+        bookmark.latest = said.at or bookmark.latest
         bookmark.run = bookmark.run or run_name(self._latest)
         if not (text := self._kept(said)) or bookmark.muted:
             return

@@ -128,13 +128,11 @@ def _with_pastes(lines: list[str]) -> list[tuple[bool, list[str]]]:
 def _pasted(block: list[str]) -> list[bool]:
     """Which lines of a paragraph are a paste: from the first that is plainly output to the last, and their fringe."""
     shapes = Counter(map(_shape, block))
+    repeated = {shape for shape, count in shapes.items() if count > 2 - shape.startswith("[")}
     plain = [
         place
         for place, line in enumerate(block)
-        if _is_output(line)
-        or (
-            shapes[_shape(line)] > 2 - line.startswith("[") and re.search(r"\d", line) and _is_technical(line)
-        )
+        if _is_output(line) or (_shape(line) in repeated and _is_technical(line) and _is_reading(line))
     ]
     if not plain:
         return [False] * len(block)
@@ -163,6 +161,11 @@ def _is_fringe(block: list[str], place: int) -> bool:
 
 def _shape(line: str) -> str:
     return re.sub(r"\d+", "0", line[:20])[:6]
+
+
+def _is_reading(line: str) -> bool:
+    """It has a figure, and does not end as a sentence does."""
+    return bool(re.search(r"\d", line)) and not re.search(r"[^\W\d][.!。]$", line.rstrip()[-9:])
 
 
 def _is_item(line: str) -> bool:

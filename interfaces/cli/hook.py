@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import signal
 import sys
 from typing import NoReturn
 
@@ -9,6 +10,8 @@ from ...schemas.errors import BadInput
 from .. import hooks
 from ..hooks.clients import CLIENTS, parse_call
 from .quick import quick_parser, read_file
+
+_PROMPT_SECONDS = 12
 
 
 def parser() -> argparse.ArgumentParser:
@@ -34,9 +37,13 @@ def run(arguments: list[str]) -> int:
         strict = parser()
         strict.error = _refuse
         strict.parse_known_args(arguments, options)  # A flag from a later version must not stop captures.
+        if options.event == "prompt":  # The person is waiting, even for a store that hangs.
+            signal.signal(signal.SIGALRM, lambda *_: os._exit(0))
+            signal.alarm(_PROMPT_SECONDS)
         reply = _answer(options)
     except Exception as error:
         reply = hooks.fail(options.event, options.client, options.vault, error)
+    signal.alarm(0)
     if reply:
         print(reply)
     return 0

@@ -16,10 +16,18 @@ from ...brain.text.encoding import Decoded, decode
 from ...brain.text.secrets import mask_secrets
 from ...schemas.agents import ChangedFile, Connection
 from ...schemas.errors import BadInput, Conflict, NotFound, Unavailable
-from .clients import HOOKS, places
-from .merging import SERVER, Table, Unmergeable, with_hooks, with_server
+from .clients import HOOKS, PERMISSIONS, places
+from .codex import with_codex_server
+from .merging import SERVER, Table, Unmergeable, with_hooks, with_names, with_server
 
 _PASSED_ON = ("AWS_PROFILE", "AWS_ENDPOINT_URL", "AWS_REGION", "AWS_DEFAULT_REGION")
+_SERVER_OPTIONS: dict[str, Table] = {
+    "claude-code": {"alwaysLoad": True},  # Otherwise the first request may go out before the server is up.
+    "codex": {
+        "env_vars": ["NIGHTCLERK_AGENT"],  # It passes on only those listed.
+        "tools": {"capture": {"approval_mode": "approve"}},  # It allows those that only read by itself.
+    },
+}
 
 
 class Target(NamedTuple):
@@ -36,11 +44,16 @@ def connect(client: str, target: Target | None, *, project: Path | None, dry_run
     new = {path: decoded.text for path, decoded in old.items()}
     with explained(where.servers):
         server = _server(client, target) if target else None
-        new[where.servers] = with_server(new[where.servers], server, toml=where.servers.suffix == ".toml")
+        new[where.servers] = (with_codex_server if client == "codex" else with_server)(
+            new[where.servers], server
+        )
     if where.hooks:
         with explained(where.hooks):
             wanted = _handlers(client, target) if target else {}
-            new[where.hooks] = with_hooks(new[where.hooks], wanted, flat=client == "cursor")
+            text = with_hooks(new[where.hooks], wanted, flat=client == "cursor", by_place=client == "codex")
+            if client in PERMISSIONS:
+                text = with_names(text, *PERMISSIONS[client], present=bool(target))
+            new[where.hooks] = text
     changed = [path for path in new if new[path] != old[path].text]
     for path in () if dry_run else changed:
         _save(path, old[path], new[path])
@@ -98,9 +111,7 @@ def _server(client: str, target: Target) -> Table:
         "command": _program(),
         "args": ["mcp", *_arguments(target), "--default-agent", client],
         **({"env": env} if env else {}),
-        **(
-            {"env_vars": ["NIGHTCLERK_AGENT"]} if client == "codex" else {}
-        ),  # It passes on only those listed.
+        **_SERVER_OPTIONS.get(client, {}),
     }
 
 
@@ -119,7 +130,8 @@ def _handlers(client: str, target: Target) -> dict[str, Table]:
 
 def _notices(client: str, target: Target) -> Iterator[str]:
     if client == "codex":
-        yield "Codex skips new hooks until you trust them: type /hooks there."
+        yield "Codex skips new and changed hooks until you trust them: type /hooks there."
+        yield "If its shared daemon is running, stop it once: `codex app-server daemon stop`."
     if client == "claude-desktop":
         yield "Claude Desktop has no hooks, so it remembers only what it captures through the tools."
     if "://" in target.location:

@@ -1,6 +1,7 @@
 """What `doctor` says about the clients on this machine. It reads their settings, and runs nothing from them."""
 
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -10,7 +11,11 @@ from ...schemas.errors import NightclerkError
 from ...schemas.vault import Check
 from . import read_settings
 from .clients import HOOKS, Places, places
+from .codex import untrusted_hooks
 from .merging import SERVER, Table, Unmergeable, hook_command, our_hooks, parse
+
+_PURPOSES = {"prompt": " that recalls"}
+_TRUST = "Type /hooks there."
 
 
 def connection_checks(vault: Vault) -> list[Check]:
@@ -22,7 +27,8 @@ def connection_checks(vault: Vault) -> list[Check]:
             if finding := _examine(vault, client, places(client, project)):
                 status, detail = finding
                 repair = f" Run `nightclerk connect {client}{' --scope project' if project else ''}`."
-                checks.append(Check(name=client, status=status, detail=detail + repair * (status != "ok")))
+                detail += repair * (status != "ok" and not detail.endswith(_TRUST))
+                checks.append(Check(name=client, status=status, detail=detail))
     advice = f"No client is connected. Run `nightclerk connect CLIENT`, with one of {', '.join(HOOKS)}."
     return checks or [Check(name="clients", status="note", detail=advice)]
 
@@ -38,7 +44,8 @@ def _examine(vault: Vault, client: str, where: Places) -> tuple[Literal["ok", "n
     server = _server_command(servers)
     if not server and not hooks:
         return None
-    missing = [f"the {hook.event} hook" for hook in HOOKS[client] if hook.event not in hooks]
+    absent = (hook for hook in HOOKS[client] if hook.ours not in hooks.get(hook.event, [])[2:3])
+    missing = [f"the {hook.event} hook{_PURPOSES.get(hook.ours, '')}" for hook in absent]
     if missing := missing + ([] if server else ["the MCP server"]):
         return "problem", f"It lacks {' and '.join(missing)}."
     for command in (server, *hooks.values()):
@@ -49,7 +56,20 @@ def _examine(vault: Vault, client: str, where: Places) -> tuple[Literal["ok", "n
             return "note", f"It uses another vault, {named}."
     if settings.get("disableAllHooks"):
         return "problem", f"disableAllHooks is set in {where.hooks}, so nothing is captured. Remove that."
+    if where.hooks and client == "codex":
+        untrusted = list(untrusted_hooks(_trust_records(), settings, where.hooks))
+        if untrusted:
+            events = ", ".join(dict.fromkeys(event for event, _ in untrusted))
+            status = "problem" if any(hook_command(handler) for _, handler in untrusted) else "note"
+            return status, f"Codex skips hooks of {events}, which it does not trust. {_TRUST}"
     return "ok", "the MCP server" + (f" and {len(hooks)} hooks use" if hooks else " uses") + " this vault"
+
+
+def _trust_records() -> Table:
+    """They are in the user's own file, even for a project's hooks."""
+    with suppress(NightclerkError, Unmergeable):
+        return parse(read_settings(places("codex", None).servers).text, toml=True)
+    return {}
 
 
 def _settings(path: Path | None) -> Table:

@@ -24,30 +24,41 @@ class Places(NamedTuple):
 HOOKS = {
     "claude-code": (
         Hook("SessionStart", "start", 20),
+        Hook("UserPromptSubmit", "prompt", 15),
         Hook("Stop", "stop", 40),
         Hook("PreCompact", "stop", 40),
         Hook("SessionEnd", "end", 10),
     ),
     "codex": (
         Hook("SessionStart", "start", 20),
-        Hook("UserPromptSubmit", "stop", 20),
+        Hook("UserPromptSubmit", "prompt", 15),
         Hook("Stop", "stop", 40),
         Hook("SessionEnd", "end", 3),
     ),
     "gemini": (
         Hook("SessionStart", "start", 20_000),
+        Hook("BeforeAgent", "prompt", 15_000),
         Hook("AfterAgent", "stop", 40_000),
         Hook("SessionEnd", "end", 10_000),
     ),
     "cursor": (
         Hook("sessionStart", "start", 20),
         Hook("beforeSubmitPrompt", "stop", 20),
+        Hook("afterFileEdit", "stop", 20),
         Hook("afterAgentResponse", "stop", 40),
         Hook("stop", "stop", 40),
         Hook("sessionEnd", "end", 10),
     ),
     "claude-desktop": (),
 }
+
+ALLOWED_TOOLS = ("context", "search", "read", "journal", "capture")
+"""These run without the client asking. The rest can fetch an address or change a note, so it still asks."""
+PERMISSIONS = {
+    "claude-code": ("permissions", "allow", [f"mcp__nightclerk__{tool}" for tool in ALLOWED_TOOLS]),
+    "gemini": ("tools", "allowed", [f"mcp_nightclerk_{tool}" for tool in ALLOWED_TOOLS]),
+}
+"""Where the file of hooks lists them, and how it spells them."""
 
 
 def places(client: str, project: Path | None) -> Places:
@@ -66,7 +77,7 @@ def places(client: str, project: Path | None) -> Places:
             home = folder(".codex", "CODEX_HOME")
             return Places(home / "config.toml", home / "hooks.json")
         case "gemini":
-            return Places(settings := folder(".gemini") / "settings.json", settings)
+            return Places(settings := folder("", "GEMINI_CLI_HOME") / ".gemini/settings.json", settings)
         case "cursor":
             return Places(folder(".cursor") / "mcp.json", folder(".cursor") / "hooks.json")
     if project:

@@ -16,9 +16,8 @@ from ...brain.vault.agent_options import agent_options
 from ...brain.vault.projects import project_name
 from ...brain.vault.repositories import find_repository
 from ...brain.vault.vault import find_location
-from ...schemas.context import DEFAULT_BUDGET
 from ...schemas.errors import NightclerkError
-from .clients import MOST_BYTES, Call, context_reply
+from .clients import Call, context_reply
 
 EVENTS = ("start", "prompt", "stop", "end")
 IGNORE_FILE = ".nightclerk-ignore"
@@ -46,7 +45,9 @@ def handle(event: str, call: Call, location: str | None, agent: str | None) -> s
         return ""
     origin = Origin(call.client, call.session, agent or call.client, project, repository and repository.root)
     if event == "start":
-        return _start(vault, call, origin)
+        from .start import on_start
+
+        return _reply(vault, call, event, on_start(vault, call, origin))
     try:
         if stores:
             _store(vault, event, call, origin)
@@ -57,7 +58,7 @@ def handle(event: str, call: Call, location: str | None, agent: str | None) -> s
             commit_to_git(vault, f"Save a turn of {origin.agent}", seconds=8)
     if event == "end":
         Bookmark(vault, origin.conversation).drop_old_ones()
-    return _recall(vault, call, origin) if event == "prompt" else ""
+    return _reply(vault, call, event, _on_prompt(vault, call, origin)) if event == "prompt" else ""
 
 
 def fail(event: str, client: str, location: str | None, error: Exception) -> str:
@@ -72,43 +73,32 @@ def fail(event: str, client: str, location: str | None, error: Exception) -> str
     return ""
 
 
-def _start(vault: Vault, call: Call, origin: Origin) -> str:
-    with suppress(NightclerkError):  # A state folder that cannot be written must not cost the brief.
-        if call.client == "cursor" and call.session:
-            if not Bookmark(vault, origin.conversation).is_first("start", call.installed_for):
-                return ""
-    return context_reply(call.client, "start", _brief(vault, origin))
-
-
-def _brief(vault: Vault, origin: Origin) -> str:
-    from ...brain.brief import make_brief
-
-    budget, most = DEFAULT_BUDGET, MOST_BYTES.get(origin.client, sys.maxsize)
-    while True:
-        brief = make_brief(vault, agent=origin.agent, project=origin.project, budget=budget).text
-        if (size := len(brief.encode())) <= most:
-            break
-        budget = int(budget * 0.97 * most / size)
-    for shown in (name for name in EVENTS if _failed(name) in brief):
+def _reply(vault: Vault, call: Call, event: str, context: str) -> str:
+    """A hook's failure is a warning only until an agent has been shown it."""
+    for shown in (name for name in EVENTS if _failed(name) in context):
         health.clear(vault, f"hook-{shown}")
-    return brief
+    return context_reply(call.client, event, context) if context else ""
 
 
-def _recall(vault: Vault, call: Call, origin: Origin) -> str:
+def _on_prompt(vault: Vault, call: Call, origin: Origin) -> str:
     prompt = without_private(typed_words(call.prompt))[0]
     if not prompt or call.client == "cursor":  # Cursor takes no context with a prompt.
         return ""
     from .recall import recall_text
 
-    text = recall_text(
-        vault, prompt, agent=origin.agent, project=origin.project, conversation=origin.conversation, seconds=8
-    )
-    return context_reply(call.client, "prompt", text) if text else ""
+    parts = []
+    if call.client == "gemini" and Bookmark(vault, origin.conversation).take_owed_brief():
+        from .start import brief_for
+
+        parts.append(brief_for(vault, origin))
+    labels = {"agent": origin.agent, "project": origin.project, "conversation": origin.conversation}
+    parts.append(recall_text(vault, prompt, **labels, seconds=8))
+    return "\n\n".join(filter(None, parts))
 
 
 def _store(vault: Vault, event: str, call: Call, origin: Origin) -> None:
     """From the transcript where there is one. The payload adds a last reply that it does not have yet."""
-    failure, has_transcript = None, os.path.isfile(call.transcript or "")
+    failure = None
     with open_conversation(vault, origin) as conversation:
         if call.transcript and event != "prompt":
             expected = event == "stop" and not (call.prompt or call.reply)
@@ -117,7 +107,8 @@ def _store(vault: Vault, event: str, call: Call, origin: Origin) -> None:
                     call.transcript, seconds=_READING_SECONDS[event], expected=expected
                 )
             except NightclerkError as error:  # A transcript that cannot be read must not cost the rest.
-                failure, has_transcript = error, False
+                failure = error
+        has_transcript = conversation.has_transcript and os.path.isfile(call.transcript or "") and not failure
         if not has_transcript and (prompt := typed_words(call.prompt)):
             conversation.hear([Said("person", prompt, opens=call.exchange)], in_order=False)
         if call.reply and not (has_transcript and call.client == "gemini"):

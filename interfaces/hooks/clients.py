@@ -10,8 +10,6 @@ from ...brain.conversations.transcripts.reader import exchange_id, string, texts
 from ...schemas.errors import BadInput
 
 CLIENTS = ("claude-code", "codex", "gemini", "cursor")
-MOST_BYTES = {"codex": 9500}
-"""Codex cuts the middle out of added context that is over about 10,000 bytes."""
 
 
 class Call(NamedTuple):

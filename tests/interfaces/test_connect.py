@@ -62,7 +62,8 @@ def test_connecting_can_be_repeated_and_removing_restores_every_byte(client, exi
 
     assert "nightclerk" in first.files[0].diff and not any(b"earlier" in data for data in connected.values())
     assert link(client, vault).files == [] and settings() == connected
-    assert [(check.name, check.status) for check in connection_checks(vault)] == [(client, "ok")]
+    [check] = connection_checks(vault)
+    assert check.detail.endswith("Type /hooks there.") if client == "codex" else check.status == "ok"
     link(client, None)
     assert settings() == before
 
@@ -104,7 +105,8 @@ def test_codex_keeps_comments_and_keys_that_the_user_added_to_our_table(vault):
         ("claude-code", ".claude/settings.json", '{"hooks": {} // mine\n}'),
         ("claude-code", ".claude/settings.json", '{"hooks": {"Stop": "x"}}'),
         ("cursor", ".cursor/hooks.json", "[]"),
-        ("codex", ".codex/config.toml", 'mcp_servers = { other = { command = "x" } }\n'),
+        ("codex", ".codex/config.toml", "mcp_servers = 3\n"),
+        ("claude-code", ".claude/settings.json", '{"permissions": {"allow": "all"}}'),
     ],
 )
 def test_settings_that_cannot_be_merged_are_named_and_nothing_is_written(client, name, text, vault):
@@ -156,3 +158,70 @@ def test_doctor_finds_a_missing_hook_a_moved_program_and_another_vault(vault, tm
     assert found["claude-code"][0] == "problem" and "the Stop hook" in found["claude-code"][1]
     assert found["cursor"][0] == "problem" and "is gone" in found["cursor"][1]
     assert found["gemini"][0] == "note" and "another vault" in found["gemini"][1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'mcp_servers = { other = { command = "x" } }\n',
+        "mcp_optional_startup_grace_ms = 1\n\n[features]\ndaemon_auto_start = true\n",
+        "[features]\nundo = true\n\n# Mine\n[tui]\n",
+        "features.undo = true\n",
+        TOML.replace("\n", "\r\n"),
+    ],
+)
+def test_codexs_settings_are_merged_however_they_are_spelled(text, vault):
+    path = Path.home() / ".codex/config.toml"
+    put(path, "").write_bytes(text.encode())
+    before = tomllib.loads(text)
+
+    link("codex", vault)
+
+    after = tomllib.loads(path.read_text())
+    assert after["mcp_servers"]["nightclerk"]["args"][0] == "mcp"
+    assert after["features"] == {"daemon_auto_start": False, **before.get("features", {})}
+    link("codex", None)
+    assert tomllib.loads(path.read_text()) == before
+
+
+def test_removing_our_table_keeps_the_comments_above_the_next(vault):
+    ours = '[mcp_servers.nightclerk]\ncommand = "x"\n\n# Trusted folders'
+    path = put(Path.home() / ".codex/config.toml", TOML.replace("# Trusted folders", ours))
+
+    link("codex", None)
+
+    assert path.read_text() == TOML
+
+
+def test_the_persons_own_codex_hooks_never_change_place(vault):
+    link("codex", vault)
+    path, mine = Path.home() / ".codex/hooks.json", {"hooks": [{"type": "command", "command": "chime"}]}
+    hooks = json.loads(path.read_text())
+    hooks["hooks"]["Stop"].append(mine)
+    path.write_text(json.dumps(hooks))
+
+    for target, agent in ((vault, "cfo"), (None, None), (vault, None)):
+        link("codex", target, agent=agent)
+        assert json.loads(path.read_text())["hooks"]["Stop"][1:] == [mine]
+
+
+@pytest.mark.parametrize("client", ["claude-code", "codex", "gemini"])
+def test_doctor_tells_whoever_connected_without_recall_to_connect_again(client, vault):
+    link(client, vault)
+    path = places(client, None).hooks
+    path.write_text(path.read_text().replace("hook prompt", "hook stop"))
+
+    [check] = connection_checks(vault)
+
+    assert check.status == "problem"
+    assert check.detail.endswith(f"hook that recalls. Run `nightclerk connect {client}`.")
+    link(client, vault)
+    assert path.read_text().count("hook prompt") == 1
+
+
+def test_gemini_is_connected_in_the_home_that_it_is_given(vault, tmp_path, monkeypatch):
+    monkeypatch.setenv("GEMINI_CLI_HOME", str(tmp_path / "elsewhere"))
+
+    assert [file.path for file in link("gemini", vault).files] == [
+        str(tmp_path / "elsewhere/.gemini/settings.json")
+    ]

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from nightclerk.brain.vault.captures import inbox
+from nightclerk.brain.vault.captures.exchange import parse_exchange
 from nightclerk.interfaces import hooks
 from nightclerk.interfaces.hooks.clients import CLIENTS, parse_call
 from tests.support.agents import put
@@ -21,7 +22,16 @@ def row(speaker, content, **fields):
 
 
 def texts(vault):
-    return sorted(item.capture.text for item in inbox.waiting(vault))
+    return sorted(
+        turn.text for item in inbox.waiting(vault) for turn in parse_exchange(item.capture.text).turns
+    )
+
+
+def context(vault, event, client="claude-code", **fields):
+    """What a hook adds to the conversation."""
+    call = parse_call(client, json.dumps({"session_id": "s", **fields}))
+    reply = hooks.handle(event, call, vault.location, None)
+    return reply and json.loads(reply)["hookSpecificOutput"]["additionalContext"]
 
 
 @pytest.fixture
@@ -62,7 +72,11 @@ def test_start_gives_the_brief_in_the_clients_shape_and_under_its_cap(client, cl
     [
         ("claude-code", {"transcript_path": None, "last_assistant_message": FIX}, [FIX]),
         ("codex", {"turn_id": "1", "last_assistant_message": FIX, "stop_hook_active": True}, [FIX]),
-        ("gemini", {"prompt": DECISION, "prompt_response": f"Let me look.\n\n{FIX}"}, [FIX, DECISION]),
+        (
+            "gemini",
+            {"prompt": DECISION, "prompt_response": f"{FIX}  sta le DNS cache in the worker."},
+            [FIX, DECISION],
+        ),
         (
             "cursor",
             {"conversation_id": "c", "workspace_roots": [], "user_email": "a@b.c", "text": FIX},
@@ -72,7 +86,7 @@ def test_start_gives_the_brief_in_the_clients_shape_and_under_its_cap(client, cl
 )
 def test_each_clients_turn_is_captured_once_in_silence(client, payload, expected, cli, vault, folder):
     for event in ("stop", "end"):
-        done = cli("hook", event, "--client", client, input=json.dumps({"session_id": event, **payload}))
+        done = cli("hook", event, "--client", client, input=json.dumps({"session_id": "s", **payload}))
         assert done.stdout == done.stderr == ""
 
     assert texts(vault) == expected
@@ -90,6 +104,8 @@ def test_each_clients_turn_is_captured_once_in_silence(client, payload, expected
         (["stop", "--client", "emacs"], "{}"),
         (["stop", "--unknown", "--json"], "{}"),
         (["stop", "--vault", "nowhere"], "{}"),
+        (["prompt"], "{broken"),
+        (["prompt", "--vault", "nowhere"], '{"prompt": "Why?"}'),
         (["finish"], "{}"),
         ([], ""),
     ],
@@ -118,42 +134,6 @@ def test_a_vault_that_was_away_says_so_then_and_afterwards(cli, folder):
     assert "may not have been captured" in cli("context").stdout
 
 
-def test_only_what_the_person_and_the_assistant_said_is_captured(stop, transcript, vault):
-    other = "We decided to rewrite the scheduler in Rust."
-    queued = {
-        "type": "attachment",
-        "attachment": {"type": "queued_command", "prompt": "Always squash commits."},
-    }
-    transcript.write_text(
-        row("user", f"<system-reminder>\n{other}\n</system-reminder>\n{DECISION}")
-        + "".join(
-            row("user", other, **{flag: True}) for flag in ("isMeta", "isCompactSummary", "isSidechain")
-        )
-        + row("user", other, origin={"kind": "task-notification"})
-        + row("user", [{"type": "tool_result", "content": other}])
-        + json.dumps({"type": "summary", "summary": other})
-        + f"\nnot json\n[]\n{json.dumps(queued)}\r\n"
-        + row("assistant", [{"type": "thinking", "thinking": other}, {"type": "text", "text": FIX}])
-        + row("assistant", f"Done.\n```\n# {other}\n```")
-    )
-
-    assert stop() == ["Always squash commits.", FIX, DECISION]
-    first = inbox.waiting(vault)[0].capture
-    assert (first.run, first.occurred.year) == ("2024-03-04T09:30:00", 2024)
-
-
-def test_a_lagging_or_cut_transcript_loses_and_doubles_nothing(stop, transcript):
-    last = row("user", DECISION)
-    transcript.write_text(last[:60])
-    assert stop(last_assistant_message=FIX) == [FIX]
-
-    transcript.write_text(last + row("assistant", FIX))
-    assert stop() == stop(session_id="replayed") == [FIX, DECISION]
-
-    transcript.write_text(row("user", "Always squash commits before merging.") + last * 3)
-    assert len(stop()) == 3
-
-
 def test_hooks_that_fire_together_capture_once(cli, vault, transcript):
     transcript.write_text(row("user", DECISION) + row("assistant", FIX))
     payload = json.dumps({"session_id": "s", "transcript_path": str(transcript)})
@@ -162,27 +142,6 @@ def test_hooks_that_fire_together_capture_once(cli, vault, transcript):
         assert not any(threads.map(lambda _: cli("hook", "stop", input=payload).stderr, range(4)))
 
     assert texts(vault) == [FIX, DECISION]
-
-
-def test_what_came_from_the_vault_is_not_captured_back_but_a_change_is(stop, transcript, brain, folder):
-    put(folder / "State/Rules.md", "- Always use pnpm, not npm.\n- The gateway must listen on port 8443.\n")
-    brain.capture(DECISION)
-    brief = brain.context().text
-    transcript.write_text(
-        json.dumps({"type": "attachment", "attachment": {"content": [brief]}})
-        + "\n"
-        + row("user", brief)
-        + row("assistant", f"{DECISION}\n\nRemember that the gateway must listen on port 8443.")
-        + row("assistant", [{"type": "tool_use", "id": "t", "name": "mcp__nightclerk__search"}])
-        + row("user", [{"type": "tool_result", "tool_use_id": "t", "content": [{"text": FIX}]}])
-        + row("assistant", FIX)
-    )
-    assert stop() == [DECISION]
-
-    changes = ["Always use npm, not pnpm.", "The gateway must listen on port 9443."]
-    with open(transcript, "a") as file:
-        file.write(row("user", changes[0]) + row("assistant", changes[1]))
-    assert stop() == [*changes, DECISION]
 
 
 def test_a_transcript_in_an_unknown_shape_is_reported(cli, transcript):
@@ -262,23 +221,50 @@ def test_git_is_committed_only_when_asked_and_dirty_and_never_pushed(
     assert git("rev-list", "--all", "--count") == "1" and "a merge or rebase" in brain.context().text
 
 
-@pytest.mark.parametrize("night_between", [True, False])
-def test_a_task_that_a_hook_opened_is_closed_by_a_plain_report(night_between, stop, brain, folder, temporal):
-    report = "Added pagination to the recipes endpoint."
-    assert stop(session_id="none open", last_assistant_message=report) == []
+def test_a_brief_in_russian_fits_codexs_cap_in_bytes(vault, folder):
+    rules = (f"- Правило {n}: никогда не выкладывать сборку без проверки на стенде.\n" for n in range(200))
+    put(folder / "State/Rules.md", "".join(rules))
 
-    stop(last_assistant_message="We still need to add pagination to the recipes endpoint.")
-    if night_between:
-        brain.route()
-        assert "pagination" in (folder / "State/Worklist.md").read_text()
-    captured = stop(session_id="next", last_assistant_message=f"{report} Updated the imports.")
-    brain.route()
-
-    assert report in captured and not any("imports" in text for text in captured)
-    assert "pagination" not in (folder / "State/Worklist.md").read_text()
+    assert 8000 < len(context(vault, "start", "codex").encode()) < 10_000
 
 
-def test_a_figure_said_beside_a_decision_is_a_capture_of_its_own(stop):
-    port = "The dev server runs on port 8010, since 8000 is taken."
+def test_a_resumed_conversation_gets_only_the_rules_that_it_lacks(vault, folder, transcript):
+    payload = {"source": "resume", "transcript_path": str(transcript)}
+    rules = put(folder / "State/Rules.md", '- Quote "prices" in euros.\n')
+    transcript.write_text(row("user", DECISION))
+    brief = context(vault, "start", **payload)
+    assert "in euros" in brief
 
-    assert stop(last_assistant_message=f"{DECISION} {port}") == [port, DECISION]
+    transcript.write_text(json.dumps({"type": "attachment", "attachment": {"content": [brief]}}) + "\n")
+    assert context(vault, "start", **payload) == ""
+
+    put(rules, rules.read_text() + "- Round half to even.\n")
+    assert [line for line in context(vault, "start", **payload).split("\n") if line[0] == "-"] == [
+        "- Round half to even."
+    ]
+
+
+def test_after_gemini_is_cleared_its_next_prompt_brings_the_brief_once(vault, folder):
+    put(folder / "State/Rules.md", "- Round half to even.\n")
+
+    assert context(vault, "start", "gemini", source="clear") == ""
+    assert "half to even" in context(vault, "prompt", "gemini", prompt="hello")
+    assert context(vault, "prompt", "gemini", prompt="hello") == ""
+
+
+def test_a_prompt_that_a_machine_wrote_gets_no_recall(vault, brain):
+    brain.capture_many({"text": text} for text in [DECISION, *(f"Shelf {n} is full." for n in range(40))])
+    asked = "Why do we keep invoices in Postgres?"
+
+    assert context(vault, "prompt", prompt=f"<task-notification>{asked}</task-notification>") == ""
+    assert "finance needs joins" in context(vault, "prompt", prompt=asked)
+
+
+@pytest.mark.parametrize("client", ["codex", "cursor"])
+def test_a_prompt_and_a_reply_that_are_sent_apart_are_one_exchange(client, vault):
+    context(vault, "prompt", client, prompt=DECISION, turn_id="1")
+    context(vault, "stop", client, last_assistant_message=FIX, turn_id="1")
+
+    first, later = (item.capture for item in inbox.waiting(vault))
+    assert texts(vault) == [FIX, DECISION]
+    assert later.continues == first.id

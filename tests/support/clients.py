@@ -69,7 +69,7 @@ def installed(client):
     """The folder that holds the client's command. Its package is fetched once, into the cache."""
     tools = all(map(shutil.which, ("npm", "unshare", "ip")))
     if not tools or subprocess.run([*_OWN_NETWORK, "true"], capture_output=True).returncode:
-        if os.environ.get("NIGHTCLERK_TEST_CLIENTS") == "required":
+        if os.environ.get("REQUIRE_REAL_CLIENTS"):
             pytest.fail("The real clients need npm, unshare, ip and leave to make a network namespace.")
         pytest.skip("the real clients need npm, unshare, ip and leave to make a network namespace")
     package, version, _ = PACKAGES[client]

@@ -20,7 +20,7 @@ class ClaudeCodeReader(Reader):
         super().__init__(session, prompts)
         self._asides: dict[str, str] = {}
         """The parents of the rows since the last message that are not messages."""
-        self._linked = bool(prompts)
+        self._linked = False
 
     def _events(self, row: Row) -> Iterator[Event]:
         kind, message, at = row.get("type"), table(row.get("message")), string(row, "timestamp")

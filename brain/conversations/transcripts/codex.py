@@ -8,21 +8,20 @@ from .reader import Edited, Event, Reader, Row, Said, exchange_id, string, table
 
 class CodexReader(Reader):
     client = "codex"
-    _of_subagent = False
 
     def _events(self, row: Row) -> Iterator[Event]:
         payload, at = table(row.get("payload")), string(row, "timestamp")
         self.strange += not payload
         if row.get("type") == "session_meta":
             source = table(payload.get("source"))
-            self._of_subagent = payload.get("thread_source") == "subagent" or "subagent" in source
+            self.of_subagent = payload.get("thread_source") == "subagent" or "subagent" in source
         if row.get("type") != "event_msg":
             return
         self.understood += 1
         # Older releases put the message in the event itself.
         item = table(payload.get("item")) if payload.get("type") == "item_completed" else payload
         text = string(item, "message") or string(item, "text") or "\n".join(texts(item.get("content")))
-        match "" if self._of_subagent else item.get("type"):
+        match item.get("type"):
             case "UserMessage" | "user_message" if typed := typed_words(text):
                 turn = string(payload, "turn_id")
                 if turn and self.prompts and turn in self.prompts[-1][1:]:  # Typed while the agent worked.

@@ -11,17 +11,16 @@ _EDITORS = ("write_file", "replace")
 
 class GeminiReader(Reader):
     client = "gemini"
-    _of_subagent = False
 
     def _events(self, row: Row) -> Iterator[Event]:
         if "sessionId" in row:
-            self._of_subagent = row.get("kind") == "subagent"
+            self.of_subagent = row.get("kind") == "subagent"
         elif target := string(row, "$rewindTo"):
             places = [place for place, prompt in enumerate(self.prompts) if target in prompt[1:]]
             yield from map(self._rewind, places[:1])
         elif row.get("type") in ("user", "gemini"):
             self.understood += 1
-            yield from () if self._of_subagent else self._in_message(row)
+            yield from self._in_message(row)
         else:
             self.strange += "type" not in row and not any(name.startswith("$") for name in row)
 

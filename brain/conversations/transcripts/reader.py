@@ -45,6 +45,8 @@ class Reader:
         self.prompts = prompts or []
         """The latest prompts that stand: each one's exchange id, then the rows by which a rewind may name it."""
         self.understood = self.strange = 0
+        self.of_subagent = False
+        """Whether the first row says that another agent, and no person, wrote the prompts."""
 
     def read(self, line: bytes) -> list[Event] | None:
         """None for a line that is not JSON, such as one that is still being written."""
