@@ -22,7 +22,8 @@ _REQUEST = (
     rf"|{_NOT}(?:remember|memori[sz]e) (?:any of )?(?:this|the following) *(?:[:,—–]|- )"
     rf"|(?:^|[.!?(,] *|please )(?:do not|don['’]?t) (?:save|store|record|remember|memori[sz]e) "
     rf"(?:any of )?(?:this|the following){_END}"
-    rf"|{_NOT}write {_THIS} down{_END}|(?:^|[.!(,] *|is |keep {_THIS} )off the record{_END}|\bkeep {_THIS} out of (?:your |the )?memory{_END}"
+    rf"|{_NOT}write {_THIS} down{_END}|(?:^|[.!(,] *|is |keep {_THIS} )off the record{_END}"
+    rf"|\bkeep {_THIS} out of (?:your |the )?memory{_END}"
 )
 
 
