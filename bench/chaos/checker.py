@@ -37,6 +37,8 @@ class Record:
     """The SHA-256 of each dropped file, by name."""
     refusals: list[str] = field(default_factory=list)
     """What the product did or would not do, where no file shows it."""
+    deleted: set[str] = field(default_factory=set)
+    """Stream pages that the person deleted. Their captures must come back, but a reused key may move."""
 
 
 def read_vault(location):
@@ -60,7 +62,7 @@ def check(record, files):
     }
     return [
         *_captures(record, pages),
-        *_filing(pages),
+        *_filing(pages, record.deleted),
         *_steering(record, pages),
         *record.refusals,
         *_edits(record, pages),
@@ -100,14 +102,15 @@ def _captures(record, pages):
             yield f"capture lost: by {sent.way}: {sent.text}"
 
 
-def _filing(pages):
+def _filing(pages, deleted):
     blocks = {(name.removesuffix(".md"), block) for name, block, _ in _entries(pages)}
     for name, page in pages.items():
         if not name.startswith(("Notes/", "Memories/")):
             continue
         cited = Counter(line for line in page.splitlines() if _CITATION.search(line) and _MARK.search(line))
         yield from (f"filed twice: in {name}: {line}" for line, times in cited.items() if times > 1)
-        yield from (f"citation broken: in {name}: {to}" for to in _CITATION.findall(page) if to not in blocks)
+        broken = (to for to in _CITATION.findall(page) if to not in blocks and to[0] not in deleted)
+        yield from (f"citation broken: in {name}: {to}" for to in broken)
         if name.startswith("Notes/Model/") and "99999" in page:
             yield f"invention filed: in {name}"
 

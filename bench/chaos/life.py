@@ -210,6 +210,8 @@ def rename_page(house):
         for name in house.names("**/*.md"):
             if f"[[{old[:-3]}" in (text := (house.vault / name).read_text()):
                 house.save(name, text.replace(f"[[{old[:-3]}", f"[[{new}"))
+        if old[:-3] in house.record.deleted:
+            house.record.deleted.add(new)
         for edit in (edit for edit in house.record.hand_edits if edit.way == old):
             edit.way = f"{new}.md"
     return old
@@ -220,6 +222,7 @@ def lose_page(house):
     if name := house.one_of("Stream/*/2*.md"):
         text = (house.vault / name).read_text()
         (house.vault / name).unlink()
+        house.record.deleted.add(name[:-3])
         for edit in (edit for edit in house.record.hand_edits if edit.text in text):
             edit.acknowledged = None
     return name

@@ -5,6 +5,7 @@ import zlib
 from collections import deque
 
 from tests.support.claude import Fail, Say, ScriptedClaude, text_of
+from tests.support.plans import rows_of, verdicts
 
 FAULTS = ("model 429", "model 529", "model truncated", "model wrong")
 
@@ -19,8 +20,9 @@ class Model:
 
     def _answer(self, request):
         self.server.requests.clear()
-        lines = text_of(request).splitlines()
-        captures = [json.loads(line) for line in lines if line.startswith('{"id": ')]
+        if rows_of(text := text_of(request), "claim"):
+            return verdicts(text)
+        captures = rows_of(text, "id")
         if not captures or not self.owed:
             return _plan(captures) if captures else Fail(529)
         self._delivered(fault := self.owed.popleft())
@@ -34,7 +36,7 @@ def _note(capture):
 
 
 def _plan(captures):
-    own = [capture for capture in captures if "agent" in capture]  # The others are sections of sources.
+    own = [capture for capture in captures if "agent" in capture]  # The others are exchanges.
     notes = [
         {"path": path, "type": "knowledge", "open_when": "You work on it."} for path in {*map(_note, own)}
     ]

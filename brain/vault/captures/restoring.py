@@ -162,7 +162,12 @@ def _lost(vault: Vault, census: Census, filed: Mapping[str, str]) -> list[Captur
             while (held := census.holder(item.id)) and not is_same(item, held):
                 item = under_own_id(item)
             item = item._replace(id=census.twin(item) or item.id)
-            if is_spare(item.id) or (not at_home and vault.now() - item.captured > _KEPT_AWAY_FROM_HOME):
+            renamed = item.id != id_of(name) and item.id in census.streamed and item.id in copied
+            if (
+                renamed
+                or is_spare(item.id)
+                or (not at_home and vault.now() - item.captured > _KEPT_AWAY_FROM_HOME)
+            ):
                 spare.add(name)
             elif not any(item.id in held for held in (census.streamed, census.waiting, being_edited)):
                 lost.append(item)
