@@ -83,8 +83,8 @@ def _belongs(capture: Capture, scope: Scope) -> bool:
 
 
 def _adds_something(capture: Capture, shown: Sequence[Line]) -> bool:
-    """False for small talk, and for words that a page above has already given."""
-    if capture.type in ("stream", "chatter") or is_small_talk(capture.text):
+    """False for small talk, for a task, which is open work or is over, and for words that a page above has already given."""
+    if capture.type in ("stream", "chatter", "task") or is_small_talk(capture.text):
         return False
     citing = (line for line in shown if f"#^{capture.id}|" in line.after)
     return sum(len(line.words) for line in citing) < 0.8 * len(capture.text)

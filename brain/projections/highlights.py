@@ -22,7 +22,8 @@ def highlights(vault: Vault, steps: Sequence[Done]) -> dict[str, list[str]]:
             title = "Tasks closed"
         else:
             continue
-        where = wikilink(path, layout.project_folder_of(path) or stem(path))
+        folder = path.removesuffix(f"/{stem(path)}.md").removesuffix("/More").rpartition("/")[2]
+        where = wikilink(path, stem(path) if folder in (layout.state, "State") else folder)
         new = (line.fact for line in lines_of(path, vault.text(path)) if filed.intersection(line.cited[-1:]))
         sections[title] += [f"{where}: {fact.words} {fact.citations[-1]}" for fact in new]
     listed = (item for items in load_catalog(vault).by_project().values() for item in items)
