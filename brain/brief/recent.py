@@ -83,7 +83,7 @@ def _belongs(capture: Capture, scope: Scope) -> bool:
 
 
 def _adds_something(capture: Capture, shown: Sequence[Line]) -> bool:
-    """False for small talk, for a task, which is open work or is over, and for words that a page above has already given."""
+    """False for small talk, for a task (it is open work, or over), and for words that a page above has given."""
     if capture.type in ("stream", "chatter", "task") or is_small_talk(capture.text):
         return False
     citing = (line for line in shown if f"#^{capture.id}|" in line.after)

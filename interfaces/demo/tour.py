@@ -58,7 +58,9 @@ def take_tour(brain: Brain, say: Callable[[str], None]) -> Tour:
     vault = brain._vault
     say("Three agents capture a working day")
     yesterday = vault.now().date() - timedelta(days=1)
-    captured = brain.capture_many({**line, "at": f"{yesterday}T{line['at']}"} for line in _lines("day.jsonl"))
+    captured = brain.capture_many(
+        ({**line, "at": f"{yesterday}T{line['at']}"} for line in _lines("day.jsonl")), project=""
+    )
 
     say("The stop hook keeps a conversation")
     with open_conversation(vault, Origin("claude-code", "demo", "claude-code", PROJECT)) as conversation:
