@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 
 from temporalio import activity
 
@@ -71,7 +70,7 @@ class SleepActivities:
             if note.action == "sleep":
                 return rest(self.vault, note, run)
             change = f"wake-{short_id(run, note.path)}"
-            woken = wake(self.vault, note.path, author=AUTHOR, commit=partial(commit, self.vault), id=change)
+            woken = wake(self.vault, note.path, author=AUTHOR, commit=commit, id=change)
             return woken.model_copy(update={"score": note.score, "why": f"{note.why} {woken.why}"})
         except (BadInput, Conflict, NotFound) as error:
             return left(note, str(error))

@@ -1,14 +1,13 @@
 """Advisors: agents with a role, and pages of their own."""
 
-from collections.abc import Callable, Mapping
 from importlib.resources import files
 
 from ...schemas.agents import Advisor, Advisors, NewAdvisor
-from ...schemas.change import Change, Outcome
 from ...schemas.errors import BadInput, Conflict
 from ..pages.brief_lines import page_lines
 from ..text.tokens import clip
 from ..vault import Vault
+from ..vault.changes.commit import Commit
 from ..vault.changes.draft import Draft
 
 _ROLES = files("nightclerk.brain.admin") / "roles"
@@ -45,7 +44,7 @@ def create_advisor(
     role: str | None,
     *,
     author: str,
-    commit: Callable[[Change, Mapping[str, bytes]], Outcome],
+    commit: Commit,
 ) -> NewAdvisor:
     name, roles = agent_name(vault, given), starter_roles()
     if role and role.lower() not in roles:
@@ -60,7 +59,7 @@ def create_advisor(
         if draft.read(path := vault.layout.agent_page(name, page)) is None:
             draft.write(path, text)
     if draft.steps:
-        outcome = commit(draft.change(author=author, reason=f"Add the advisor {name}"), draft.contents)
+        outcome = commit(vault, draft.change(author=author, reason=f"Add the advisor {name}"), draft.contents)
         if outcome.status != "done":
             raise Conflict(
                 f"{outcome.conflict} appeared just now, and was kept. Run this again for the rest."

@@ -27,7 +27,9 @@ _HARMLESS = re.compile(
 
 
 def commit_to_git(vault: Vault, message: str, *, seconds: float = 120) -> bool:
-    """True if a commit was made. Never raises: a failure shows in the next brief.
+    """Commit the vault's files to its git repository.
+
+    True if a commit was made. Never raises: a failure shows in the next brief.
 
     Only a vault that is itself the top of a repository is committed, never a project around it.
     """

@@ -74,7 +74,7 @@ class Fetcher:
         return self.get(str(address.join(f"/pdf/{paper[1]}")))
 
     def get(self, url: str, most_bytes: int = MAX_BYTES) -> Fetched:
-        """Raises `Unreadable` where asking again cannot help, and `Unavailable` where it may."""
+        """Download a URL. Raises `Unreadable` where asking again cannot help, and `Unavailable` where it may."""
         try:
             return asyncio.run(asyncio.wait_for(self._follow(_parsed(url), most_bytes), self.seconds))
         except (TimeoutError, httpx.TimeoutException) as error:

@@ -31,7 +31,10 @@ def is_url(source: str) -> bool:
 
 
 def is_document(relative: str) -> bool:
-    """False for what browsers, editors and file managers leave in a folder."""
+    """Whether a file of this name should be ingested.
+
+    False for what browsers, editors and file managers leave in a folder.
+    """
     name = posixpath.basename(relative).lower()
     return not (
         name.startswith((".", "~$"))

@@ -10,8 +10,8 @@ from ...schemas.lint import RULES, Finding, LintReport, TokenCount
 from ..base.globs import matches_any
 from ..base.progress import beat
 from ..pages.sleeping_note import sleeper_of
-from ..pages.waking import Commit
 from ..vault import Vault
+from ..vault.changes.commit import Commit
 from ..vault.changes.draft import Draft
 from ..vault.scope import Scope
 from . import records
@@ -161,7 +161,7 @@ def _repair(vault: Vault, results: Sequence[Found], author: str, commit: Commit)
             repair(draft)
     if not draft.steps:
         return None
-    outcome = commit(draft.change(author=author, reason="Repair what lint found"), draft.contents)
+    outcome = commit(vault, draft.change(author=author, reason="Repair what lint found"), draft.contents)
     if outcome.status != "done":
         raise Conflict(
             f"{outcome.conflict} was edited during the repairs, and is kept as it is. Run this again."

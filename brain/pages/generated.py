@@ -31,7 +31,10 @@ def page(
     cap: int | None = None,
     properties: Mapping[str, object] | None = None,
 ) -> str:
-    """`properties` are written as JSON, which is also YAML. Those that are None are left out."""
+    """The text of a generated page.
+
+    `properties` are written as JSON, which is also YAML. Those that are None are left out.
+    """
     body = "\n".join([f"# {title}", _NOTICE, "", *lines]).rstrip("\n") + "\n"
     given = {"cap_tokens": cap, **(properties or {})}.items()
     head = "".join(

@@ -1,10 +1,10 @@
 """Sleep's questions in Review. Each is asked once: the log remembers it after the file has gone."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from ...schemas.change import Change, Outcome
 from ..vault import Vault
 from ..vault.changes import log
+from ..vault.changes.commit import Commit
 from ..vault.changes.draft import Draft
 from ..vault.questions import Choice, Question, open_questions, question_path, render_question
 from . import generated
@@ -33,14 +33,14 @@ def ask(
     title: str,
     body: str,
     choices: Sequence[Choice],
-    commit: Callable[[Change, dict[str, bytes]], Outcome] | None = None,
+    commit: Commit | None = None,
 ) -> str:
     """Returns the change's id."""
     question = Question(name, KIND, title, body, tuple(choices), vault.now().date())
     draft = Draft(vault)
     draft.write(question_path(vault.layout, question), render_question(question))
     about = {"author": AUTHOR, "reason": "Ask a question", "id": f"ask-{name}"}
-    return (commit(draft.change(**about), draft.contents) if commit else draft.commit(**about)).id
+    return (commit(vault, draft.change(**about), draft.contents) if commit else draft.commit(**about)).id
 
 
 def withdraw(draft: Draft, action: str, value: str) -> None:

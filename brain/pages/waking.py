@@ -1,9 +1,7 @@
 """Bringing a sleeping note back."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
-from ...schemas.change import Change, Outcome
 from ...schemas.errors import Conflict, NightclerkError, NotFound
 from ...schemas.sleep import SleepNote
 from ..base.ids import digest, short_id
@@ -11,14 +9,13 @@ from ..markdown import LinkResolver, parse_note, wikilink
 from ..text.encoding import decode, plain_text
 from ..text.tokens import estimate_tokens
 from ..vault import Vault
+from ..vault.changes.commit import Commit
 from ..vault.changes.draft import Draft
 from ..vault.questions import Choice
 from . import sleep_questions
 from .archive_names import live_path
 from .merge_summary_edits import carry_over, with_edits_at_end
 from .sleeping_note import ORIGINAL, as_written, seal_of, sleeper_of, without_our_properties
-
-Commit = Callable[[Change, dict[str, bytes]], Outcome]
 
 
 class Whole(NamedTuple):
@@ -101,7 +98,7 @@ def wake(
     if not _restore(draft, path, found):
         return note.model_copy(update={"why": "It is awake."})
     sleep_questions.withdraw(draft, "wake", path)
-    outcome = commit(draft.change(author=author, reason=f"Wake {path}", id=id), draft.contents)
+    outcome = commit(vault, draft.change(author=author, reason=f"Wake {path}", id=id), draft.contents)
     if outcome.status != "done":
         why = f"{outcome.conflict} was edited just now, and is kept as it is. Run the wake again."
         return note.model_copy(update={"why": why, "failed": True})

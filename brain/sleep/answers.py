@@ -1,7 +1,6 @@
 """Acting on the questions of sleep that a person has answered."""
 
 import json
-from functools import partial
 
 from ...schemas.errors import BadInput, Conflict, NotFound
 from ...schemas.sleep import SleepNote, SleepRequest
@@ -64,7 +63,7 @@ def _act(vault: Vault, question: Question, answer: Choice) -> None:
             prepare(vault, note, survey.linked_parts(note.path))
             rest(vault, note, question.id)
     elif answer.action == "wake":
-        woken = wake(vault, answer.value, author=AUTHOR, commit=partial(commit, vault), append_edits=True)
+        woken = wake(vault, answer.value, author=AUTHOR, commit=commit, append_edits=True)
         if woken.failed:
             raise Conflict(woken.why)
     elif answer.action == "merge":

@@ -38,7 +38,10 @@ class Target(NamedTuple):
 
 
 def connect(client: str, target: Target | None, *, project: Path | None, dry_run: bool) -> Connection:
-    """With no `target`, remove what an earlier call added. Nothing is written unless every file can be merged."""
+    """Add our hooks and server to a client's settings.
+
+    With no `target`, remove what an earlier call added. Nothing is written unless every file can be merged.
+    """
     where = places(client, project)
     old = {path: read_settings(path) for path in where if path}
     new = {path: decoded.text for path, decoded in old.items()}

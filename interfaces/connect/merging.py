@@ -36,7 +36,7 @@ def merged_server(servers: Table, server: Table | None) -> Table | None:
 
 
 def with_server(text: str, server: Table | None) -> str:
-    """None removes ours."""
+    """A client's settings with our MCP server in them. None removes ours."""
     settings, key = parse(text, toml=False), "mcpServers"
     servers = shaped(settings.get(key, {}), dict, key)
     if (server := merged_server(servers, server)) == servers.get(SERVER):

@@ -29,13 +29,11 @@ class AgentVerbs(Verbs):
 
         `role` is a starter role. By default it is the one called `name`, or an outline to fill in.
         """
-        from functools import partial
 
         from ...brain.admin.advisors import create_advisor
         from ...workers.client.relay import commit_anywhere
 
-        commit = partial(commit_anywhere, self._vault)
-        return create_advisor(self._vault, name, role, author=self._author, commit=commit)
+        return create_advisor(self._vault, name, role, author=self._author, commit=commit_anywhere)
 
     def agents(self) -> "Advisors":
         """Every agent that has pages in the vault, and the starter roles."""

@@ -20,9 +20,7 @@ class LintVerbs(Verbs):
         if not fix:
             return deep_pass(self._readable_vault, rules=rules, skip=skip, agent=self.agent)
 
-        from functools import partial
-
         from ...workers.client.relay import commit_anywhere
 
-        repairs = (self._author, partial(commit_anywhere, self._vault))
+        repairs = (self._author, commit_anywhere)
         return deep_pass(self._vault, rules=rules, skip=skip, agent=self.agent, fix=repairs)

@@ -119,9 +119,8 @@ class NoteVerbs(Verbs):
 
     def undo(self, id: str) -> "Undone":
         """Reverse a change's lines, keeping later edits. Captures that it filed go to Review."""
-        from functools import partial
 
         from ...brain.vault.changes.undo import undo
         from ...workers.client.relay import commit_anywhere
 
-        return undo(self._vault, id, agent=self.agent, commit=partial(commit_anywhere, self._vault))
+        return undo(self._vault, id, agent=self.agent, commit=commit_anywhere)

@@ -66,7 +66,6 @@ class SleepVerbs(Verbs):
         An edit with no clear place in the original becomes a question, or with `append_edits` goes at its end.
         """
         from contextlib import suppress
-        from functools import partial
 
         from ...brain.pages.archive_names import live_path
         from ...brain.pages.waking import wake
@@ -81,9 +80,8 @@ class SleepVerbs(Verbs):
             raise BadInput("Name the notes to wake, or their folder.")
         # A search hit names the original.
         named = tuple(dict.fromkeys(live_path(self._vault.layout, path) or path for path in named))
-        commit = partial(commit_anywhere, self._vault)
         woken = (
-            wake(self._vault, path, author=self._author, commit=commit, append_edits=append_edits)
+            wake(self._vault, path, author=self._author, commit=commit_anywhere, append_edits=append_edits)
             for path in named
         )
         return Woken(notes=list(woken))

@@ -63,7 +63,7 @@ def _is_alone(shelf: Shelf, note: Note) -> bool:
 
 
 def check_index(shelf: Shelf) -> Iterator[Found]:
-    """Only notes that a night has had the chance to list."""
+    """Find notes that no map lists. Only notes that a night has had the chance to list."""
     due = max(shelf.last_night or 0, time.time() - health.OVERDUE_AFTER.total_seconds())
     ignored = ignored_by_git(shelf.vault, shelf.layout.home)
     for note in shelf.of_kind("note", "memory", "source"):

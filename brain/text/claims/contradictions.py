@@ -7,6 +7,7 @@ from itertools import chain, combinations
 from operator import itemgetter
 from typing import Literal, NamedTuple
 
+from ...base.progress import beat
 from ..sentences import sentences
 from ..terms import stem
 from . import english
@@ -104,6 +105,7 @@ def _neighbours(statements: Sequence[Statement]) -> list[tuple[int, int]]:
 
 
 def _statements(text: str) -> list[Statement]:
+    beat()
     return [found for sentence in sentences(text)[:_MAX_SENTENCES] if (found := read_statement(sentence))]
 
 

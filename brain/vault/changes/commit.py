@@ -4,7 +4,7 @@ The order of writes keeps two invariants. Whatever the log names can be restored
 before the entry. And a crash never leaves words nowhere, because additions come before removals.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 from ....schemas.change import Change, LogEntry, Outcome, Step
@@ -18,6 +18,9 @@ from ..home import require_home, vault_lock
 from ..layout import is_markdown
 from ..vault import Vault
 from . import blobs, log, refusals
+
+Commit = Callable[[Vault, Change, Mapping[str, bytes]], Outcome]
+"""`commit`, or a function that has the vault's home do it."""
 
 
 def commit(vault: Vault, change: Change, contents: Mapping[str, bytes] | None = None) -> Outcome:

@@ -1,18 +1,16 @@
 """Make an edit afresh until nobody else's comes between the reading and the writing."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import count
 
-from ....schemas.change import Change, Outcome
 from ....schemas.errors import NotHome
 from ...base.ids import short_id
 from ..vault import Vault
 from . import log
-from .commit import commit, recover
+from .commit import Commit, commit, recover
 from .draft import Draft
 
-Commit = Callable[[Vault, Change, Mapping[str, bytes]], Outcome]
 _ATTEMPTS = 6
 
 

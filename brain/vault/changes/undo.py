@@ -1,10 +1,9 @@
 """Undo: a new change that reverses the lines of an old one."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
 
-from ....schemas.change import Change, Outcome, Step, Undone
+from ....schemas.change import Change, Step, Undone
 from ....schemas.errors import BadInput, Conflict, NotFound, NotHome
 from ...base.ids import digest, short_id
 from ...text.encoding import decode
@@ -14,12 +13,10 @@ from ..layout import is_markdown
 from ..questions import Choice, Question, question_path, quoted, render_question
 from ..vault import Vault
 from . import blobs, log
-from .commit import recover
+from .commit import Commit, recover
 from .draft import Draft
 from .history import find_change, summarise
 from .reverse_patch import MOST_DIFF_CHARACTERS, diff, reverse
-
-Commit = Callable[[Change, dict[str, bytes]], Outcome]
 
 
 def undo(vault: Vault, change_id: str, *, agent: str | None, commit: Commit) -> Undone:
@@ -28,7 +25,7 @@ def undo(vault: Vault, change_id: str, *, agent: str | None, commit: Commit) -> 
     planned = _plan(vault, change_id, agent)
     if isinstance(planned, Undone):
         return planned
-    outcome = commit(*planned)
+    outcome = commit(vault, *planned)
     if outcome.status != "done" and outcome.refusal:
         raise Conflict(f"The undo stopped at {outcome.conflict}. {outcome.refusal}")
     if outcome.status != "done":
