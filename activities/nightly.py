@@ -10,6 +10,7 @@ from temporalio.client import Client, WorkflowExecutionStatus
 from temporalio.exceptions import ApplicationError, TemporalError
 from temporalio.service import RPCError, RPCStatusCode
 
+from ..brain.base.progress import listening
 from ..brain.vault import Vault
 from ..schemas.errors import NightclerkError
 from ..schemas.routing import (
@@ -47,7 +48,14 @@ class NightlyActivities:
     @activity.defn
     async def report_lost_nights(self, tonight: NightRef) -> Counts:
         """A night that has been reported is not found again."""
-        return Counts(counts={"lost": await report_lost_nights(activity.client(), self.vault, tonight.night)})
+        loop = asyncio.get_running_loop()
+
+        def beat_from_a_thread() -> None:
+            loop.call_soon_threadsafe(activity.heartbeat)
+
+        with listening(beat_from_a_thread):
+            lost = await report_lost_nights(activity.client(), self.vault, tonight.night)
+        return Counts(counts={"lost": lost})
 
     @activity.defn
     def begin_night(self, ref: NightRef) -> Counts:

@@ -20,8 +20,9 @@ import time
 from pathlib import Path
 
 from nightclerk.brain.models import llm
+from nightclerk.brain.night import finish
 from nightclerk.brain.pages.cited import lines_of
-from nightclerk.brain.routing import handing_in
+from nightclerk.brain.routing import handing_in, records
 from nightclerk.brain.routing.filing import make_clerk
 from nightclerk.brain.routing.load_input import reading_desk
 from nightclerk.brain.routing.planners.meaning import claims, meaning_prompt
@@ -81,6 +82,16 @@ def _sizes(project, packets, stored):
     print(f"  prompts shown whole: {shares[0]:.0%} as typed, {shares[1]:.0%} as the hook stored them")
 
 
+def _index(vault):
+    open_index(vault).refresh()
+
+
+def _whole_night(vault):
+    run_night(vault)
+    finish.lint(vault, next(records.nights(vault)).id)
+    finish.refresh_index(vault)
+
+
 def without_a_model():
     for project in PROJECTS:
         with tempfile.TemporaryDirectory() as scratch:
@@ -91,13 +102,13 @@ def without_a_model():
                 run_night(brain._vault, {"packet": brief.id, "changes": []})
             _sizes(project, packets, stored)
             seconds = []
-            for work in (lambda vault: open_index(vault).refresh(), run_night):
+            for work in (_index, _index, _whole_night):  # The first run loads the embedder.
                 vault = _played(Path(scratch, str(len(seconds))), project)._vault
                 start = time.process_time()
                 work(vault)
                 seconds.append(time.process_time() - start)
             print(
-                f"  a night with no model: {seconds[1]:.1f} CPU-s, {seconds[1] / seconds[0]:.1f} of indexing"
+                f"  a night with no model: {seconds[2]:.1f} CPU-s, {seconds[2] / seconds[1]:.1f} of indexing"
             )
 
 

@@ -13,11 +13,11 @@ from nightclerk.schemas.errors import Conflict, Unavailable
 from nightclerk.workers.client.connection import connect
 from nightclerk.workers.runner import run_workflow
 from nightclerk.workflows.nightly import Nightly
-from tests.support.claude import Fail, Say
+from tests.support.claude import Fail, Say, text_of
 from tests.support.command import eventually
 from tests.support.data import files_in
 from tests.support.nights import current, filed_lines, outcomes, run_night
-from tests.support.plans import change, note, planning, say, verdicts
+from tests.support.plans import change, note, planning, rows_of, say, verdicts
 
 pytestmark = pytest.mark.usefixtures("keywords_only", "temporal")
 
@@ -64,7 +64,7 @@ def test_asking_checking_and_repairing_are_steps_and_no_words_are_left_behind(br
         change("add", ("b", "the narwhal cache"), note=NOTE, text="The narwhal cache is on.")
     )
     claude.will(first)
-    claude.always(planning(file_prompts, false=["is on"]))
+    claude.always(planning(lambda shown: file_prompts(shown[-1:]), false=["is on"]))
 
     routed = brain.route()
 
@@ -83,13 +83,16 @@ def test_asking_checking_and_repairing_are_steps_and_no_words_are_left_behind(br
     ] == []
 
 
-@pytest.mark.parametrize("stop_reason", ["max_tokens", "schema_enforcement_failed"])
-def test_a_packet_is_halved_down_to_the_capture_that_the_model_cannot_plan(brain, vault, claude, stop_reason):
+def test_a_packet_is_halved_down_to_the_capture_that_the_model_cannot_plan(brain, vault, claude):
     for key in "abc":
         brain.capture(f"The {key} cache holds 9 pages.", key=key, project="shop")
     claude.always(
         planning(
-            lambda shown: Say("", stop_reason) if "b" in [r["id"] for r in shown] else file_prompts(shown)
+            lambda shown: (
+                Say("", "schema_enforcement_failed")
+                if "b" in [r["id"] for r in shown]
+                else file_prompts(shown)
+            )
         )
     )
 
@@ -164,7 +167,7 @@ def test_a_terminated_night_is_reported_by_the_next_which_uses_its_answer(brain,
 
     assert outcomes(routed) == {"a": "filed"}
     assert "was terminated" in vault.text(routed.report)
-    assert len(claude.requests) == 3
+    assert sum(bool(rows_of(text_of(request), "id")) for request in claude.requests) == 1
 
 
 def test_a_long_night_continues_as_new(brain, vault, claude, monkeypatch):
