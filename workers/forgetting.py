@@ -42,7 +42,7 @@ def forget_in_temporal(vault: Vault, holds: Holds) -> list[str]:
             )
         for database in Path(vault.identity).glob("*/temporal.db"):
             in_use = running and not up_address.cluster_configured() and database.parent == Path(vault.state)
-            if not in_use and holds(database.read_bytes()):
+            if not in_use and holds(_text_in(database.read_bytes())):
                 with file_lock(str(database.with_name("up.lock")), "forgetting a capture", wait=2):
                     left += run_blocking(_in_database(vault, database, holds))
             _compact(database)
@@ -80,7 +80,9 @@ async def drop_stored_captures(vault: Vault, client: Client) -> None:
 async def _delete_runs(client: Client, vault: Vault, holds: Holds, *, wait: bool) -> list[str]:
     """With `wait`, a run that is going on has time to end by itself."""
     runs = [
-        run async for run in client.list_workflows(_on_our_queue(vault)) if holds(await _history(client, run))
+        run
+        async for run in client.list_workflows(_on_our_queue(vault))
+        if holds(_text_in(await _history(client, run)))
     ]
     for run in runs:
         with suppress(TimeoutError):
@@ -119,6 +121,11 @@ async def _delete(client: Client, run: WorkflowExecution) -> None:
     await client.workflow_service.delete_workflow_execution(
         DeleteWorkflowExecutionRequest(namespace=client.namespace, workflow_execution=execution)
     )
+
+
+def _text_in(data: bytes) -> bytes:
+    """Payloads are UTF-8, and the bytes around them must not pass for another encoding."""
+    return data.replace(b"\0", b" ").decode("utf-8", "replace").encode()
 
 
 def _on_our_queue(vault: Vault) -> str:

@@ -22,6 +22,7 @@ from ..brain.vault.home import require_home
 from ..schemas.errors import NightclerkError, Unavailable
 from .client.ingestion import start_ingest
 from .drops import DropWatcher
+from .forgetting import drop_stored_captures
 from .registry import scheduled_runs
 from .salvage import keep_salvaging
 from .schedules import ensure_schedule
@@ -49,6 +50,7 @@ async def keep_up(client: Client, vault: Vault) -> None:
     ]
     services = [
         partial(keep_salvaging, vault, client),
+        partial(drop_stored_captures, vault, client),
         partial(watch_drops, client, vault),
         partial(keep_index_warm, vault),
     ]

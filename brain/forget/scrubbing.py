@@ -116,7 +116,8 @@ class Scrubber:
         if self._link.search(text):
             managed = ours or kind not in ("note", "template") or path in self._filed_into
             text = "".join(self._line(path, line, managed) for line in split_lines(text))
-        if self._layout.is_generated(path) or (kind == "review" and parse_question(text)):
+        is_log = kind == "agent" and posixpath.dirname(path).endswith("/Log")
+        if is_log or self._layout.is_generated(path) or (kind == "review" and parse_question(text)):
             return "".join(map(self._listing, split_lines(text)))
         if ours or kind in ("state", "agent"):
             text = self._relinked(text)

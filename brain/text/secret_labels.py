@@ -239,11 +239,14 @@ def _is_password(value: str, *, sure: bool, bare: bool, shortest: int = 6) -> bo
 
 def _is_random(value: str, shortest: int) -> bool:
     """Words, however they are joined, are longer than the runs of one case or of digits in a key."""
+    value = value[:120]
     if (
         len(value) < shortest
         or not re.fullmatch(r"[!-~]+", value)
-        or re.search(r"://|^[~.]?/[a-z]{3,}/|[(\[{<]", value)
+        or re.search(r"://|^[~.]?/[a-z]{3,}/", value)
     ):
+        return False
+    if re.search(r"[(\[{<]", value) and not re.search(r"[!@#%^~]", value):  # It is code.
         return False
     if value.replace("-", "").isdigit() or (len(value) < 40 and re.search(r"\.[A-Z]?[a-z_]{4,}$", value)):
         return False

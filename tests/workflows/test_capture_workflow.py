@@ -10,6 +10,7 @@ from nightclerk.brain.vault.captures import inbox
 from nightclerk.brain.vault.questions import open_questions
 from nightclerk.interfaces import CaptureClient
 from nightclerk.schemas.errors import BadInput, Unavailable
+from nightclerk.workers import forgetting
 from nightclerk.workers.client.connection import connect
 from nightclerk.workers.runner import temporal_for
 from nightclerk.workers.salvage import salvage
@@ -121,3 +122,30 @@ async def test_an_unreachable_server_is_named():
     address = f"127.0.0.1:{free_port()}"
     with pytest.raises(Unavailable, match=f"Cannot reach Temporal at {address}"):
         await CaptureClient.connect("any", address)
+
+
+async def test_a_run_that_ended_well_is_deleted_and_one_that_holds_unstored_words_is_not(
+    vault, temporal, monkeypatch
+):
+    monkeypatch.setattr(forgetting, "_CAPTURE_RUNS_KEPT", timedelta(seconds=0.2))
+    client, queue = await connect(), f"vault-{vault.id}"
+
+    async def runs():
+        return sorted([run.id async for run in client.list_workflows(f"TaskQueue = '{queue}'")])
+
+    async with working(client, vault):
+        await client.execute_workflow("Capture", id=f"done-{vault.id}", task_queue=queue)
+    waiting = await client.start_workflow(
+        "Capture",
+        id=f"waiting-{vault.id}",
+        task_queue=queue,
+        start_signal="capture",
+        start_signal_args=["Soon."],
+    )
+    dropping = asyncio.create_task(forgetting.drop_stored_captures(vault, client))
+    try:
+        async with asyncio.timeout(60):
+            while await runs() != [waiting.id]:
+                await asyncio.sleep(0.2)
+    finally:
+        dropping.cancel()

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.usefixtures("keywords_only")
 PLAIN_TEXT = {
     "claude.model", "search.embedder_model", "search.query_prefix", "search.passage_prefix", "agents.pinned",
     "agents.ignore_projects", "sleep.at", "sleep.exclude", "lint.disabled", "lint.exclude", "lint.at",
-    "schedule.night",
+    "schedule.night", "search.exclude",
 }  # fmt: skip
 
 
