@@ -37,6 +37,7 @@ def use_every_workflow(folder):
         worker.terminate()
     brain.sleep("Notes/Long.md", apply=True)
     run_workflow(brain._vault, Lint.run, summary="Lint")
+    brain.refile(plan={"packet": brain.refile_brief().id, "changes": []}, apply=True)
     brain.write("Notes/Plan.md", "- one")
     brain.write("Notes/Plan.md", "- two", append=True, reason="The last edit")
 
