@@ -5,22 +5,13 @@ import os
 import stat
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Literal, NamedTuple
 
 from ..base.ids import short_id
-from .base import INTERNAL, Entry
+from .base import INTERNAL, Attributes, Entry
 from .names import from_disk, on_disk
 
 KEPT_IN_A_BUCKET = f"{INTERNAL}/attributes.json"
 """S3 dates an object by its upload and has no modes, so those of copied files are kept in this one."""
-
-
-class Attributes(NamedTuple):
-    kind: Literal["file", "folder", "link", "other"]
-    mode: int | None
-    modified: float
-    leads_to: str = ""
-    """A link's target. One inside the vault is relative, so that a copy does not lead back to its source."""
 
 
 def read_folder(root: str) -> dict[str, Attributes]:

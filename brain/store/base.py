@@ -10,8 +10,6 @@ from ...schemas.errors import BadInput, Unavailable
 if TYPE_CHECKING:
     from _typeshed import SupportsRead
 
-    from .attributes import Attributes
-
 INTERNAL = ".nightclerk"
 MAX_NAME_BYTES = 255
 
@@ -27,6 +25,14 @@ class Entry(NamedTuple):
     """Seconds since the epoch."""
     version: str
     """Differs whenever the content does. Compare it only with one from the same store."""
+
+
+class Attributes(NamedTuple):
+    kind: Literal["file", "folder", "link", "other"]
+    mode: int | None
+    modified: float
+    leads_to: str = ""
+    """A link's target. One inside the vault is relative, so that a copy does not lead back to its source."""
 
 
 class Store(Protocol):
@@ -87,11 +93,11 @@ class Store(Protocol):
         """Like `put`, for a file of any size. Only for filling a new vault."""
         ...
 
-    def attributes(self) -> dict[str, "Attributes"]:
+    def attributes(self) -> dict[str, Attributes]:
         """Of every file, folder and link."""
         ...
 
-    def set_attributes(self, attributes: Mapping[str, "Attributes"]) -> None:
+    def set_attributes(self, attributes: Mapping[str, Attributes]) -> None:
         """Give a new vault's files these dates and modes, and make what links and folders the store can hold."""
         ...
 

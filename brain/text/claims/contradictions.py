@@ -74,6 +74,7 @@ def find_clashes(texts: Sequence[str]) -> list[tuple[int, int, Clash]]:
         by_subject[subject[-1:]] += by_subject.pop(subject)
     found: dict[tuple[int, int], Clash] = {}
     for group in (group for group in by_subject.values() if len(group) > 1):
+        beat()
         group.sort(key=itemgetter(0))
         for first, second in _neighbours([statement for _, statement in group]):
             (earlier_at, earlier), (at, statement) = group[first], group[second]

@@ -4,14 +4,12 @@ import re
 from difflib import SequenceMatcher
 
 from ....text.claims import changes_value
+from ....text.dates import MONTHS, WEEKDAYS
 from ....text.stop_words import BASE_FORMS, STOP_WORDS
 from .kinds import kind_of
 from .matching import CHANGE, spoken
 
-_CALENDAR = re.compile(
-    r"(?i)\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|january|february|april|june|july|august"
-    r"|(?:septem|octo|novem|decem)ber)"
-)
+_CALENDAR = re.compile(rf"(?i)\b(?:{'|'.join(sorted({*WEEKDAYS, *MONTHS} - {'march', 'may'}))})")
 _BEFORE_VALUES = STOP_WORDS | {"under", "within", "below", "above", "around", "every", "least", "roughly"}
 _LONGEST_STATEMENT = 400
 _LONGEST_VALUE = 3
