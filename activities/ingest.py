@@ -8,7 +8,7 @@ from temporalio import activity
 from ..brain.base.progress import while_beating
 from ..brain.documents import annotating, lifecycle, publishing
 from ..brain.documents.addresses import whole_address
-from ..brain.documents.extract import Reading
+from ..brain.documents.extract import Extractor
 from ..brain.documents.limits import check_size
 from ..brain.documents.workspace import Workspace
 from ..brain.vault import Vault
@@ -88,11 +88,11 @@ class IngestActivities:
     def give_up_document(self, given_up: GivenUp) -> IngestOutcome:
         return lifecycle.give_up(self.vault, given_up.submission, given_up.cause)
 
-    def _reading(self, extraction: Extraction) -> Reading:
+    def _reading(self, extraction: Extraction) -> Extractor:
         def download(url: str, most_bytes: int) -> bytes:
             return while_beating(lambda: self._fetcher().get(url, most_bytes).data)
 
-        return Reading(self.vault, extraction, download)
+        return Extractor(self.vault, extraction, download)
 
     def _fetcher(self) -> "Fetcher":
         from ..brain.documents.fetching import Fetcher, is_public

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from ..brain.base import telemetry
 from ..brain.vault import Vault
-from .verbs.admin import UpkeepVerbs
+from .verbs.admin import AdminVerbs
 from .verbs.agents import AgentVerbs
 from .verbs.capture import CaptureVerbs
 from .verbs.documents import DocumentVerbs
@@ -30,7 +30,7 @@ class Brain(
     DocumentVerbs,
     SleepVerbs,
     LintVerbs,
-    UpkeepVerbs,
+    AdminVerbs,
 ):
     """A vault, as one agent or a person uses it.
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...schemas.context import Brief, BriefPart
-from ..pages.brief_lines import CLOSING, OPENING, Line
+from ..pages.brief_lines import CLOSING, OPENING, BriefLine
 from ..text.tokens import clip, estimate_tokens
 
 _EMPTY = "Nothing is remembered yet. `nightclerk capture` keeps a fact for later runs."
@@ -17,7 +17,7 @@ class Part(NamedTuple):
     """Where the rest can be found."""
     weight: int
     """Its share of a budget that cannot hold everything."""
-    lines: Sequence[Line]
+    lines: Sequence[BriefLine]
     """Most important first."""
     remark: str = ""
     unread: int = 0

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..pages.brief_lines import Line, quoted
+from ..pages.brief_lines import BriefLine, quoted
 from ..vault import Vault, health
 from ..vault.agent_options import agent_options
 from ..vault.captures import inbox
@@ -45,7 +45,7 @@ def gather(vault: Vault, scope: Scope, budget: int) -> list[Part]:
     shown = [line for part in pages for line in part.lines]
     hub = "".join(line.words + line.after for part in pages if part.name == "Hub" for line in part.lines)
     notes = [
-        quoted(hint, f"- {path}: ") if hint else Line(path, "- ")
+        quoted(hint, f"- {path}: ") if hint else BriefLine(path, "- ")
         for path, hint in top_notes(vault, scope)
         if f"[[{path.removesuffix('.md')}|" not in hub
     ]
@@ -58,4 +58,4 @@ def gather(vault: Vault, scope: Scope, budget: int) -> list[Part]:
 
 
 def _warnings(warnings: Sequence[str]) -> Part:
-    return Part("Warnings", "nightclerk status", 40, [Line(warning, "- ") for warning in warnings])
+    return Part("Warnings", "nightclerk status", 40, [BriefLine(warning, "- ") for warning in warnings])

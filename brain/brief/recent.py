@@ -5,7 +5,7 @@ from itertools import islice
 
 from ...schemas.capture import Capture
 from ...schemas.errors import Unavailable
-from ..pages.brief_lines import Line, capture_line, label, quoted
+from ..pages.brief_lines import BriefLine, capture_line, label, quoted
 from ..pages.conversation import LAST_EXCHANGES, Ending
 from ..store import Entry
 from ..text.small_talk import is_small_talk
@@ -45,7 +45,7 @@ def left_off(scope: Scope, stored: Sequence[Ending], unfiled: Sequence[Waiting])
     lines = []
     for ending, shown in zip(endings, (*_EXCHANGES_SHOWN, *[0] * len(endings)), strict=False):
         where = f" in {label(ending.project)}" if ending.project and not scope.project else ""
-        lines.append(Line(ending.path, f"- {ending.moment:%Y-%m-%d %H:%M}{where}: "))
+        lines.append(BriefLine(ending.path, f"- {ending.moment:%Y-%m-%d %H:%M}{where}: "))
         for words in ending.last[-shown:] if shown else ():
             sides = (("Person", words.person), ("Agent", words.agent))
             lines += [quoted(said, f"  - {speaker}: ") for speaker, said in sides if said]
@@ -54,7 +54,12 @@ def left_off(scope: Scope, stored: Sequence[Ending], unfiled: Sequence[Waiting])
 
 
 def capture_parts(
-    vault: Vault, scope: Scope, unfiled: Sequence[Waiting], shown: Sequence[Line], budget: int, unread: int
+    vault: Vault,
+    scope: Scope,
+    unfiled: Sequence[Waiting],
+    shown: Sequence[BriefLine],
+    budget: int,
+    unread: int,
 ) -> list[Part]:
     """The captures that were made on purpose, less what `shown` has already given."""
     filed = _stream_head(vault, scope, max(10, budget // 150)) if vault.reachable else []
@@ -82,7 +87,7 @@ def _belongs(capture: Capture, scope: Scope) -> bool:
     return not is_fragment(capture) and scope.admits(capture.project, conversation=is_exchange(capture))
 
 
-def _adds_something(capture: Capture, shown: Sequence[Line]) -> bool:
+def _adds_something(capture: Capture, shown: Sequence[BriefLine]) -> bool:
     """False for small talk, for a task (it is open work, or over), and for words that a page above has given."""
     if capture.type in ("stream", "chatter", "task") or is_small_talk(capture.text):
         return False

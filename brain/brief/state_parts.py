@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from ...schemas.errors import BadInput, Unavailable
-from ..pages.brief_lines import PROJECT_HEADING, Line, page_lines
+from ..pages.brief_lines import PROJECT_HEADING, BriefLine, page_lines
 from ..pages.facts import parse_fact
 from ..pages.fragments import Fragments
 from ..text.tokens import estimate_tokens
@@ -63,7 +63,7 @@ class StateReader:
     def _is_another_project(self, name: str) -> bool:
         return not self._scope.admits(name) and project_folder(name) in self._projects
 
-    def _own_sections(self, lines: list[Line]) -> Iterator[Line]:
+    def _own_sections(self, lines: list[BriefLine]) -> Iterator[BriefLine]:
         admitted = True
         for line in lines:
             if line.before == "### ":
@@ -72,7 +72,7 @@ class StateReader:
             if admitted:
                 yield line
 
-    def _lines(self, name: str, path: str) -> list[Line]:
+    def _lines(self, name: str, path: str) -> list[BriefLine]:
         try:
             text = self._vault.text(path) if self._vault.layout.readable_by(self._scope.agent, path) else None
         except (BadInput, Unavailable) as error:
@@ -87,21 +87,21 @@ class StateReader:
             return [] if name == "Hub" else [line for line in lines if not self._is_fragment(line)]
         return lines
 
-    def _is_fragment(self, line: Line) -> bool:
+    def _is_fragment(self, line: BriefLine) -> bool:
         fact = parse_fact(line.before + line.words + line.after)
         return fact is not None and bool(self._fragments.cited_alone(*fact.citations))
 
-    def _part(self, name: str, source: str, weight: int, lines: list[Line]) -> Part:
+    def _part(self, name: str, source: str, weight: int, lines: list[BriefLine]) -> Part:
         return Part(name, source, weight, lines[: self._budget], unread=max(0, len(lines) - self._budget))
 
 
-def _subject(line: Line) -> str:
+def _subject(line: BriefLine) -> str:
     return found[1].replace("\\", "") if (found := re.match(r"- \*\*(.+?)\*\*: ", line.words)) else ""
 
 
-def _labelled(line: Line, project: str) -> Line:
+def _labelled(line: BriefLine, project: str) -> BriefLine:
     marker = found[0] if not line.before and (found := re.match(r"\s*[-*+] (?:\[.\] )?", line.words)) else ""
-    return Line(line.words[len(marker) :], f"{line.before}{marker}({project.strip('()')}) ", line.after)
+    return BriefLine(line.words[len(marker) :], f"{line.before}{marker}({project.strip('()')}) ", line.after)
 
 
 def _is_full(page: str) -> bool:

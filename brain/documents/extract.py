@@ -22,7 +22,7 @@ from .content import Content, Images, Page, Picture
 from .formats.links import local_path
 from .kinds import Kind
 from .limits import MAX_LINKED_PICTURE_BYTES, MAX_LINKED_PICTURES, Unreadable
-from .process_pool import Readers
+from .process_pool import ProcessPool
 from .workspace import Model, Workspace
 
 _LINKED_PICTURES_SECONDS = 600
@@ -39,7 +39,7 @@ class _Words(BaseModel):
 
 
 @dataclass(frozen=True)
-class Reading:
+class Extractor:
     vault: Vault
     extraction: Extraction
     download: Callable[[str, int], bytes] | None = None
@@ -58,7 +58,7 @@ class Reading:
             return Survey(pages=0, has_text=False, unread_figures=0)
         if (surveyed := self._load(Surveyed, "survey.json")) is None:
             submission = self.extraction.submission
-            found = Readers().run(
+            found = ProcessPool().run(
                 pool_jobs.survey, self.workspace.original_on_disk(), submission.name, submission.charset
             )
             assert found is not None
@@ -81,7 +81,7 @@ class Reading:
             content, path = Content(), self.workspace.original_on_disk()
             for number in range(batch.first, batch.last + 1):
                 try:
-                    read, images = Readers().run(pool_jobs.read_page, path, self.kind.format, number)
+                    read, images = ProcessPool().run(pool_jobs.read_page, path, self.kind.format, number)
                 except Unreadable as error:
                     read, images = Content(pages=[Page(number=number, problem=str(error))]), {}
                 self._keep(images)
@@ -105,7 +105,7 @@ class Reading:
             if self._load(_Words, _words_file(picture)) is None:
                 try:
                     words = _Words(
-                        text=Readers().run(
+                        text=ProcessPool().run(
                             pool_jobs.read_figure, self.image(picture.image), picture.read_boxes
                         )
                     )
@@ -155,7 +155,7 @@ class Reading:
             picture.links, found = [], False
             with suppress(Unreadable):
                 if panels:
-                    self._keep(images := Readers().run(pool_jobs.join_panels, panels))
+                    self._keep(images := ProcessPool().run(pool_jobs.join_panels, panels))
                     picture.image, found = next(iter(images), ""), True
             missing += not found
         if missing:

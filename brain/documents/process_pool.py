@@ -27,7 +27,7 @@ class _Crashed(Exception):
     """The process ended by itself, which may be the machine's doing and not the document's."""
 
 
-class Readers:
+class ProcessPool:
     """Runs a task in a pooled process.
 
     Thread-safe. It holds as many processes as callers were ever busy at once; idle ones end by themselves.

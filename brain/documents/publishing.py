@@ -18,7 +18,7 @@ from ..vault.changes.draft import Draft
 from ..vault.changes.retry import commit_afresh
 from .body import Body, render_body
 from .content import Content
-from .extract import Reading
+from .extract import Extractor
 from .limits import MEGABYTE, Unreadable
 from .problems import shown_name
 from .sources import body_hash, find_note, head_of, original_of, place_for, source_id
@@ -29,7 +29,7 @@ _STAGE_WORDS = {"skimmed": "Ingest the text of", "read": "Ingest the pages of", 
 _turn = threading.Lock()
 
 
-def publish(reading: Reading, stage: Stage) -> None:
+def publish(reading: Extractor, stage: Stage) -> None:
     while not _turn.acquire(timeout=1):
         beat()
     try:
@@ -47,7 +47,7 @@ def commit_once(
         raise Unavailable("Its note kept changing while it was saved.")
 
 
-def _publish(reading: Reading, stage: Stage) -> None:
+def _publish(reading: Extractor, stage: Stage) -> None:
     vault, extraction, workspace = reading.vault, reading.extraction, reading.workspace
     content = reading.content(stage)
     if stage != "skimmed" and all(page.problem and not page.has_text for page in content.pages):
@@ -87,7 +87,7 @@ def _publish(reading: Reading, stage: Stage) -> None:
 
 
 def _write_source(
-    draft: Draft, reading: Reading, path: str, content: Content, body: Body, stage: Stage
+    draft: Draft, reading: Extractor, path: str, content: Content, body: Body, stage: Stage
 ) -> None:
     vault, submission, folder = reading.vault, reading.extraction.submission, posixpath.dirname(path)
     today = vault.now().date().isoformat()

@@ -28,7 +28,7 @@ _NEWEST = 8
 _SAVE_SECONDS = 3
 
 
-class Semantics:
+class EmbeddingBacklog:
     def __init__(self, vault: Vault, folder: str) -> None:
         self.vault = vault
         self.folder = folder

@@ -17,13 +17,13 @@ from ..vault.captures import inbox
 from ..vault.scope import Scope
 from ..vault.vault import Vault
 from .corpus import Corpus
-from .embedding_backlog import Semantics
+from .embedding_backlog import EmbeddingBacklog
 from .note_metadata import NoteCard
 from .passages import read_file
 from .reader import Reader, Section
 from .rows import NO_VECTOR, to_table
 from .selection import Wanted
-from .sync import Mirror, Progress
+from .sync import IndexSync, Progress
 from .tables import drop_others
 from .vectors import ABSENT, RowVectors
 
@@ -44,8 +44,8 @@ class Outcome(NamedTuple):
 class SectionIndex:
     def __init__(self, vault: Vault) -> None:
         self.vault = vault
-        self._mirror = Mirror(vault)
-        self._semantics = Semantics(vault, self._mirror.folder)
+        self._sync = IndexSync(vault)
+        self._backlog = EmbeddingBacklog(vault, self._sync.folder)
         self._lock = threading.RLock()
 
     def refresh(
@@ -58,45 +58,44 @@ class SectionIndex:
             return report
 
     def _refresh(self, vectors: bool, rebuild: bool, progress: Progress | None) -> IndexReport:
-        mirror, semantics = self._mirror, self._semantics
+        sync, backlog = self._sync, self._backlog
         with self._lock:
-            with mirror.table.locked():
+            with sync.table.locked():
                 # Another release's sections were here, so its vectors are of no more use either.
-                if rebuild or drop_others(mirror.folder, [mirror.table], "sections-"):
-                    drop_others(mirror.folder, [] if rebuild else [mirror.table, semantics.table()])
+                if rebuild or drop_others(sync.folder, [sync.table], "sections-"):
+                    drop_others(sync.folder, [] if rebuild else [sync.table, backlog.table()])
             if rebuild:
-                mirror.start_again()
-                semantics.start_again()
-            changes, corpus = mirror.catch_up(progress, thorough=True), mirror.corpus
-        cache = semantics.cache(retry=True) if vectors else None
-        embedded = semantics.fill(corpus, cache, self._lock, progress) if cache else 0
+                sync.start_again()
+                backlog.start_again()
+            changes, corpus = sync.catch_up(progress, thorough=True), sync.corpus
+        cache = backlog.cache(retry=True) if vectors else None
+        embedded = backlog.fill(corpus, cache, self._lock, progress) if cache else 0
         with self._lock:
-            corpus = mirror.corpus
+            corpus = sync.corpus
             keys = corpus.key[corpus.alive & (corpus.key != NO_VECTOR)]
-            missing = len(semantics.missing(corpus, cache)) if cache else len(keys)
+            missing = len(backlog.missing(corpus, cache)) if cache else len(keys)
             if cache and cache.size > 1.5 * len(keys) + 5000:
-                semantics.sweep(keys)
+                backlog.sweep(keys)
             warnings = [warning for card in corpus.cards.values() for warning in card.warnings]
-            warnings += [f"{path}: {why}" for path, why in mirror.listing.skipped.items()]
+            warnings += [f"{path}: {why}" for path, why in sync.listing.skipped.items()]
             return IndexReport(
-                mode="hybrid" if cache and not semantics.problem else "keyword",
+                mode="hybrid" if cache and not backlog.problem else "keyword",
                 notes=len(corpus.cards),
                 sections=int(np.count_nonzero(corpus.alive)),
                 changed=changes.changed,
                 removed=changes.removed,
                 embedded=embedded,
                 without_vectors=missing,
-                warnings=sorted([*warnings, *mirror.unreadable.values()]),
-                notice=" ".join(filter(None, [self._damage(), semantics.problem if vectors else None]))
-                or None,
+                warnings=sorted([*warnings, *sync.unreadable.values()]),
+                notice=" ".join(filter(None, [self._damage(), backlog.problem if vectors else None])) or None,
             )
 
     @contextmanager
     def query(self, scope: Scope, wanted: Wanted | None = None) -> Iterator[Reader]:
         """For many questions of one moment, with the vectors that there are. Searches wait meanwhile."""
         with self._lock:
-            corpus, cache = self._current(), self._semantics.cache()
-            vectors = cache and RowVectors(cache, self._semantics.slots(corpus, cache))
+            corpus, cache = self._current(), self._backlog.cache()
+            vectors = cache and RowVectors(cache, self._backlog.slots(corpus, cache))
             yield Reader(corpus, vectors, self.vault, scope, wanted)
 
     @contextmanager
@@ -120,17 +119,17 @@ class SectionIndex:
         """
 
         def attempt() -> tuple[Result, bool, str | None]:
-            corpus = self._mirror.corpus
-            with self._semantics.tolerant():
+            corpus = self._sync.corpus
+            with self._backlog.tolerant():
                 vectors, notice = self._vectors_for_search(corpus, hurried)
                 return ask(Reader(corpus, vectors, self.vault, scope, wanted)), bool(vectors), notice
-            return ask(Reader(corpus, None, self.vault, scope, wanted)), False, self._semantics.problem
+            return ask(Reader(corpus, None, self.vault, scope, wanted)), False, self._backlog.problem
 
         with self._lock:
-            self._mirror.catch_up()
+            self._sync.catch_up()
             result, by_meaning, notice = attempt()
-            if not self._mirror.confirm(sources(result)):  # An edit that nothing reported.
-                self._mirror.catch_up(relist=True)
+            if not self._sync.confirm(sources(result)):  # An edit that nothing reported.
+                self._sync.catch_up(relist=True)
                 result, by_meaning, notice = attempt()
             return result, Outcome(by_meaning, [*filter(None, (self._damage(), notice))])
 
@@ -175,34 +174,34 @@ class SectionIndex:
     def files(self) -> list[str]:
         """Every file in the vault, attachments too, but none in a dot folder."""
         with self._lock:
-            self._mirror.catch_up(relist=not self._mirror.listing.is_complete)
-            return sorted(self._mirror.listing.entries)
+            self._sync.catch_up(relist=not self._sync.listing.is_complete)
+            return sorted(self._sync.listing.entries)
 
     def resolver(self) -> LinkResolver:
         return LinkResolver(self.files())
 
     @property
     def embedder(self) -> Embedder | None:
-        return cache.embedder if (cache := self._semantics.cache()) else None
+        return cache.embedder if (cache := self._backlog.cache()) else None
 
     def embed(self, texts: Sequence[str]) -> np.ndarray | None:
         """A unit vector for each text, from the cache where it can be. None without an embedder."""
-        return self._semantics.embed(texts)
+        return self._backlog.embed(texts)
 
     def vectors(self, sections: Sequence[Section]) -> np.ndarray | None:
         return self.embed([section.embedded for section in sections])
 
     def purge(self) -> None:
         """Leave on disk no text, term or vector of anything that is no longer in the vault."""
-        mirror = self._mirror
+        sync = self._sync
         with self._lock:
-            mirror.catch_up(thorough=True)
-            with mirror.table.locked():
-                drop_others(mirror.folder, [mirror.table], "sections-")
-                mirror.table.rewrite(lambda rows: rows)
-            mirror.start_again()
+            sync.catch_up(thorough=True)
+            with sync.table.locked():
+                drop_others(sync.folder, [sync.table], "sections-")
+                sync.table.rewrite(lambda rows: rows)
+            sync.start_again()
             corpus = self._current()
-            self._semantics.sweep(corpus.key[corpus.alive])
+            self._backlog.sweep(corpus.key[corpus.alive])
 
     def watch(self, stop: threading.Event) -> None:
         """Keep the index warm and whole until `stop` is set, so that no search has to do it."""
@@ -216,33 +215,33 @@ class SectionIndex:
             pause = _SLOW_WATCH_SECONDS  # After a failure, or for a bucket.
             with suppress(NightclerkError):
                 with self._lock:
-                    self._mirror.catch_up(give_up_if_stopped, relist=self._mirror.listing.is_due())
-                    corpus = self._mirror.corpus
-                cache = self._semantics.cache()
+                    self._sync.catch_up(give_up_if_stopped, relist=self._sync.listing.is_due())
+                    corpus = self._sync.corpus
+                cache = self._backlog.cache()
                 with self._lock:
-                    behind = len(self._semantics.missing(corpus, cache)) if cache else 0
+                    behind = len(self._backlog.missing(corpus, cache)) if cache else 0
                 telemetry.measure("nightclerk.index.lag", behind, {"nightclerk.vault": self.vault.id})
                 if cache and behind:
-                    self._semantics.fill(corpus, cache, self._lock, give_up_if_stopped)
+                    self._backlog.fill(corpus, cache, self._lock, give_up_if_stopped)
                 pause = _WATCH_SECONDS if self.vault.store.root else pause
 
     def _current(self) -> Corpus:
-        self._mirror.catch_up()
-        return self._mirror.corpus
+        self._sync.catch_up()
+        return self._sync.corpus
 
     def _vectors_for_search(self, corpus: Corpus, hurried: bool) -> tuple[RowVectors | None, str | None]:
         """The vectors, if enough of the corpus has them, and what to tell the user."""
-        semantics = self._semantics
-        if (cache := semantics.cache(download=not hurried)) is None:
-            return None, semantics.problem
-        semantics.fill_for_search(corpus, cache, hurried)
-        slots, notice = semantics.slots(corpus, cache), None
-        if missing := len(semantics.missing(corpus, cache)):
+        backlog = self._backlog
+        if (cache := backlog.cache(download=not hurried)) is None:
+            return None, backlog.problem
+        backlog.fill_for_search(corpus, cache, hurried)
+        slots, notice = backlog.slots(corpus, cache), None
+        if missing := len(backlog.missing(corpus, cache)):
             notice = f"{missing:,} sections are found by keyword only until `nightclerk index` has finished."
             if missing > np.count_nonzero(corpus.alive & (slots != ABSENT)):
                 return None, notice
         return RowVectors(cache, slots), notice
 
     def _damage(self) -> str | None:
-        damaged, self._mirror.table.was_damaged = self._mirror.table.was_damaged, False
+        damaged, self._sync.table.was_damaged = self._sync.table.was_damaged, False
         return "The index was damaged, and has been rebuilt." if damaged else None

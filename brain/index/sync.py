@@ -37,7 +37,7 @@ class Changes(NamedTuple):
     removed: int = 0
 
 
-class Mirror:
+class IndexSync:
     """Not safe for threads: `Index` takes turns."""
 
     def __init__(self, vault: Vault) -> None:

@@ -70,7 +70,7 @@ def line_of_property(note: Note, key: str) -> int:
     )
 
 
-class Shelf:
+class NoteSet:
     """The parsed notes that one pass of lint looks at.
 
     `files` is every path in the vault, and `chosen` the ones to check.

@@ -15,10 +15,10 @@ from ..vault.changes.commit import Commit
 from ..vault.changes.draft import Draft
 from ..vault.scope import Scope
 from . import records
-from .note_set import Found, Shelf
+from .note_set import Found, NoteSet
 from .rules import backlog, budgets, contradictions, files, links, orphans, provenance, stale_facts
 
-Check = Callable[[Shelf], Iterator[Found]]
+Check = Callable[[NoteSet], Iterator[Found]]
 
 _MOST_IN_A_QUICK_PASS = 500
 _GRAVITY = {"error": 0, "warning": 1, "notice": 2}
@@ -70,21 +70,23 @@ def deep_pass(
     wanted = (set(rules) or RULES.keys() - vault.settings.lint.disabled) - set(skip)
 
     @_without_collections()
-    def look() -> tuple[Shelf, list[Found]]:
+    def look() -> tuple[NoteSet, list[Found]]:
         entries = list(vault.store.walk(skipped=(skipped := dict[str, str]())))
-        shelf = Shelf(vault, (entry.path for entry in entries), entries, skipped)
-        return shelf, [item for item in _run(shelf, _DEEP, wanted) if _may_see(vault, agent, item.finding)]
+        note_set = NoteSet(vault, (entry.path for entry in entries), entries, skipped)
+        return note_set, [
+            item for item in _run(note_set, _DEEP, wanted) if _may_see(vault, agent, item.finding)
+        ]
 
-    shelf, results = look()
+    note_set, results = look()
     change = _repair(vault, results, *fix) if fix else None
     before = results
     if change:
-        shelf, results = look()
-    report = _report(vault, [item.finding for item in results], len(shelf.notes))
+        note_set, results = look()
+    report = _report(vault, [item.finding for item in results], len(note_set.notes))
     remaining = {(finding.rule, finding.path, finding.target) for finding in report.findings}
     repaired = (item.finding for item in before if item.repair)
     report.fixed = [item for item in repaired if (item.rule, item.path, item.target) not in remaining]
-    report.change, report.notice = change, shelf.notice
+    report.change, report.notice = change, note_set.notice
     if not (rules or skip or agent):
         records.store_findings(vault, report)
     return report
@@ -109,28 +111,28 @@ def quick_pass(vault: Vault, paths: Iterable[str] = ()) -> LintReport:
     chosen = [path for path in dict.fromkeys((*standing, *paths, *flagged)) if path in present][
         :_MOST_IN_A_QUICK_PASS
     ]
-    shelf = Shelf(vault, present, filter(None, map(vault.store.stat, chosen)))
+    note_set = NoteSet(vault, present, filter(None, map(vault.store.stat, chosen)))
     wanted = RULES.keys() - vault.settings.lint.disabled
     # How often a page is missed can be told only from every note.
     covered = {rule for names in _QUICK.values() for rule in names.split()} - {"missing-page"}
-    findings = [item.finding for item in _run(shelf, _QUICK, wanted & covered)]
+    findings = [item.finding for item in _run(note_set, _QUICK, wanted & covered)]
     findings += [
         old
         for old in (earlier.findings if earlier else ())
         if old.rule in wanted - {"stale-map", "unindexed"} and old.path in present
-        if old.rule not in covered or old.path not in shelf.entries
+        if old.rule not in covered or old.path not in note_set.entries
     ]
-    report = _report(vault, list(dict.fromkeys(findings)), len(shelf.notes))
+    report = _report(vault, list(dict.fromkeys(findings)), len(note_set.notes))
     records.store_findings(vault, report)
     records.store_token_count(vault, _count_tokens(vault))
     return report
 
 
-def _run(shelf: Shelf, checks: dict[Check, str], wanted: Collection[str]) -> list[Found]:
-    excluded, results = shelf.vault.settings.lint.exclude, dict[Finding, Found]()
+def _run(note_set: NoteSet, checks: dict[Check, str], wanted: Collection[str]) -> list[Found]:
+    excluded, results = note_set.vault.settings.lint.exclude, dict[Finding, Found]()
     for check, names in checks.items():
-        for item in check(shelf) if any(name in wanted for name in names.split()) else ():
-            finding, note = item.finding, shelf.notes.get(item.finding.path)
+        for item in check(note_set) if any(name in wanted for name in names.split()) else ():
+            finding, note = item.finding, note_set.notes.get(item.finding.path)
             ignored = note is not None and finding.rule in note.values("lint_ignore")
             if finding.rule in wanted and not ignored and not matches_any(finding.path, excluded):
                 results.setdefault(finding, item)

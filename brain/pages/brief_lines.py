@@ -18,7 +18,7 @@ PROJECT_HEADING = "In "
 """In an agent's hub, this and a project's name head the notes of that project."""
 
 
-class Line(NamedTuple):
+class BriefLine(NamedTuple):
     """One line of a brief. Only `words` is ever shortened, so a quotation stays closed and keeps its citation."""
 
     words: str
@@ -26,9 +26,9 @@ class Line(NamedTuple):
     after: str = ""
 
 
-def page_lines(text: str) -> list[Line]:
+def page_lines(text: str) -> list[BriefLine]:
     """What a page says now: no properties, title, hints, finished tasks, replaced facts or empty headings."""
-    lines: list[Line] = []
+    lines: list[BriefLine] = []
     headings: list[tuple[int, str]] = []  # Those that nothing has yet been written under.
     for line, fenced in mark_fenced(
         without_comments(_without_properties(text)).replace(CLOSING, "").split("\n")
@@ -40,20 +40,22 @@ def page_lines(text: str) -> list[Line]:
             if level > 1 or lines or headings:
                 headings = [*(item for item in headings if item[0] < level), (level, line[level:].strip())]
         elif bare and (fenced or not _is_over(bare)):
-            lines += [Line(title, "### ") for _, title in headings]
+            lines += [BriefLine(title, "### ") for _, title in headings]
             headings = []
             words, link, citation = line.rpartition(" [[")
-            lines.append(Line(words, "", link + citation) if link and len(citation) < 200 else Line(line))
+            lines.append(
+                BriefLine(words, "", link + citation) if link and len(citation) < 200 else BriefLine(line)
+            )
     return lines
 
 
-def quoted(words: str, before: str, after: str = "") -> Line:
+def quoted(words: str, before: str, after: str = "") -> BriefLine:
     """One line in quotation marks that it cannot close, so it can pass for no heading or rule of the brief."""
     plain = " ".join(words.replace(CLOSING, "").split()).replace("“", '"').replace("”", '"')
-    return Line(plain, f"{before}“", f"”{after}")
+    return BriefLine(plain, f"{before}“", f"”{after}")
 
 
-def capture_line(capture: Capture, reference: str, most: int) -> Line:
+def capture_line(capture: Capture, reference: str, most: int) -> BriefLine:
     """`most` characters are more than the brief could show."""
     who = " in ".join(label(name) for name in (capture.agent, capture.project) if name)
     return quoted(capture.text[:most], f"- {capture.occurred:%Y-%m-%d} {who}: ", f" {reference}")

@@ -10,7 +10,7 @@ from ..pages.cited import as_text
 from ..pages.notes import domain_of
 from ..text.tokens import clip
 from ..vault.questions import Choice, Question, quoted
-from .planner_input import Day
+from .planner_input import PlannerInput
 from .planners.offline.placing import GENERAL, choose_domain, project_domain
 
 KIND = "filing"
@@ -20,7 +20,7 @@ _CLOSE_ENOUGH = 0.5
 
 
 def filing_question(
-    day: Day, capture: Capture, proposal: plan.Plan | None, reason: str, today: date, offline: bool
+    day: PlannerInput, capture: Capture, proposal: plan.Plan | None, reason: str, today: date, offline: bool
 ) -> tuple[Question, str | None]:
     """The question, and the domain of its first suggestion, which is what an unanswered one lapses to."""
     changes = proposal.captures[0].changes if proposal else ()

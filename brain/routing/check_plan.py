@@ -15,7 +15,7 @@ from ..vault.questions import question_path, render_question
 from .apply import Clerk, Faults
 from .asking import filing_question
 from .evidence import Evidence, gather, is_talk, project_of
-from .planner_input import Day
+from .planner_input import PlannerInput
 from .planners.offline import plan_offline
 from .planners.parse_plan import proposal_of
 from .records import Accepted, Filing, Proposal, Proposed, Refused, Settled
@@ -43,7 +43,7 @@ class Policy:
     """Whether a capture with a refused change is to be planned again."""
 
 
-def check(day: Day, proposal: Proposal, clerk: Clerk) -> Proposal:
+def check(day: PlannerInput, proposal: Proposal, clerk: Clerk) -> Proposal:
     """The plan with all that code can refuse moved to `refused`. The clerk's desk is written on."""
     kept, refused = list[Proposed](), list(proposal.refused)
     items = _in_order(proposal.changes)
@@ -76,7 +76,7 @@ def refusal_of(item: Proposed, reasons: Sequence[str], others: Sequence[str] = (
     )
 
 
-def settle(day: Day, proposal: Proposal, clerk: Clerk, policy: Policy) -> Settled:
+def settle(day: PlannerInput, proposal: Proposal, clerk: Clerk, policy: Policy) -> Settled:
     """Leaves on the clerk's desk the vault as it will be."""
     return _Judge(day, proposal, clerk, policy).settle()
 
@@ -113,7 +113,7 @@ def _in_order(items: Sequence[Proposed]) -> list[Proposed]:
     return sorted(map(by_old_name, items), key=rank)
 
 
-def _out_of_scope(day: Day, item: Proposed, clerk: Clerk) -> Iterator[str]:
+def _out_of_scope(day: PlannerInput, item: Proposed, clerk: Clerk) -> Iterator[str]:
     own = [capture for capture in day.captures if capture.id in item.captures]
     if item.captures and not own and all(map(clerk.look_up, item.captures)):
         yield "sources: None is in this packet. They have been filed, or wait for another."
@@ -139,7 +139,11 @@ def _immodest(item: Proposed, made: dict[str, list[plan.Action]], clerk: Clerk) 
 
 
 def _check_notes(
-    day: Day, notes: Sequence[plan.NewNote], items: Sequence[Proposed], clerk: Clerk, refused: list[Refused]
+    day: PlannerInput,
+    notes: Sequence[plan.NewNote],
+    items: Sequence[Proposed],
+    clerk: Clerk,
+    refused: list[Refused],
 ) -> tuple[list[plan.NewNote], dict[str, str]]:
     """The new notes, and why some cannot have their paths. A bad `open_when` costs only itself."""
     kept, faults, spellings = list[plan.NewNote](), dict[str, str](), dict[str, str]()
@@ -177,7 +181,7 @@ def _check_notes(
 
 @dataclass
 class _Judge:
-    day: Day
+    day: PlannerInput
     proposal: Proposal
     clerk: Clerk
     policy: Policy

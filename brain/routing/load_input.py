@@ -19,7 +19,7 @@ from ..vault.scope import Scope
 from . import precedents
 from .evidence import is_talk, project_of
 from .neighbours import READ_CHARACTERS, Neighbourhood, as_neighbour, keyword_vectors
-from .planner_input import Day, Neighbour, Precedent
+from .planner_input import Neighbour, PlannerInput, Precedent
 
 _EMBEDDED_AT_ONCE = 64
 
@@ -33,7 +33,7 @@ def reading_desk(vault: Vault, staged: Mapping[str, str] | None = None) -> Desk:
 
 def load_day(
     vault: Vault, captures: Sequence[Capture], desk: Desk | None = None, *, placing: bool = False
-) -> Day:
+) -> PlannerInput:
     """Conversations get no neighbours, and so cost no embedding here, unless a person is `placing` them."""
     layout, index, desk = vault.layout, open_index(vault), desk or reading_desk(vault)
     plain = [capture for capture in captures if placing or not is_talk(capture)]
@@ -71,7 +71,7 @@ def load_day(
     pages += sorted({page for project in projects for page in state.task_pages(desk, project)} - {*pages})
     pages += sorted({layout.agent_page(capture.agent, "Board") for capture in captures})
     empty = (name for name in vault.store.children(layout.notes) if "." not in name)
-    return Day(
+    return PlannerInput(
         layout=layout,
         captures=list(captures),
         around=around,

@@ -42,7 +42,7 @@ class Precedent(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Day:
+class PlannerInput:
     layout: Layout
     captures: list[Capture]
     around: Mapping[str, Surroundings]

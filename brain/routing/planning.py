@@ -17,7 +17,7 @@ from .apply import Clerk
 from .check_plan import LEFT_OUT, Policy, check, settle
 from .filing import make_clerk, still_waiting
 from .load_input import load_day, reading_desk
-from .planner_input import Day
+from .planner_input import PlannerInput
 from .planners.offline import plan_offline
 from .planners.packet import PACKET_TOKENS, Packet, Prompt
 from .planners.parse_plan import proposal_of
@@ -50,7 +50,7 @@ class Planning:
         return [capture for name, capture in ordered.items() if name not in filed]
 
     @cached_property
-    def day(self) -> Day:
+    def day(self) -> PlannerInput:
         return load_day(self.vault, self.captures, self.clerk().desk)
 
     @cached_property

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from ...schemas.vault import Diagnosis, Home, Initialised, Status, Transferred, Trust
 
 
-class UpkeepVerbs(Verbs):
+class AdminVerbs(Verbs):
     def init(self, *, timezone: str | None = None) -> "Initialised":
         """Make the vault, or adopt a folder of notes. It only adds files, and can be repeated."""
         from ...brain.admin.initialise import initialise

@@ -20,7 +20,7 @@ class Word(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
+class TextLine:
     words: tuple[Word, ...]
 
     @cached_property
@@ -48,7 +48,7 @@ class Region(NamedTuple):
 class Block:
     kind: str
     box: Box
-    lines: list[Line] = field(default_factory=list)
+    lines: list[TextLine] = field(default_factory=list)
     cells: Sequence[Sequence[Box]] = ()
 
     @property
@@ -65,13 +65,13 @@ def fill(regions: Sequence[Region], words: Sequence[Word]) -> list[Block]:
     held: list[list[Word]] = [[] for _ in regions]
     smallest_first = sorted(range(len(regions)), key=lambda index: regions[index].box.area)
     reach = [region.box.grown(1.5) for region in regions]
-    strays: list[Line] = []
+    strays: list[TextLine] = []
     for _, grouped in groupby(words, key=lambda word: word.run):
         run = list(grouped)
         homes = [next((i for i in smallest_first if _holds(reach[i], word)), None) for word in run]
         home = next((index for index in homes if index is not None), None)
         if home is None:
-            strays.append(Line(tuple(run)))
+            strays.append(TextLine(tuple(run)))
             continue
         for word, own in zip(run, homes, strict=True):
             home = home if own is None else own
@@ -91,24 +91,24 @@ def _holds(box: Box, word: Word) -> bool:
     return box.x0 <= word.box.middle_x <= box.x1 and box.y0 <= word.box.middle_y <= box.y1
 
 
-def lines_of(words: Iterable[Word]) -> list[Line]:
+def lines_of(words: Iterable[Word]) -> list[TextLine]:
     """Lines from top to bottom. Runs at one height are joined, unless a wide gap parts them."""
-    runs = [Line(tuple(run)) for _, run in groupby(words, key=lambda word: word.run)]
-    lines: list[Line] = []
+    runs = [TextLine(tuple(run)) for _, run in groupby(words, key=lambda word: word.run)]
+    lines: list[TextLine] = []
     for row in rows_of([run for run in runs if not run.words[0].vertical]):
         lines.append(row[0])
         for run in row[1:]:
             near = run.box.x0 - lines[-1].box.x1 < 2 * max(run.size, lines[-1].size)
             if near and not run.text.startswith(("Fig", "FIG", "Table")):
-                lines[-1] = Line(lines[-1].words + run.words)
+                lines[-1] = TextLine(lines[-1].words + run.words)
             else:
                 lines.append(run)
     return lines + [run for run in runs if run.words[0].vertical]
 
 
-def rows_of(lines: Iterable[Line]) -> list[list[Line]]:
+def rows_of(lines: Iterable[TextLine]) -> list[list[TextLine]]:
     """Group lines that stand at one height, each row from left to right."""
-    rows: list[list[Line]] = []
+    rows: list[list[TextLine]] = []
     for line in sorted(lines, key=_height_of):
         widest = max(rows[-1], key=lambda other: other.box.width) if rows else None
         if widest and _height_of(line) - _height_of(widest) < 0.55 * max(line.size, widest.size):
@@ -118,7 +118,7 @@ def rows_of(lines: Iterable[Line]) -> list[list[Line]]:
     return [sorted(row, key=lambda line: line.box.x0) for row in rows]
 
 
-def _height_of(line: Line) -> float:
+def _height_of(line: TextLine) -> float:
     return median(word.box.middle_y for word in line.words)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .blocks import Block, Line
+from .blocks import Block, TextLine
 from .geometry import Box, union
 from .labels import Label, label_of
 
@@ -14,7 +14,7 @@ _CONTENTS_ENTRY = re.compile(r"(?:\. ?){4,}\s*\d+$")
 @dataclass(frozen=True, eq=False)
 class Caption:
     label: str  # empty for a table, an algorithm or a listing
-    lines: tuple[Line, ...]
+    lines: tuple[TextLine, ...]
     certain: bool  # it is a caption even with no picture in sight
 
     @property
@@ -40,7 +40,7 @@ def find_captions(blocks: Sequence[Block]) -> list[Caption]:
     return captions
 
 
-def _opens_caption(line: Line, label: Label, block: Block, block_of: dict[Line, Block]) -> bool:
+def _opens_caption(line: TextLine, label: Label, block: Block, block_of: dict[TextLine, Block]) -> bool:
     """A paragraph's line can start with "Figure 2." too, when a sentence happens to end there."""
     first = line is block.lines[0]
     if label.running and not (first and block.kind == "caption"):
@@ -61,13 +61,13 @@ def _opens_caption(line: Line, label: Label, block: Block, block_of: dict[Line, 
     )
 
 
-def _follows(line: Line, previous: Line, leading: float) -> bool:
+def _follows(line: TextLine, previous: TextLine, leading: float) -> bool:
     gap = line.box.y0 - previous.box.y1
     below = line.box.middle_y - previous.box.middle_y > 0.5 * previous.size
     return below and gap < leading * previous.size and line.box.gap_x(previous.box) < 0
 
 
-def _run_on(opener: Line, others: dict[Line, Block], home: Block) -> list[Line]:
+def _run_on(opener: TextLine, others: dict[TextLine, Block], home: Block) -> list[TextLine]:
     """The opening line and the lines that continue it."""
     lines, row = [opener], opener
     in_order = sorted(others, key=lambda line: line.box.x0)
@@ -83,7 +83,7 @@ def _run_on(opener: Line, others: dict[Line, Block], home: Block) -> list[Line]:
                 and (within or line.box.x0 - row.box.x1 < reach * row.size)
             ):
                 lines.append(line)
-                row = Line(row.words + line.words)
+                row = TextLine(row.words + line.words)
         below = [line for line in in_order if line not in lines and _continues(line, others[line], row, home)]
         if not below:
             return lines
@@ -91,7 +91,7 @@ def _run_on(opener: Line, others: dict[Line, Block], home: Block) -> list[Line]:
         lines.append(row)
 
 
-def _continues(line: Line, block: Block, row: Line, home: Block) -> bool:
+def _continues(line: TextLine, block: Block, row: TextLine, home: Block) -> bool:
     if block is home and home.kind in ("caption", "text"):
         return _follows(line, row, 1.2 if home.kind == "caption" else 0.8)
     alike = abs(line.size - row.size) < 0.2 * row.size

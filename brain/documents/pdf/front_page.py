@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from statistics import median
 
-from .blocks import Line, Word, lines_of, rows_of
+from .blocks import TextLine, Word, lines_of, rows_of
 from .labels import label_of
 from .prose import text_of
 
@@ -39,7 +39,7 @@ def _letters(text: str) -> str:
     return re.sub(r"[\W_]", "", text.casefold())
 
 
-def _largest_lines(lines: Sequence[Line], height: float) -> list[Line]:
+def _largest_lines(lines: Sequence[TextLine], height: float) -> list[TextLine]:
     upper = [
         line for line in lines if line.box.y0 < 0.6 * height and len(re.findall(r"[^\W\d]", line.text)) > 3
     ]
@@ -55,7 +55,7 @@ def _largest_lines(lines: Sequence[Line], height: float) -> list[Line]:
     return found if largest > 1.15 * body and len(text) < 250 and not label_of(text) else []
 
 
-def _authors_below(heading: Sequence[Line], lines: Sequence[Line]) -> list[str]:
+def _authors_below(heading: Sequence[TextLine], lines: Sequence[TextLine]) -> list[str]:
     """Names set like the first name under the title, as far as the abstract. Without one, nothing is guessed."""
     below = [line for row in rows_of(lines) for line in row if line.box.y0 > heading[-1].box.middle_y]
     end = next((index for index, line in enumerate(below[:60]) if _BODY_BEGINS.match(line.text)), 0)

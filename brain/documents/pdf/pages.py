@@ -8,7 +8,7 @@ from PIL import Image
 
 from ..content import Images, Page, Passage, Picture
 from ..formats.pictures import keep
-from .blocks import Block, Line
+from .blocks import Block, TextLine
 from .captions import find_captions
 from .columns import column_by_column
 from .figures import Found, find_figures
@@ -30,7 +30,7 @@ def read_sheet(sheet: Sheet, number: int, images: Images, *, is_image: bool = Fa
     if one_picture or fills_the_page:
         figures = [Found(sheet.ink.page, None)]
     owner = {line: figure for figure in figures if figure.caption for line in figure.caption.lines}
-    inside: dict[Found, list[Line]] = {figure: [] for figure in figures}
+    inside: dict[Found, list[TextLine]] = {figure: [] for figure in figures}
     blocks = column_by_column(sheet.blocks, sheet.ink.page)
     for block in blocks:
         around = [
@@ -74,7 +74,7 @@ def _place(figure: Found, blocks: Sequence[Block]) -> int:
 
 
 def _picture(
-    figure: Found, lines: list[Line], sheet: Sheet, images: Images, vocabulary: AbstractSet[str]
+    figure: Found, lines: list[TextLine], sheet: Sheet, images: Images, vocabulary: AbstractSet[str]
 ) -> Picture:
     crop = figure.box.grown(PADDING).clipped(sheet.ink.page)
     # Small labels on a scan read better from the enlarged crop than from the page, so they are read again.

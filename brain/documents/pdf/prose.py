@@ -6,7 +6,7 @@ from collections.abc import Set as AbstractSet
 
 from ..content import Passage
 from ..escaping import code_block, escape, escape_inline
-from .blocks import Block, Line, Word, lines_of, rows_of
+from .blocks import Block, TextLine, Word, lines_of, rows_of
 from .geometry import Box
 
 _BULLET = re.compile(r"[•◦▪▫■□●○‣⁃∙·➢➤►✓–*-]\s+|[•▪■●➢]")
@@ -46,7 +46,7 @@ def _is_one_word(head: str, line: str, vocabulary: AbstractSet[str]) -> bool:
     return f"{stem}-{tail}" not in vocabulary and stem not in _KEEPS_HYPHEN
 
 
-def text_of(lines: Sequence[Line], vocabulary: AbstractSet[str] = frozenset()) -> str:
+def text_of(lines: Sequence[TextLine], vocabulary: AbstractSet[str] = frozenset()) -> str:
     level = [line for line in lines if not line.words[0].vertical]
     rows = [" ".join(line.text for line in row) for row in rows_of(level)]
     return join_lines([*(line.text for line in lines if line.words[0].vertical), *rows], vocabulary)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from .blocks import Block, Line, body_size
+from .blocks import Block, TextLine, body_size
 from .captions import Caption
 from .geometry import Box, union
 from .ink_mask import Ink
@@ -111,7 +111,7 @@ def _mark_piece(mark: Box, blocks: Sequence[Block], pictures: Sequence[Box]) -> 
 
 
 def _line_piece(
-    line: Line, block: Block, pictures: Sequence[Box], size: float, margins: Sequence[float]
+    line: TextLine, block: Block, pictures: Sequence[Box], size: float, margins: Sequence[float]
 ) -> Piece:
     pictured = _is_pictured(line.box, pictures)
     foreign = block.kind in ("formula", "table") or _starts_at_margin(line, size, margins)
@@ -145,7 +145,7 @@ def _titles_a_panel(block: Block, drawings: Sequence[Box]) -> bool:
     )
 
 
-def _starts_at_margin(line: Line, size: float, margins: Sequence[float]) -> bool:
+def _starts_at_margin(line: TextLine, size: float, margins: Sequence[float]) -> bool:
     return line.size > 0.93 * size and any(abs(line.box.x0 - margin) < 2.5 for margin in margins)
 
 

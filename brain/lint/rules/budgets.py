@@ -17,7 +17,7 @@ from ...text.tokens import estimate_tokens
 from ...vault.changes import blobs
 from ...vault.layout import NO_PROJECT
 from ...vault.scope import Scope
-from ..note_set import DATED, Found, Shelf, found, line_of_property
+from ..note_set import DATED, Found, NoteSet, found, line_of_property
 
 _ESSENTIAL = ("Role", "Profile", "Goals", "Rules", "Pinned", "Board")
 _MONTH = "|".join(name[:3] for name in MONTHS)
@@ -29,24 +29,24 @@ _DATED_HEADINGS, _DATED_LINES, _ADDITIONS = 2, 4, 5
 _ADVICE = "Say what is true now; what happened belongs in captures."
 
 
-def check_caps(shelf: Shelf) -> Iterator[Found]:
-    for note in shelf.of_kind("note", "memory", "state", "agent"):
+def check_caps(note_set: NoteSet) -> Iterator[Found]:
+    for note in note_set.of_kind("note", "memory", "state", "agent"):
         written = note.value("cap_tokens") or ""
-        cap = int(written) if written.isdecimal() else CAP_TOKENS if shelf.is_ours(note) else None
+        cap = int(written) if written.isdecimal() else CAP_TOKENS if note_set.is_ours(note) else None
         if cap is not None and (tokens := estimate_tokens(note.text)) > cap:
             message = f"It has {tokens:,} tokens, and its cap is {cap:,}. Shorten or split it, or raise `cap_tokens`."
             yield found("over-cap", note.path, line_of_property(note, "cap_tokens"), message)
 
 
-def check_briefs(shelf: Shelf) -> Iterator[Found]:
+def check_briefs(note_set: NoteSet) -> Iterator[Found]:
     """Lists of work and of notes are meant to be cut. What steers a run is not."""
-    if not shelf.vault.initialised:
+    if not note_set.vault.initialised:
         return
     reported = False
-    for agent in (None, *shelf.vault.store.children(shelf.layout.agents)):
+    for agent in (None, *note_set.vault.store.children(note_set.layout.agents)):
         parts = [
             part
-            for part in gather(shelf.vault, Scope(agent, NO_PROJECT), DEFAULT_BUDGET)
+            for part in gather(note_set.vault, Scope(agent, NO_PROJECT), DEFAULT_BUDGET)
             if part.name in _ESSENTIAL
         ]
         if not reported and fit(parts, DEFAULT_BUDGET).left_out:
@@ -59,8 +59,8 @@ def check_briefs(shelf: Shelf) -> Iterator[Found]:
             reported = agent is None
 
 
-def check_boards(shelf: Shelf) -> Iterator[Found]:
-    for note in _boards(shelf):
+def check_boards(note_set: NoteSet) -> Iterator[Found]:
+    for note in _boards(note_set):
         headings = [heading.line for heading in note.headings if _DAY.search(heading.text)]
         lines = [
             n
@@ -72,16 +72,18 @@ def check_boards(shelf: Shelf) -> Iterator[Found]:
             yield found("board-as-log", note.path, (headings or lines)[0], message)
 
 
-def check_board_growth(shelf: Shelf) -> Iterator[Found]:
+def check_board_growth(note_set: NoteSet) -> Iterator[Found]:
     """The night keeps a page to its cap by itself, so only others' edits count."""
-    boards = {note.path: note for note in _boards(shelf) if note.path.endswith(("/Board.md", "/Projects.md"))}
+    boards = {
+        note.path: note for note in _boards(note_set) if note.path.endswith(("/Board.md", "/Projects.md"))
+    }
     edits: dict[str, list[tuple[str, str | None]]] = {path: [] for path in boards}
-    for entry in shelf.log if boards else ():
+    for entry in note_set.log if boards else ():
         for step in (step for step in entry.change.steps if step.path in boards):
             edits[step.path] += [("", step.before), (entry.change.author, step.after)]
     for path, note in boards.items():
         versions = [
-            (author, blobs.load(shelf.vault.store, name))
+            (author, blobs.load(note_set.vault.store, name))
             for author, name in edits[path][-8 * _ADDITIONS :]
             if name
         ]
@@ -93,15 +95,15 @@ def check_board_growth(shelf: Shelf) -> Iterator[Found]:
             yield found("board-as-log", path, 1, f"Its last {additions} edits only added to it. {_ADVICE}")
 
 
-def check_worklist(shelf: Shelf) -> Iterator[Found]:
-    for note in (note for note in shelf.of_kind("state") if is_worklist(shelf.layout, note.path)):
+def check_worklist(note_set: NoteSet) -> Iterator[Found]:
+    for note in (note for note in note_set.of_kind("state") if is_worklist(note_set.layout, note.path)):
         for task in (task for task in note.tasks if task.done):
             message = "This is finished, and the worklist holds open work only. `nightclerk route` closes it."
             yield found("finished-task", note.path, task.line, message)
 
 
-def _boards(shelf: Shelf) -> Iterator[Note]:
-    return (note for note in shelf.of_kind("state", "agent") if is_state(shelf.layout, note.path))
+def _boards(note_set: NoteSet) -> Iterator[Note]:
+    return (note for note in note_set.of_kind("state", "agent") if is_state(note_set.layout, note.path))
 
 
 def _said(text: str) -> set[str]:

@@ -14,7 +14,7 @@ from ...text.sentences import sentences
 from ...text.terms import content_words
 from ...text.tokens import clip
 from ..judging import judge
-from ..note_set import Found, Shelf, found
+from ..note_set import Found, NoteSet, found
 
 _LONGEST_SENTENCE = 500
 _RARE = 12
@@ -30,15 +30,15 @@ class Said(NamedTuple):
     text: str
 
 
-def check_contradictions(shelf: Shelf) -> Iterator[Found]:
-    said = list(_sentences(shelf))
+def check_contradictions(note_set: NoteSet) -> Iterator[Found]:
+    said = list(_sentences(note_set))
     pairs = [
         (first, second)
         for first, second, _ in find_clashes([item.text for item in said])
-        if _on_one_matter(shelf, said[first], said[second])
+        if _on_one_matter(note_set, said[first], said[second])
     ]
-    if shelf.vault.initialised and (model := choose(shelf.vault)):
-        candidates = list(dict.fromkeys([*pairs, *_alike(shelf, said)]))
+    if note_set.vault.initialised and (model := choose(note_set.vault)):
+        candidates = list(dict.fromkeys([*pairs, *_alike(note_set, said)]))
         try:
             verdicts = judge(model, [(said[first].text, said[second].text) for first, second in candidates])
             offline = set(pairs)
@@ -48,7 +48,7 @@ def check_contradictions(shelf: Shelf) -> Iterator[Found]:
                 if (pair in offline if yes is None else yes)
             ]
         except ModelError as error:
-            shelf.notice = f"Contradictions were judged offline. {error}"
+            note_set.notice = f"Contradictions were judged offline. {error}"
     reported = set()
     for first, second in ((said[first], said[second]) for first, second in pairs):
         if (place := (second.note.path, second.line, second.text)) not in reported:
@@ -60,8 +60,8 @@ def check_contradictions(shelf: Shelf) -> Iterator[Found]:
             yield found("contradiction", second.note.path, second.line, message, first.note.path)
 
 
-def _sentences(shelf: Shelf) -> Iterator[Said]:
-    for note in shelf.current():
+def _sentences(note_set: NoteSet) -> Iterator[Said]:
+    for note in note_set.current():
         lines = note.lines
         for line, passage in passages(note):
             if not lines[line - 1].lstrip().startswith((">", "|")) and not passage.endswith("(stale)"):
@@ -70,24 +70,25 @@ def _sentences(shelf: Shelf) -> Iterator[Said]:
                         yield Said(note, line, sentence)
 
 
-def _on_one_matter(shelf: Shelf, one: Said, other: Said) -> bool:
+def _on_one_matter(note_set: NoteSet, one: Said, other: Said) -> bool:
     projects = {item.note.value("project") for item in (one, other)} - {None}
     if len(projects) > 1 or (one.note is other.note and one.line == other.line):
         return False
     if one.note is other.note:  # A person who sets two values side by side is comparing them.
-        return shelf.is_managed(one.note)
+        return note_set.is_managed(one.note)
     # In two unrelated notes, "the recipe" or "the meeting" is not the same one.
     linked = (
-        other.note.path in shelf.outbound[one.note.path] or one.note.path in shelf.outbound[other.note.path]
+        other.note.path in note_set.outbound[one.note.path]
+        or one.note.path in note_set.outbound[other.note.path]
     )
     return (
         linked
-        or (shelf.is_managed(one.note) and shelf.is_managed(other.note))
+        or (note_set.is_managed(one.note) and note_set.is_managed(other.note))
         or not _ANY_ONE.match(one.text)
     )
 
 
-def _alike(shelf: Shelf, said: list[Said]) -> list[tuple[int, int]]:
+def _alike(note_set: NoteSet, said: list[Said]) -> list[tuple[int, int]]:
     """Pairs that share a rare word and much else, the likest first: worth showing to a judge."""
     words = [frozenset(content_words(item.text)) for item in said]
     uses = Counter(word for own in words for word in own)
@@ -96,7 +97,7 @@ def _alike(shelf: Shelf, said: list[Said]) -> list[tuple[int, int]]:
     for at, own in enumerate(words):
         for word in (word for word in own if uses[word] <= _RARE and len(own) >= 3):
             for other in holders[word]:
-                if own != words[other] and _on_one_matter(shelf, said[other], said[at]):
+                if own != words[other] and _on_one_matter(note_set, said[other], said[at]):
                     overlaps[other, at] = len(own & words[other]) / min(len(own), len(words[other]))
             holders[word].append(at)
     return sorted(

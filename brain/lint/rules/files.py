@@ -11,34 +11,34 @@ from ...markdown.properties import read_properties
 from ...text.dates import parse_day
 from ...vault.captures import stream
 from ...vault.changes.draft import Draft
-from ..note_set import CONFLICT_COPY, Found, Shelf, found, line_of_property
+from ..note_set import CONFLICT_COPY, Found, NoteSet, found, line_of_property
 
 _AUTHORED = ("note", "memory", "source", "state", "agent")
 _PAST = ("created", "updated", "modified", "captured", "occurred")
 _REQUIRED = {"note": ("type", "created", "owner", "open_when"), "memory": ("type", "created", "basis")}
 
 
-def check_readable(shelf: Shelf) -> Iterator[Found]:
-    for path, cause in shelf.skipped.items():
-        if not shelf.is_excluded(f"{path}/"):
+def check_readable(note_set: NoteSet) -> Iterator[Found]:
+    for path, cause in note_set.skipped.items():
+        if not note_set.is_excluded(f"{path}/"):
             yield found(
                 "unreadable", path, 1, f"{cause} Nothing in it is searched or checked.", severity="notice"
             )
-    for path, cause in shelf.unreadable.items():
+    for path, cause in note_set.unreadable.items():
         yield found("unreadable", path, 1, cause)
-    for path, note in shelf.notes.items():
+    for path, note in note_set.notes.items():
         if note.skipped:
             cause = note.warnings[0].removeprefix(f"{path}: ")
             yield found("unreadable", path, 1, f"It was {cause}. Split it, or give it another extension.")
 
 
-def check_frontmatter(shelf: Shelf) -> Iterator[Found]:
-    for note in shelf.of_kind(*_AUTHORED):
-        for line, message in _property_faults(shelf, note):
+def check_frontmatter(note_set: NoteSet) -> Iterator[Found]:
+    for note in note_set.of_kind(*_AUTHORED):
+        for line, message in _property_faults(note_set, note):
             yield found("bad-frontmatter", note.path, line, message)
 
 
-def _property_faults(shelf: Shelf, note: Note) -> Iterator[tuple[int, str]]:
+def _property_faults(note_set: NoteSet, note: Note) -> Iterator[tuple[int, str]]:
     if note.body_line == 1 and re.match(r"---[ \t]*\r?\n[\w-]+: ", note.text):
         yield 1, "The properties are never closed, so none is read. Add a line of `---` after them."
     if note.warnings and (problem := read_properties(note.lines).problem):
@@ -54,12 +54,12 @@ def _property_faults(shelf: Shelf, note: Note) -> Iterator[tuple[int, str]]:
                     line_of_property(note, key),
                     f"`{key}` is {value}, which is no day of the calendar. Correct it.",
                 )
-    if shelf.is_managed(note) and not (note.value("cap_tokens") or "0").isdecimal():
+    if note_set.is_managed(note) and not (note.value("cap_tokens") or "0").isdecimal():
         yield (
             line_of_property(note, "cap_tokens"),
             "`cap_tokens` is not a whole number, so it is ignored. Correct it.",
         )
-    required = _REQUIRED.get(shelf.kind(note.path), ()) if shelf.is_ours(note) else ()
+    required = _REQUIRED.get(note_set.kind(note.path), ()) if note_set.is_ours(note) else ()
     if missing := [key for key in required if not note.value(key)]:
         yield (
             1,
@@ -67,9 +67,9 @@ def _property_faults(shelf: Shelf, note: Note) -> Iterator[tuple[int, str]]:
         )
 
 
-def check_ids(shelf: Shelf) -> Iterator[Found]:
+def check_ids(note_set: NoteSet) -> Iterator[Found]:
     holders: defaultdict[str, list[Note]] = defaultdict(list)
-    for note in shelf.of_kind(*_AUTHORED):
+    for note in note_set.of_kind(*_AUTHORED):
         if (
             (name := note.value("id"))
             and not CONFLICT_COPY.search(note.path)
@@ -80,7 +80,7 @@ def check_ids(shelf: Shelf) -> Iterator[Found]:
         first, *others = sorted(notes, key=lambda note: (len(note.path), note.path))
         for note in others:
             message = f"{first.path} has the id {name} too. Change or remove it in the copy."
-            severity = None if shelf.is_ours(note) else "warning"
+            severity = None if note_set.is_ours(note) else "warning"
             yield found(
                 "duplicate-id",
                 note.path,
@@ -91,11 +91,11 @@ def check_ids(shelf: Shelf) -> Iterator[Found]:
             )
 
 
-def check_conflicts(shelf: Shelf) -> Iterator[Found]:
-    store = shelf.vault.store
-    for path, entry in shelf.entries.items():
+def check_conflicts(note_set: NoteSet) -> Iterator[Found]:
+    store = note_set.vault.store
+    for path, entry in note_set.entries.items():
         folder, slash, name = path.rpartition("/")
-        if CONFLICT_COPY.search(name) and shelf.kind(path) not in ("archive", "inbox", "drop"):
+        if CONFLICT_COPY.search(name) and note_set.kind(path) not in ("archive", "inbox", "drop"):
             twin = folder + slash + CONFLICT_COPY.sub("", name)
             other = store.stat(twin) if twin.strip("/") != folder else None
             if other and other.size == entry.size and store.read(twin) == store.read(path):
@@ -106,7 +106,7 @@ def check_conflicts(shelf: Shelf) -> Iterator[Found]:
             else:
                 message, repair = f"Sync left this copy. Move what you want into {twin}, and delete it.", None
             yield found("sync-conflict", path, 1, message, twin, repair=repair)
-    for note in shelf.of_kind(*_AUTHORED, "stream"):
+    for note in note_set.of_kind(*_AUTHORED, "stream"):
         if "<<<<<<< " in note.text and "\n>>>>>>> " in note.text:
             marks = (number for number, line in enumerate(note.lines, 1) if line.startswith("<<<<<<< "))
             for line in (
@@ -122,15 +122,15 @@ def _remove_copy(path: str, twin: str, draft: Draft) -> None:
         draft.remove(path)
 
 
-def check_dates(shelf: Shelf) -> Iterator[Found]:
+def check_dates(note_set: NoteSet) -> Iterator[Found]:
     """A person's `date` may be that of something planned, but nothing is created tomorrow."""
-    latest = shelf.today + timedelta(1)  # It is already tomorrow somewhere.
-    for note in shelf.of_kind(*_AUTHORED):
+    latest = note_set.today + timedelta(1)  # It is already tomorrow somewhere.
+    for note in note_set.of_kind(*_AUTHORED):
         for key, day in note.dates.items():
             if key.lower() in _PAST and day > latest:
                 message = f"`{key}` is {day}, which has yet to come. Correct it."
                 yield found("future-date", note.path, line_of_property(note, key), message)
-    for note in shelf.of_kind("stream"):
+    for note in note_set.of_kind("stream"):
         if (day := stream.day_of(note.path)) and day > latest:
             yield found(
                 "future-date",

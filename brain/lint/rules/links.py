@@ -13,7 +13,7 @@ from ...pages.sleeping_note import ORIGINAL
 from ...sleep.merging import with_links_moved
 from ...vault.changes.draft import Draft
 from ...vault.layout import is_markdown
-from ..note_set import Found, Repair, Shelf, found
+from ..note_set import Found, NoteSet, Repair, found
 
 _OFTEN = 3
 _PLACEHOLDER = re.compile(r"\{\{|<%|\$\{|\$[A-Z_]{4}")
@@ -21,13 +21,13 @@ _DEFINITION = re.compile(r"(?m)^ {0,3}\[([^\[\]\n]+)\]: +<?([^\s>]+)")
 _ATTACHMENT = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,6}$")
 
 
-def check_links(shelf: Shelf) -> Iterator[Found]:
+def check_links(note_set: NoteSet) -> Iterator[Found]:
     wanted: defaultdict[str, dict[str, Link]] = defaultdict(dict)
-    mender = _Mender(shelf)
-    for note in shelf.notes.values():
-        for link, cites in _own_links(shelf, note):
-            if target := shelf.resolver.resolve(link.target, note.path):
-                yield from _check_part(shelf, note, link, target, cites)
+    mender = _Mender(note_set)
+    for note in note_set.notes.values():
+        for link, cites in _own_links(note_set, note):
+            if target := note_set.resolver.resolve(link.target, note.path):
+                yield from _check_part(note_set, note, link, target, cites)
             elif not mender.works_elsewhere(note, link):
                 advice, repair = mender.mend(note, link)
                 yield found(
@@ -53,27 +53,29 @@ def check_links(shelf: Shelf) -> Iterator[Found]:
             yield found("missing-page", path, link.line, message, link.target)
 
 
-def _own_links(shelf: Shelf, note: Note) -> Iterator[tuple[Link, bool]]:
+def _own_links(note_set: NoteSet, note: Note) -> Iterator[tuple[Link, bool]]:
     """The links that the page itself makes, and whether each is a citation. Quoted words make none."""
-    kind = shelf.kind(note.path)
-    if kind in ("stream", "archive", "review", "template") or shelf.layout.is_generated(note.path):
+    kind = note_set.kind(note.path)
+    if kind in ("stream", "archive", "review", "template") or note_set.layout.is_generated(note.path):
         return
-    facts = {line.number: line.fact for line in shelf.facts(note)} if shelf.is_managed(note) else {}
+    facts = {line.number: line.fact for line in note_set.facts(note)} if note_set.is_managed(note) else {}
     for link in note.links:
         fact = facts.get(link.line)
         cites = fact is not None and link.raw in (*fact.citations, fact.replaced_by)
-        verbatim = (kind == "source" and shelf.is_ours(note)) or (kind == "agent" and shelf.is_history(note))
+        verbatim = (kind == "source" and note_set.is_ours(note)) or (
+            kind == "agent" and note_set.is_history(note)
+        )
         quoted = not link.property and (fact is not None or verbatim) and not cites
         computed = _PLACEHOLDER.search(link.raw)
         if not computed and not (quoted and not (link.part or "").startswith("^")):
             yield link, cites
 
 
-def _check_part(shelf: Shelf, note: Note, link: Link, path: str, cites: bool) -> Iterator[Found]:
-    target = shelf.note(path) if link.part and is_markdown(path) else None
+def _check_part(note_set: NoteSet, note: Note, link: Link, path: str, cites: bool) -> Iterator[Found]:
+    target = note_set.note(path) if link.part and is_markdown(path) else None
     if not link.part or target is None or target.skipped or _has_part(target, link.part):
         return
-    if shelf.is_asleep(target):
+    if note_set.is_asleep(target):
         advice = "It is asleep: `nightclerk wake` may bring the part back."
     else:
         advice = (
@@ -113,20 +115,20 @@ def _shown(link: Link) -> str:
 
 
 class _Mender:
-    def __init__(self, shelf: Shelf) -> None:
-        self.shelf = shelf
+    def __init__(self, note_set: NoteSet) -> None:
+        self.note_set = note_set
         self.definitions: dict[str, dict[str, str]] = {}
         self.folders = {
-            link_key(path[:at]) for path in shelf.files for at, mark in enumerate(path) if mark == "/"
+            link_key(path[:at]) for path in note_set.files for at, mark in enumerate(path) if mark == "/"
         }
         self.aliases: defaultdict[str, set[str]] = defaultdict(set)
-        for note in shelf.of_kind("note", "memory", "source"):
+        for note in note_set.of_kind("note", "memory", "source"):
             for alias in note.aliases:
                 self.aliases[link_key(alias)].add(note.path)
 
     def works_elsewhere(self, note: Note, link: Link) -> bool:
         """Other editors follow links that Obsidian does not: to folders, to dot files, and by definitions."""
-        if self.shelf.behind_links.resolve(link.target, note.path):
+        if self.note_set.behind_links.resolve(link.target, note.path):
             return True
         if link.wiki:
             if note.path not in self.definitions:
@@ -134,22 +136,22 @@ class _Mender:
                     name.lower(): place for name, place in _DEFINITION.findall(note.text)
                 }
             place = unquote(self.definitions[note.path].get(link.target.lower(), "")).partition("#")[0]
-            return bool(place) and ("://" in place or bool(self.shelf.resolver.resolve(place, note.path)))
+            return bool(place) and ("://" in place or bool(self.note_set.resolver.resolve(place, note.path)))
         path = posixpath.normpath(posixpath.join(posixpath.dirname(note.path), link.target)).lstrip("/")
         if path.startswith("..") or path == "." or link_key(path) in self.folders:
             return True  # What lies outside the vault is not ours to judge.
         try:
-            return "/." in f"/{path}" and self.shelf.vault.store.stat(path) is not None
+            return "/." in f"/{path}" and self.note_set.vault.store.stat(path) is not None
         except NightclerkError:
             return False
 
     def mend(self, note: Note, link: Link) -> tuple[str, Repair | None]:
         """What to do, and a repair if there is only one thing that the link can mean."""
-        managed = self.shelf.is_managed(note)
+        managed = self.note_set.is_managed(note)
         if link.property == ORIGINAL:
             return "The note cannot wake without it. Put the file back, or undo its removal.", None
         named = sorted(self.aliases.get(link_key(link.target), ()))
-        moved = self.shelf.resolver.candidates(link.target.rpartition("/")[2], note.path)
+        moved = self.note_set.resolver.candidates(link.target.rpartition("/")[2], note.path)
         sure = named if len(named) == 1 else moved if managed and len(moved) == 1 and not named else []
         if sure and link.wiki and not re.search(r"[#|^\[\]]", sure[0]):
             return f"Point it at {sure[0]}.", partial(_redirect, note.path, link.raw, sure[0])

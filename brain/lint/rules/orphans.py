@@ -18,7 +18,7 @@ from ...text.links import WIKILINK
 from ...vault import health
 from ...vault.changes.draft import Draft
 from ...vault.ignored import ignored_by_git
-from ..note_set import CONFLICT_COPY, Found, Shelf, found
+from ..note_set import CONFLICT_COPY, Found, NoteSet, found
 
 _FRONT_DOORS = (
     "readme",
@@ -37,15 +37,15 @@ _SETTLED_DAYS = 7
 _WORDS = re.compile(r"\w+")
 
 
-def check_orphans(shelf: Shelf) -> Iterator[Found]:
+def check_orphans(note_set: NoteSet) -> Iterator[Found]:
     """A person's notes with no link in or out, as Obsidian's graph shows them."""
-    theirs = [note for note in shelf.of_kind("note") if not shelf.is_ours(note)]
-    alone = [note for note in theirs if _is_alone(shelf, note)]
+    theirs = [note for note in note_set.of_kind("note") if not note_set.is_ours(note)]
+    alone = [note for note in theirs if _is_alone(note_set, note)]
     if len(alone) > max(10, len(theirs) / 2):  # This person does not work with links.
         return
     for note in alone:
         if not (
-            shelf.is_history(note)
+            note_set.is_history(note)
             or stem(note.path).lower() in _FRONT_DOORS
             or CONFLICT_COPY.search(note.path)
         ):
@@ -57,21 +57,21 @@ def check_orphans(shelf: Shelf) -> Iterator[Found]:
             )
 
 
-def _is_alone(shelf: Shelf, note: Note) -> bool:
-    linkers = (path for path in shelf.inbound.get(note.path, ()) if not shelf.layout.is_generated(path))
+def _is_alone(note_set: NoteSet, note: Note) -> bool:
+    linkers = (path for path in note_set.inbound.get(note.path, ()) if not note_set.layout.is_generated(path))
     return not any(link.target for link in note.links) and not any(linkers)
 
 
-def check_index(shelf: Shelf) -> Iterator[Found]:
+def check_index(note_set: NoteSet) -> Iterator[Found]:
     """Find notes that no map lists. Only notes that a night has had the chance to list."""
-    due = max(shelf.last_night or 0, time.time() - health.OVERDUE_AFTER.total_seconds())
-    ignored = ignored_by_git(shelf.vault, shelf.layout.home)
-    for note in shelf.of_kind("note", "memory", "source"):
+    due = max(note_set.last_night or 0, time.time() - health.OVERDUE_AFTER.total_seconds())
+    ignored = ignored_by_git(note_set.vault, note_set.layout.home)
+    for note in note_set.of_kind("note", "memory", "source"):
         if ignored.covers(note.path):
             continue
-        listed = any(shelf.kind(path) in ("map", "agent") for path in shelf.inbound.get(note.path, ()))
+        listed = any(note_set.kind(path) in ("map", "agent") for path in note_set.inbound.get(note.path, ()))
         linkable = not re.search(r"[#|^\[\]]", note.path)
-        if shelf.is_ours(note) and not listed and linkable and shelf.entries[note.path].modified < due:
+        if note_set.is_ours(note) and not listed and linkable and note_set.entries[note.path].modified < due:
             yield found(
                 "unindexed",
                 note.path,
@@ -80,19 +80,19 @@ def check_index(shelf: Shelf) -> Iterator[Found]:
             )
 
 
-def check_mentions(shelf: Shelf) -> Iterator[Found]:
+def check_mentions(note_set: NoteSet) -> Iterator[Found]:
     """Our notes that name another by its whole title, and have had a week to get a link to it."""
     titles: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
-    for note in shelf.of_kind("note"):
+    for note in note_set.of_kind("note"):
         if 2 <= len(words := tuple(_WORDS.findall(stem(note.path).casefold()))) <= _LONGEST_TITLE:
             titles[words].append(note.path)
-    for note in shelf.of_kind("note"):
+    for note in note_set.of_kind("note"):
         settled = (
-            shelf.today - note.dates.get("updated", note.dates.get("created", shelf.today))
+            note_set.today - note.dates.get("updated", note.dates.get("created", note_set.today))
         ).days >= _SETTLED_DAYS
-        if not shelf.is_ours(note) or not settled or shelf.is_asleep(note):
+        if not note_set.is_ours(note) or not settled or note_set.is_asleep(note):
             continue
-        known, room = {note.path, *shelf.outbound[note.path]}, MOST_LINKS - len(note.values("links"))
+        known, room = {note.path, *note_set.outbound[note.path]}, MOST_LINKS - len(note.values("links"))
         for line, passage in passages(note):
             words = _WORDS.findall(WIKILINK.sub(" ", passage).casefold())
             runs = (
@@ -122,21 +122,21 @@ def _link(path: str, other: str, draft: Draft) -> None:
         draft.write(path, desk.written[path])
 
 
-def check_maps(shelf: Shelf) -> Iterator[Found]:
+def check_maps(note_set: NoteSet) -> Iterator[Found]:
     written = {
         path: note
-        for path, note in shelf.notes.items()
-        if note.value("generated") and shelf.kind(path) in ("map", "agent")
+        for path, note in note_set.notes.items()
+        if note.value("generated") and note_set.kind(path) in ("map", "agent")
     }
     if not written:
         return
-    ignored = ignored_by_git(shelf.vault, shelf.layout.home)
+    ignored = ignored_by_git(note_set.vault, note_set.layout.home)
     cards = [
-        make_card(note, note.lines, shelf.entries[path], shelf.layout.kind_of(path))
-        for path, note in shelf.notes.items()
+        make_card(note, note.lines, note_set.entries[path], note_set.layout.kind_of(path))
+        for path, note in note_set.notes.items()
         if not ignored.covers(path)
     ]
-    wanted = render_maps(shelf.layout, cards)
+    wanted = render_maps(note_set.layout, cards)
     was, now = _rows(written), _rows({path: parse_text(path, text) for path, text in wanted.items()})
     for base in sorted(was):
         changed = sorted(was[base].keys() ^ now.get(base, {}).keys())

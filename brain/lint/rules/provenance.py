@@ -8,24 +8,24 @@ from ...text.encoding import plain_text
 from ...vault.captures import ledger, stream
 from ...vault.changes import blobs, log
 from ...vault.changes.undo import is_undone
-from ..note_set import Found, Shelf, found
+from ..note_set import Found, NoteSet, found
 
 
-def check_stream(shelf: Shelf) -> Iterator[Found]:
+def check_stream(note_set: NoteSet) -> Iterator[Found]:
     """Typing between the entries is allowed. Changing or removing one is not."""
     # For each page, the contents that we left and did not later build on.
     left: dict[str, list[str]] = {}
-    for entry in shelf.log:
-        for step in (step for step in entry.change.steps if shelf.kind(step.path) == "stream"):
-            if (outcome := log.outcome(shelf.vault, entry.change.id)) and step.path in outcome.paths:
+    for entry in note_set.log:
+        for step in (step for step in entry.change.steps if note_set.kind(step.path) == "stream"):
+            if (outcome := log.outcome(note_set.vault, entry.change.id)) and step.path in outcome.paths:
                 kept = [name for name in left.get(step.path, ()) if name != step.before]
                 left[step.path] = [*kept, step.after] if step.after else kept
     for path, names in left.items():
-        if path in shelf.unreadable:
+        if path in note_set.unreadable:
             continue
-        data = shelf.vault.store.read(path)
+        data = note_set.vault.store.read(path)
         names = [name for name in names if data is None or name != digest(data)]
-        texts = [plain_text(image) for name in names if (image := blobs.load(shelf.vault.store, name))]
+        texts = [plain_text(image) for name in names if (image := blobs.load(note_set.vault.store, name))]
         written = {
             item.capture.id: item.capture.text
             for text in reversed(texts)
@@ -43,7 +43,7 @@ def check_stream(shelf: Shelf) -> Iterator[Found]:
         ]
         forgotten = {
             name
-            for name, page in ledger.look_up(shelf.vault.store, altered).items()
+            for name, page in ledger.look_up(note_set.vault.store, altered).items()
             if page == ledger.FORGOTTEN
         }
         if altered := [name for name in altered if name not in forgotten]:
@@ -55,39 +55,41 @@ def check_stream(shelf: Shelf) -> Iterator[Found]:
             yield found("stream-rewritten", path, line, message, altered[0])
 
 
-def check_captures(shelf: Shelf) -> Iterator[Found]:
+def check_captures(note_set: NoteSet) -> Iterator[Found]:
     """A capture that was left in the stream only was never cited, and is not missed."""
     cited = {
         link.part[1:]
-        for note in shelf.notes.values()
-        if _keeps_facts(shelf, note.path)
+        for note in note_set.notes.values()
+        if _keeps_facts(note_set, note.path)
         for link in note.links
         if link.part and link.part.startswith("^")
     }
     pages: dict[str, dict[str, int]] = {}
-    for entry in shelf.log:
+    for entry in note_set.log:
         if not (uncited := [name for name in entry.change.filed if name not in cited]):
             continue
-        homes = _first_homes(shelf, entry, uncited)
-        for name, home in homes.items() if homes and not is_undone(shelf.vault, entry.change.id) else ():
+        homes = _first_homes(note_set, entry, uncited)
+        for name, home in homes.items() if homes and not is_undone(note_set.vault, entry.change.id) else ():
             if (page := entry.change.filed[name]) not in pages:
-                pages[page] = {item.capture.id: item.lines[0] for item in stream.read_page(shelf.vault, page)}
-            if name in pages[page] and ledger.look_up(shelf.vault.store, [name]).get(name):
+                pages[page] = {
+                    item.capture.id: item.lines[0] for item in stream.read_page(note_set.vault, page)
+                }
+            if name in pages[page] and ledger.look_up(note_set.vault.store, [name]).get(name):
                 message = (
                     f"It was filed in {home}, and nothing cites it now. If it matters, capture it again."
                 )
                 yield found("uncited-capture", page, pages[page][name], message, name)
 
 
-def _keeps_facts(shelf: Shelf, path: str) -> bool:
+def _keeps_facts(note_set: NoteSet, path: str) -> bool:
     kinds = ("note", "memory", "state", "agent", "archive", "source", "review")
-    return shelf.kind(path) in kinds and "/Journal/" not in path
+    return note_set.kind(path) in kinds and "/Journal/" not in path
 
 
-def _first_homes(shelf: Shelf, entry: LogEntry, captures: list[str]) -> dict[str, str]:
+def _first_homes(note_set: NoteSet, entry: LogEntry, captures: list[str]) -> dict[str, str]:
     homes = {}
     for step in entry.change.steps:
-        if step.after and _keeps_facts(shelf, step.path) and shelf.kind(step.path) != "review":
-            written = blobs.load(shelf.vault.store, step.after) or b""
+        if step.after and _keeps_facts(note_set, step.path) and note_set.kind(step.path) != "review":
+            written = blobs.load(note_set.vault.store, step.after) or b""
             homes |= {name: step.path for name in captures if f"#^{name}".encode() in written}
     return homes

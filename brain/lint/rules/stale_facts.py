@@ -11,7 +11,7 @@ from ...text.links import without_wikilinks
 from ...text.near_duplicates import near_duplicates
 from ...text.terms import content_words
 from ...vault.captures import stream
-from ..note_set import DATED, Found, Shelf, found
+from ..note_set import DATED, Found, NoteSet, found
 
 _SAME_NOTE = 0.9
 _LEAST_WORDS = 12
@@ -23,11 +23,11 @@ _ATTRIBUTES = re.compile(
 _SOURCE = re.compile(r"\[\[|\]\(|https?://")
 
 
-def check_duplicate_facts(shelf: Shelf) -> Iterator[Found]:
+def check_duplicate_facts(note_set: NoteSet) -> Iterator[Found]:
     """A line that cites the note which owns the fact is a reference, not a second owner."""
     owners: dict[tuple[str, ...], Line] = {}
-    for note in filter(shelf.is_ours, shelf.current()):
-        for line in shelf.facts(note):
+    for note in filter(note_set.is_ours, note_set.current()):
+        for line in note_set.facts(note):
             first_hand = all("#^" in citation for citation in line.fact.citations)
             words = tuple(content_words(line.statement))
             if line.fact.replaced_by or not first_hand or len(words) < 3:
@@ -38,8 +38,8 @@ def check_duplicate_facts(shelf: Shelf) -> Iterator[Found]:
                 yield found("duplicate-fact", note.path, line.number, message, owner.path)
 
 
-def check_duplicate_notes(shelf: Shelf) -> Iterator[Found]:
-    notes = [note for note in shelf.current() if shelf.kind(note.path) in ("note", "memory")]
+def check_duplicate_notes(note_set: NoteSet) -> Iterator[Found]:
+    notes = [note for note in note_set.current() if note_set.kind(note.path) in ("note", "memory")]
     reported = set()
     for first, second, share in near_duplicates([note.body for note in notes], _SAME_NOTE, _LEAST_WORDS):
         if second not in reported:
@@ -48,21 +48,21 @@ def check_duplicate_notes(shelf: Shelf) -> Iterator[Found]:
             yield found("duplicate-note", notes[second].path, 1, message, notes[first].path)
 
 
-def check_superseded(shelf: Shelf) -> Iterator[Found]:
+def check_superseded(note_set: NoteSet) -> Iterator[Found]:
     replaced = {
-        entry.capture.replaces: stream.citation(shelf.layout, entry.capture)
-        for page in shelf.of_kind("stream")
+        entry.capture.replaces: stream.citation(note_set.layout, entry.capture)
+        for page in note_set.of_kind("stream")
         if '"replaces"' in page.text
         for entry in stream.parse_page(page.path, page.text)
         if entry.capture.replaces
-        and shelf.vault.store.stat(f"{shelf.layout.inbox}/{entry.capture.id}.md") is None
+        and note_set.vault.store.stat(f"{note_set.layout.inbox}/{entry.capture.id}.md") is None
     }
     struck: defaultdict[str, list[Line]] = defaultdict(list)
-    for note in shelf.of_kind("note", "memory", "archive"):
-        for line in (line for line in shelf.facts(note) if line.is_struck):
+    for note in note_set.of_kind("note", "memory", "archive"):
+        for line in (line for line in note_set.facts(note) if line.is_struck):
             struck[line.statement].append(line)
-    for note in filter(shelf.is_managed, shelf.current()):
-        for line in (line for line in shelf.facts(note) if not line.is_struck and line.cited):
+    for note in filter(note_set.is_managed, note_set.current()):
+        for line in (line for line in note_set.facts(note) if not line.is_struck and line.cited):
             twins = (
                 old.fact.replaced_by
                 for old in struck.get(line.statement, ())
@@ -72,23 +72,23 @@ def check_superseded(shelf: Shelf) -> Iterator[Found]:
             if successor := successor or next(twins, None):
                 message = f"This was replaced by {successor}, and still reads as current. Strike it out or remove it."
                 yield found("superseded", note.path, line.number, message, _target(successor))
-            elif (likely := line.fact.replaced_by) and _days_since(shelf, likely) >= _DAYS_TO_CONFIRM:
+            elif (likely := line.fact.replaced_by) and _days_since(note_set, likely) >= _DAYS_TO_CONFIRM:
                 message = f"This was likely replaced by {likely}. Strike it out, or remove the mark."
                 yield found("superseded", note.path, line.number, message, _target(likely), severity="notice")
 
 
-def check_derived(shelf: Shelf) -> Iterator[Found]:
-    for note in filter(shelf.is_managed, shelf.current()):
-        for line in shelf.facts(note):
+def check_derived(note_set: NoteSet) -> Iterator[Found]:
+    for note in filter(note_set.is_managed, note_set.current()):
+        for line in note_set.facts(note):
             if "stale" in line.fact.marks and not line.is_struck:
                 source = line.fact.citations[-1]
                 message = f"Its source {source} has changed. Check the line against it, and remove “(stale)”."
                 yield found("source-moved", note.path, line.number, message, _target(source))
 
 
-def check_attributions(shelf: Shelf) -> Iterator[Found]:
-    for note in shelf.current():
-        if shelf.is_managed(note) and not shelf.is_asleep(note):
+def check_attributions(note_set: NoteSet) -> Iterator[Found]:
+    for note in note_set.current():
+        if note_set.is_managed(note) and not note_set.is_asleep(note):
             for line, passage in passages(note):
                 if _ATTRIBUTES.search(passage) and not (_SOURCE.search(passage) and _is_dated(passage)):
                     message = (
@@ -102,9 +102,9 @@ def _is_dated(passage: str) -> bool:
     return bool(DATED.search(passage) or without_wikilinks(passage, "#") != passage)
 
 
-def _days_since(shelf: Shelf, link: str) -> int:
+def _days_since(note_set: NoteSet, link: str) -> int:
     days = [citation.day for citation in block_citations(link) if citation.day]
-    return (shelf.today - days[0]).days if days else 0
+    return (note_set.today - days[0]).days if days else 0
 
 
 def _target(link: str) -> str:

@@ -24,7 +24,7 @@ from ...vault.captures.exchange import is_exchange, standing
 from ...vault.scope import Scope
 from .. import precedents
 from ..evidence import is_talk, project_of
-from ..planner_input import Day, Neighbour
+from ..planner_input import Neighbour, PlannerInput
 from ..records import Refused
 from .shown import shown
 
@@ -60,7 +60,7 @@ def instructions(name: str) -> str:
 @dataclass
 class Packet:
     vault: Vault
-    day: Day
+    day: PlannerInput
     desk: Desk
     name: str
     tokens: int = PACKET_TOKENS

@@ -17,7 +17,7 @@ _OPENING = re.compile(r"(?:#{1,6} +|[-*+] +(?:\[(.)\] +)?)?")
 _KINDS = {"+": "added", "-": "removed", " ": "same"}
 
 
-class Line(NamedTuple):
+class DiffLine(NamedTuple):
     kind: str
     """"added", "removed", "same", or "gap" between two hunks."""
     text: str
@@ -26,12 +26,12 @@ class Line(NamedTuple):
 class FileDiff(NamedTuple):
     path: str
     new: bool
-    properties: list[Line]
-    lines: list[Line]
+    properties: list[DiffLine]
+    lines: list[DiffLine]
     """The body's, without the empty ones."""
 
     @property
-    def gist(self) -> list[Line]:
+    def gist(self) -> list[DiffLine]:
         """What a reader needs: no properties, no title, and of the unchanged lines only the headings."""
         lines = (
             self.lines[1:] if self.new and self.lines[1:] and self.lines[0].text[:2] == "# " else self.lines
@@ -49,7 +49,7 @@ def parse_diff(diff: str) -> list[FileDiff]:
             path = row[4:]
         elif hunk := _HUNK.match(row):
             file = files.setdefault(path, FileDiff(path, hunk[1] == "0", [], []))
-            file.lines.extend([Line("gap", "")] if file.lines else [])
+            file.lines.extend([DiffLine("gap", "")] if file.lines else [])
             in_head = not file.lines and int(hunk[3]) <= _LAST_PROPERTY_LINE
             for line in _hunk_lines(rows, int(hunk[2] or 1), int(hunk[4] or 1)):
                 in_head = in_head and _PROPERTY.match(line.text) is not None
@@ -77,7 +77,7 @@ def as_written(text: str, links: Links) -> Markup:
     )
 
 
-def _hunk_lines(rows: Iterator[str], old: int, new: int) -> Iterator[Line]:
+def _hunk_lines(rows: Iterator[str], old: int, new: int) -> Iterator[DiffLine]:
     while (old > 0 or new > 0) and (row := next(rows, None)):
         old, new = old - (row[0] != "+"), new - (row[0] != "-")
-        yield Line(_KINDS.get(row[0], "same"), row[1:])
+        yield DiffLine(_KINDS.get(row[0], "same"), row[1:])

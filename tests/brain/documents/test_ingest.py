@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from nightclerk.brain.documents import annotating, extract, lifecycle, publishing
-from nightclerk.brain.documents.extract import Reading
+from nightclerk.brain.documents.extract import Extractor
 from nightclerk.brain.documents.limits import MAX_BYTES
 from nightclerk.brain.documents.submitting import submission_for
 from nightclerk.brain.documents.workspace import owed_now
@@ -41,13 +41,13 @@ def test_the_command_ingests_a_paper_whose_figure_is_then_found_by_its_pixels(cl
 
 
 def test_the_note_is_searchable_before_figure_ocr(brain, tmp_path, monkeypatch):
-    found, read_figures = [], Reading.read_figures
+    found, read_figures = [], Extractor.read_figures
 
     def search_first(self, batch):
         found.extend(hit.page for hit in brain.search("loaves lost weight").hits)
         read_figures(self, batch)
 
-    monkeypatch.setattr(Reading, "read_figures", search_first)
+    monkeypatch.setattr(Extractor, "read_figures", search_first)
 
     ingest(brain, saved(tmp_path, "loaves.pdf", paper_with_picture("rye")))
 
@@ -94,14 +94,14 @@ def test_bad_files_are_kept_and_named_and_the_rest_goes_on(cli, vault, folder, t
 def test_pages_that_are_blank_or_fail_are_reported_and_the_others_are_read(
     brain, vault, folder, tmp_path, monkeypatch
 ):
-    run = extract.Readers.run
+    run = extract.ProcessPool.run
 
     def fail_on_page_three(self, task, *arguments):
         if task is extract.pool_jobs.read_page and arguments[-1] == 3:
             raise extract.Unreadable("crashed the program that was reading it.")
         return run(self, task, *arguments)
 
-    monkeypatch.setattr(extract.Readers, "run", fail_on_page_three)
+    monkeypatch.setattr(extract.ProcessPool, "run", fail_on_page_three)
 
     document = ingest(brain, saved(tmp_path, "gaps.pdf", text_pdf("Barley.", "", "Millet.")))
 
@@ -137,7 +137,7 @@ def test_repeating_any_step_however_late_changes_nothing(brain, vault, folder, t
 
     def steps():
         extraction = lifecycle.admit(vault, submission, "one run")
-        work, page = Reading(vault, extraction), Batch(first=1, last=1)
+        work, page = Extractor(vault, extraction), Batch(first=1, last=1)
         work.survey()
         publishing.publish(work, "skimmed")
         work.read_pages(page)

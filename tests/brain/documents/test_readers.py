@@ -6,7 +6,7 @@ import pytest
 
 from nightclerk.brain.documents import process_pool
 from nightclerk.brain.documents.limits import Unreadable
-from nightclerk.brain.documents.process_pool import Readers
+from nightclerk.brain.documents.process_pool import ProcessPool
 from tests.brain.documents import misbehaving
 from tests.support.command import eventually
 from tests.support.data import ROOT
@@ -29,10 +29,10 @@ def has_ended(pid):
 
 
 def test_a_reader_that_hangs_is_killed(tmp_path):
-    pid = Readers().run(misbehaving.own_id)
+    pid = ProcessPool().run(misbehaving.own_id)
 
     with pytest.raises(Unreadable, match="no progress"):
-        Readers(stall_seconds=0.5).run(misbehaving.hang, tmp_path / "pid")
+        ProcessPool(stall_seconds=0.5).run(misbehaving.hang, tmp_path / "pid")
 
     assert has_ended(pid)
 
@@ -42,14 +42,14 @@ def test_a_reader_that_swells_is_killed(monkeypatch):
     monkeypatch.setattr(process_pool, "MOST_MEMORY", 200_000_000)
 
     with pytest.raises(Unreadable, match="memory"):
-        Readers().run(misbehaving.swell)
+        ProcessPool().run(misbehaving.swell)
 
 
 def test_one_crash_is_forgiven_and_two_are_the_documents_fault(tmp_path):
-    assert Readers().run(misbehaving.crash, tmp_path / "once", 1) == "read"
+    assert ProcessPool().run(misbehaving.crash, tmp_path / "once", 1) == "read"
 
     with pytest.raises(Unreadable, match="crashed"):
-        Readers().run(misbehaving.crash, tmp_path / "always", 99)
+        ProcessPool().run(misbehaving.crash, tmp_path / "always", 99)
     assert (tmp_path / "always").read_text() == "xx"
 
 

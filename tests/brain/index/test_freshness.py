@@ -234,7 +234,7 @@ def test_the_shortlist_finds_what_an_exact_comparison_would(vault, endpoint, mon
     stored = index.embed(texts)
     monkeypatch.setattr(vectors, "EXACT_LIMIT", 0)
     monkeypatch.setattr(vectors, "SHORTLIST", 150)
-    cache = index._semantics.cache()
+    cache = index._backlog.cache()
     for text in texts[:20]:
         query = cache.embedder.embed_query(text[:25])
         assert (stored @ query).argmax() in cache.nearest(query, np.arange(len(texts)), 10)

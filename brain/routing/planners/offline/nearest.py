@@ -6,14 +6,14 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from ....index.vectors import largest
-from ...planner_input import Day
+from ...planner_input import PlannerInput
 
 Item = TypeVar("Item")
 _FOUND = 12
 
 
 class Nearest(Generic[Item]):
-    def __init__(self, day: Day) -> None:
+    def __init__(self, day: PlannerInput) -> None:
         self._day = day
         self._items: list[Item] = []
         self._vectors = np.zeros((0, 0), np.float32)

@@ -13,7 +13,7 @@ from ....markdown import link_key, safe_name, stem
 from ....pages.notes import CAP_TOKENS, domain_of, note_path
 from ....text.terms import content_words
 from ....text.tokens import clip, estimate_tokens
-from ...planner_input import Day
+from ...planner_input import PlannerInput
 from .nearest import Nearest
 from .titles import capitalised, phrases_of, subject_of, title_for
 
@@ -50,7 +50,7 @@ class Shelf:
     texts: list[str] = field(default_factory=list)
 
 
-def choose_domain(day: Day, capture: Capture) -> Choice:
+def choose_domain(day: PlannerInput, capture: Capture) -> Choice:
     around = day.around[capture.id]
     if day.precedents:
         alike = day.likeness(np.array([case.vector for case in day.precedents]) @ around.vector)
@@ -87,7 +87,7 @@ def project_domain(capture: Capture) -> str | None:
 
 
 class Shelves:
-    def __init__(self, day: Day) -> None:
+    def __init__(self, day: PlannerInput) -> None:
         self._day = day
         self._existing: dict[str, Shelf] = {}
         self._new: list[Shelf] = []

@@ -15,7 +15,7 @@ from ....text.small_talk import has_substance
 from ....text.terms import content_words
 from ....text.tokens import estimate_tokens
 from ....vault.captures.exchange import is_exchange, is_fragment, parse_exchange, standing
-from ...planner_input import Day
+from ...planner_input import PlannerInput
 from . import matching
 from .closes_task import closes
 from .kinds import status_words
@@ -51,7 +51,9 @@ class Held:
         return Line(self.shelf.path, 0, Fact(with_subject(self.subject, self.words), ())).handle
 
 
-def plan_offline(day: Day, *, places: Mapping[str, str] | None = None, plain: bool = False) -> plan.Plan:
+def plan_offline(
+    day: PlannerInput, *, places: Mapping[str, str] | None = None, plain: bool = False
+) -> plan.Plan:
     """Plan the filing of captures without a model.
 
     `places` gives some captures their domain or note. A `plain` plan only adds lines to notes.
@@ -60,7 +62,7 @@ def plan_offline(day: Day, *, places: Mapping[str, str] | None = None, plain: bo
 
 
 class _Planner:
-    def __init__(self, day: Day, places: Mapping[str, str], plain: bool) -> None:
+    def __init__(self, day: PlannerInput, places: Mapping[str, str], plain: bool) -> None:
         self.day, self.places, self.plain = day, places, plain
         self.shelves = Shelves(day)
         self.room = dict(day.room)
