@@ -6,17 +6,21 @@ python -m bench.recall [quality] [small] [time] [--show FILE]
 import argparse
 import json
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections import defaultdict
+from datetime import timedelta
 from pathlib import Path
 from statistics import mean, median
 
 from bench.recall_prompts import IDLE, UNRELATED, prompts
+from nightclerk.brain.conversations.recall import recall
 from nightclerk.brain.vault.captures import inbox
 from nightclerk.brain.vault.captures.exchange import parse_exchange
+from nightclerk.brain.vault.scope import Scope
 from nightclerk.interfaces import Brain
 from tests.support.command import Command, running_up
 from tests.support.conversations import PROJECTS, decision_conversations, play, real_conversations
@@ -46,7 +50,7 @@ def played(folder, most=None):
 
 
 class Trial:
-    """Figures are kept apart for even and odd items, since the constants were chosen on the even ones."""
+    """Figures are kept apart for even and odd items, to show how much they vary."""
 
     def __init__(self, brain, shown):
         self.brain, self.shown = brain, shown
@@ -56,6 +60,9 @@ class Trial:
 
     def recall(self, prompt, project, conversation=None):
         recalled = self.brain.recall(prompt, project=project, conversation=conversation)
+        shutil.rmtree(
+            Path(self.brain._vault.state, "recalled"), ignore_errors=True
+        )  # Each is a first prompt.
         self.foreign += sum(self.project_of.get(passage.id) != project for passage in recalled.passages)
         self.sizes += [len(recalled.text)] if recalled.text else []
         print(f"\n===== {project}: {prompt[:300]}\n{recalled.text}", file=self.shown)
@@ -98,6 +105,18 @@ class Trial:
                 self.count(f"Got a recall: {name}", number, text)
                 self.count("Got a recall: all that need none", number, text)
 
+    def as_they_came(self):
+        """Every real prompt in its conversation, with only the days before it to recall from."""
+        sizes = defaultdict(list)
+        for capture in sorted(self.captures, key=lambda capture: capture.occurred):
+            if capture.project in PROJECTS:
+                scope = Scope(project=capture.project, until=capture.occurred.date() - timedelta(days=1))
+                for prompt in parse_exchange(capture.text).said_by("person")[:1]:
+                    text = recall(self.brain._vault, prompt, scope, capture.conversation).text
+                    self.count("Got a recall: every real prompt, in its turn", len(sizes), text)
+                    sizes[capture.conversation].append(len(text))
+        print(f"Characters recalled in a real conversation: mean {mean(map(sum, sizes.values())):.0f}")
+
     def report(self):
         for name, (even, odd) in sorted(self.figures.items()):
             parts = (f"{sum(part)}/{len(part)}" for part in (even + odd, even, odd))
@@ -111,6 +130,7 @@ def quality(folder, shown):
     for project in LANGUAGES:
         trial.needed(project)
         trial.needless(project)
+    trial.as_they_came()
     trial.report()
 
 

@@ -18,6 +18,7 @@ from .recall_text import render_recall
 
 _KINDS = ("note", "memory", "source", "inbox", "stream", "archive")  # State pages are in the brief.
 _READ_CHARACTERS = 1000
+_ON_A_COVERED_SUBJECT = 6
 _KEPT_SECONDS = 90 * 86_400
 
 
@@ -27,8 +28,12 @@ def recall(vault: Vault, prompt: str, scope: Scope, conversation: str | None = N
         prompt = f"{prompt[: _READ_CHARACTERS // 2]}\n{prompt[-_READ_CHARACTERS // 2 :]}"
     prompt = prompt.encode("utf-8", "replace").decode()
 
+    records = FolderStore(os.path.join(vault.state, "recalled"))
+    recorded = records.read(short_id(conversation)) if conversation else None
+    given = (recorded or b"").decode("ascii", "replace").split()
+
     def ask(reader: Reader) -> list[Section]:
-        return choose(reader, prompt)
+        return choose(reader, prompt, len(given))
 
     chosen, _ = open_index(vault).answer(
         scope._replace(kinds=scope.kinds or _KINDS),
@@ -37,8 +42,9 @@ def recall(vault: Vault, prompt: str, scope: Scope, conversation: str | None = N
         lambda sections: (section.path for section in sections),
         hurried=True,
     )
+    chosen = _not_yet_given(chosen, given)
     if chosen and conversation:
-        chosen = _not_yet_given(vault, conversation, chosen)
+        _record(records, short_id(conversation), given, chosen)
     passages = [
         Recalled(
             path=section.path,
@@ -52,16 +58,17 @@ def recall(vault: Vault, prompt: str, scope: Scope, conversation: str | None = N
     return Recall(text=render_recall(chosen), passages=passages)
 
 
-def _not_yet_given(vault: Vault, conversation: str, sections: list[Section]) -> list[Section]:
+def _not_yet_given(sections: list[Section], given: list[str]) -> list[Section]:
     """Passages are known by a hash of their words, which stays the same when the night moves them."""
-    records, name = FolderStore(os.path.join(vault.state, "recalled")), short_id(conversation)
-    given = (records.read(name) or b"").decode("ascii", "replace").split()
-    new = [section for section in sections if short_id(section.words) not in given]
+    if sections and short_id(sections[0].words) in given:  # The subject has been covered.
+        sections = sections[:_ON_A_COVERED_SUBJECT]
+    return [section for section in sections if short_id(section.words) not in given]
+
+
+def _record(records: FolderStore, name: str, given: list[str], new: list[Section]) -> None:
     with suppress(NightclerkError):  # A full disk may cost a repetition, but not the recall.
-        if new:
-            records.prepare()
-            records.put(name, "\n".join([*given, *(short_id(section.words) for section in new)]).encode())
+        records.prepare()
+        records.put(name, "\n".join([*given, *(short_id(section.words) for section in new)]).encode())
         for entry in () if given else list(records.walk()):
             if time.time() - entry.modified > _KEPT_SECONDS:
                 records.discard(entry.path)
-    return new

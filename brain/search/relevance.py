@@ -4,12 +4,12 @@ import numpy as np
 
 from ..index.evidence import Evidence
 
-ANSWER = 0.28  # the strength that the best candidate must have
+ANSWER = 0.3  # the strength that the best candidate must have
 NOISE = 0.12  # and that the others must, if they share a word with the query
-SIMILAR = 0.3  # the similarity that is enough with no word in common
+SIMILAR = 0.24  # the similarity that is enough with no word in common
 
-_COVERAGE_WEIGHT = 0.3
-_WITHOUT_VECTOR = 0.22  # so that a quarter of the query's weight is an answer
+_COVERAGE_WEIGHT = 0.5
+_WITHOUT_VECTOR = 0.18  # so that a quarter of the query's weight is an answer
 
 
 def answering(evidence: Evidence) -> np.ndarray:
@@ -18,7 +18,7 @@ def answering(evidence: Evidence) -> np.ndarray:
     certain = (
         (evidence.exact > 0) | (evidence.name > 0) | (evidence.coverage > 0.6) | _lacks_one_word(evidence)
     )
-    if not (certain | (strength >= ANSWER)).any():
+    if not (certain | (strength >= ANSWER) | (evidence.similarity >= SIMILAR)).any():
         return np.zeros(len(strength), bool)
     return certain | ((evidence.coverage > 0) & (strength >= NOISE)) | (evidence.similarity >= SIMILAR)
 

@@ -150,6 +150,11 @@ def test_a_model_that_is_not_there_is_not_fetched_and_keywords_serve(brain, vaul
     assert brain.recall("run the tests", project="shop").text == ""
 
 
+def test_the_first_exchange_of_a_new_vault_is_recalled_by_keywords(brain, vault, keywords_only):
+    store(vault, "only", *PROXY)
+    assert "nginx" in brain.recall(UPLOADS, project="shop").text
+
+
 def test_a_backlog_is_left_for_the_index_command(brain, vault, endpoint):
     for number in range(40):
         store(vault, f"e{number}", f"Parcel {number} is late.")

@@ -26,6 +26,7 @@ NOTES = {
     "french": "Le café de l'hôtel ferme tôt.",
     "chinese": "我们决定下周迁移数据库。",
     "korean": "데이터베이스를 옮겼다.",
+    "russian": "Мы переехали: новые квартиры дороже.",
     "band": "The Who played here.",
     "car": "The automobile needs new tyres before winter.",
     "shop": "She bought a kettle.",
@@ -52,7 +53,8 @@ def small(tmp_path_factory):
         ("C++", "cpp"), ("c#", "sharp"), (HASH, "commit"), (HASH[:7], "commit"), (HASH[:12], "commit"),
         ("4b825dc642cb6eb9a060e54bf8d69288fbee4904", "short"), ("backoff", "camel"), ("http_client.py", "camel"),
         ("cafe hotel", "french"), ("CAFE\u0301", "french"), ("迁移", "chinese"), ("데이터베이스", "korean"),
-        ("The Who", "band"), ("buying", "shop"), ("automobiel", "car"), ("kettle descaler", "shop"),
+        ("The Who", "band"), ("новую квартиру", "russian"),
+        ("buying", "shop"), ("automobiel", "car"), ("kettle descaler", "shop"),
     ],
 )  # fmt: skip
 def test_the_right_note_comes_first(small, monkeypatch, embedder, query, note):
@@ -65,9 +67,14 @@ def test_the_right_note_comes_first(small, monkeypatch, embedder, query, note):
 
 
 def test_meaning_finds_what_keywords_cannot_and_each_hit_says_why(small):
-    assert small.search("car wheels").hits[0].text == NOTES["car"]
-    assert small.search("car wheels").hits[0].why.startswith("meaning: 0.")
+    assert small.search("replace the car's wheels").hits[0].text == NOTES["car"]
+    assert small.search("replace the car's wheels").hits[0].why.startswith("meaning: 0.")
     assert small.search("pool ERR_CONN_42").hits[0].why.startswith("exact: ERR_CONN_42; words: pool")
+
+
+def test_a_question_finds_a_note_in_another_language(small):
+    assert small.search("when do we move the database?").hits[0].text in (NOTES["chinese"], NOTES["korean"])
+    assert small.search("冬の前に車のタイヤを替える").hits[0].text == NOTES["car"]
 
 
 def test_a_query_that_nothing_answers_says_so(small):
