@@ -23,7 +23,10 @@ _KEPT_SECONDS = 90 * 86_400
 
 
 def recall(vault: Vault, prompt: str, scope: Scope, conversation: str | None = None) -> Recall:
-    """It downloads no model and embeds no backlog, since a person is waiting."""
+    """Find the few passages that bear on a prompt.
+
+    It downloads no model and embeds no backlog, since a person is waiting.
+    """
     if len(prompt) > _READ_CHARACTERS:  # What is asked stands before or after what was pasted.
         prompt = f"{prompt[: _READ_CHARACTERS // 2]}\n{prompt[-_READ_CHARACTERS // 2 :]}"
     prompt = prompt.encode("utf-8", "replace").decode()
