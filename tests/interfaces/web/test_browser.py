@@ -59,7 +59,7 @@ def test_a_change_is_undone_and_its_question_answered_with_a_click_each(browser,
         change = page.get_by_role("article").filter(has_text="Never deploy")
         change.get_by_role("button", name="Undo").click()
         expect(change.get_by_text("Undone")).to_be_visible()
-        assert "Never deploy" not in filed.text("State/Rules.md")
+        assert "Never deploy" not in (filed.text("Projects/deploys/Rules.md") or "")
 
         page.get_by_role("link", name="1 question in Review").click()
         expect(page.locator("blockquote")).to_contain_text("Never deploy on a Friday")
