@@ -247,7 +247,7 @@ def test_a_bucket_shows_commits_captures_and_its_outbox(s3_vault, keywords_only,
     walk = type(s3_vault.store).walk
 
     def only_the_inbox(store, folder=""):
-        assert folder == "Inbox"
+        assert folder == "Inbox" or folder.startswith(".nightclerk/")
         return walk(store, folder)
 
     monkeypatch.setattr(type(s3_vault.store), "walk", only_the_inbox)
