@@ -96,63 +96,63 @@ class NightlyActivities:
     @activity.defn
     def prepare_packet(self, ref: PacketRef) -> Prepared:
         """The first stored packet wins."""
-        from ..brain.night.packet_steps import prepare
+        from ..brain.night.kinds import steps_for
 
         with _crashes_marked():
-            return prepare(self.vault, ref)
+            return steps_for(self.vault, ref).prepare(self.vault, ref)
 
     @activity.defn
     def ask_model(self, asking: Asking) -> Asked:
         """The answer is stored before this returns, and a repeat finds it."""
-        from ..brain.night.packet_steps import ask
+        from ..brain.night.requests import ask
 
         return ask(self.vault, asking)
 
     @activity.defn
     def check_plan(self, ref: PacketRef) -> Checked:
         """The first stored result wins."""
-        from ..brain.night.packet_steps import check
+        from ..brain.night.kinds import steps_for
 
         with _crashes_marked():
-            return check(self.vault, ref)
+            return steps_for(self.vault, ref).check(self.vault, ref)
 
     @activity.defn
     def settle_packet(self, ref: PacketRef) -> Checked:
         """The first stored result wins, so a late attempt cannot file things differently."""
-        from ..brain.night.packet_steps import settle
+        from ..brain.night.kinds import steps_for
 
         with _crashes_marked():
-            return settle(self.vault, ref)
+            return steps_for(self.vault, ref).settle(self.vault, ref)
 
     @activity.defn
     def file_packet(self, ref: PacketRef) -> PacketResult:
         """Only captures that are still in the inbox, and not in the ledger, are filed."""
-        from ..brain.night.packet_steps import file
+        from ..brain.night.kinds import steps_for
 
         with _crashes_marked():
-            return file(self.vault, ref)
+            return steps_for(self.vault, ref).file(self.vault, ref)
 
     @activity.defn
     def halve_packet(self, ref: PacketRef) -> Halves:
         """The first stored halves win."""
-        from ..brain.night.packet_steps import halve
+        from ..brain.night.kinds import steps_for
 
-        return halve(self.vault, ref)
+        return steps_for(self.vault, ref).halve(self.vault, ref)
 
     @activity.defn
     def set_capture_aside(self, stop: Stop) -> PacketResult:
         """The capture leaves the inbox in the change that asks about it."""
-        from ..brain.night.packet_steps import set_aside
+        from ..brain.night.kinds import steps_for
 
         with _crashes_marked():
-            return set_aside(self.vault, stop)
+            return steps_for(self.vault, stop.ref).set_aside(self.vault, stop)
 
     @activity.defn
     def leave_waiting(self, stop: Stop) -> PacketResult:
         """It only records the reason."""
-        from ..brain.night.packet_steps import leave_waiting
+        from ..brain.night.kinds import steps_for
 
-        return leave_waiting(self.vault, stop)
+        return steps_for(self.vault, stop.ref).leave_waiting(self.vault, stop)
 
     @activity.defn
     def leave_the_rest(self, stop: Stop) -> PacketResult:

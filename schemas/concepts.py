@@ -40,3 +40,31 @@ class Concept(BaseModel):
 class SourcePlan(BaseModel):
     source: str = Field(description="The id of the part that this is for.")
     concepts: list[Concept]
+
+
+class Placed(BaseModel):
+    """One claim, with the note that it is for."""
+
+    field: str
+    """Where it stood in the plan."""
+    path: str
+    open_when: str
+    claim: Claim
+    evidence: dict[str, str] = {}
+    """What a second reading needs, by name."""
+
+
+class RefusedClaim(BaseModel):
+    reason: str
+    """It starts with the field at fault."""
+    given: str = ""
+    """The note and the claim, as JSON."""
+
+
+class Claims(BaseModel):
+    """A source's plan after the checks."""
+
+    accepted: list[Placed] = []
+    refused: list[RefusedClaim] = []
+    judged: bool = False
+    """Whether its meaning has been checked."""

@@ -153,6 +153,7 @@ class Routed(BaseModel):
     tokens: int = 0
     failure: str | None = None
     notice: str | None = None
+    concepts: list[str] = Field(default=[], description="The notes that gained lines from sources.")
     refused: list[str] = Field(
         default=[], description="Every reason for a refusal, after the field at fault."
     )
@@ -166,6 +167,9 @@ class RoutingBrief(BaseModel):
     plan_schema: dict[str, Any]
     captures: list[str]
     left_out: int = Field(description="Captures that wait for the next brief.")
+    source: str | None = Field(
+        default=None, description="The source that it is about, once no capture waits."
+    )
 
 
 class JournalEntry(BaseModel):

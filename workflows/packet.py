@@ -27,7 +27,7 @@ _MOST_SET_ASIDE = 10
 
 @workflow.defn
 class Packet(ShowsProgress):
-    """File some captures of one project."""
+    """File some captures of one project, or the claims of a part of a source."""
 
     @workflow.run
     async def run(self, job: PacketJob) -> PacketResult:

@@ -8,7 +8,7 @@ from ..markdown import stem, wikilink
 from ..pages.source_links import source_link, source_name
 from ..search import open_index
 from ..text.numbers import numbers
-from ..text.quotes import stands_in
+from ..text.quotes import is_evidence
 from ..vault import Vault
 from ..vault.captures import inbox, stream
 
@@ -43,5 +43,5 @@ def is_grounded(text: str, evidence: Sequence[Evidence], passages: Sequence[Hit]
         return False
     hits = [passages[item.passage - 1] for item in evidence]
     known = " ".join(f"{hit.text} {hit.title} {hit.heading} {hit.date}" for hit in hits)
-    real = all(stands_in(item.quote, hit.text) for item, hit in zip(evidence, hits, strict=True))
+    real = all(is_evidence(item.quote, hit.text) for item, hit in zip(evidence, hits, strict=True))
     return real and numbers(text) <= numbers(known)

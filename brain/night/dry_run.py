@@ -40,7 +40,11 @@ def rehearse_plan(vault: Vault, handed: HandedIn) -> Routed:
     """Only the checks of code are made."""
     open_index(vault).refresh()
     routed, work = Routed(report=None, captures=[]), Planning(vault, handed.batch)
-    _add(routed, work.settle(work.check(handed.proposal)))
+    if checked := handed.batch.claims:
+        routed.concepts = list(dict.fromkeys(placed.path for placed in checked.accepted))
+        routed.refused = [item.reason for item in checked.refused]
+    else:
+        _add(routed, work.settle(work.check(handed.proposal)))
     routed.captures += waiting(
         [item.id for item in batches.list_inbox(vault) if item.path not in handed.batch.files]
     )

@@ -24,7 +24,7 @@ from ..vault.changes.draft import Draft
 from ..vault.changes.tidying import tidy
 from ..vault.questions import open_questions
 from ..vault.records import keep_first, load_record
-from .steps import record
+from .steps import note_unread_sources, record
 
 _PLANS_KEPT = timedelta(days=7)
 _MOST_NIGHTS_KEPT = 48
@@ -32,6 +32,7 @@ _HEALTH = "night"
 
 
 def project(vault: Vault, night: str) -> Counts:
+    note_unread_sources(vault, night)
     swept = record(vault, night, "2-sweep", Done(events=sweep(vault)))
     beat()
     rewrite_projections(vault)
@@ -145,6 +146,7 @@ def routed(vault: Vault, summary: NightSummary) -> Routed:
         tokens=summary.tokens,
         failure=summary.failure,
         notice=" ".join(dict.fromkeys(done.notice for done in steps if done.notice)) or None,
+        concepts=list(dict.fromkeys(path for done in steps for path in done.updated)),
         refused=[reason for done in steps for reason in done.refused],
     )
 

@@ -1,13 +1,9 @@
-"""The steps of one packet. Each stores its result for the next, and can be repeated, however late."""
+"""The steps of one packet of captures. Each stores its result for the next, and can be repeated, however late."""
 
 from collections import Counter
-from typing import Any
-
-from pydantic import BaseModel
 
 from ...schemas import plan
-from ...schemas.errors import BadInput
-from ...schemas.routing import Asked, Asking, Checked, Filed, Halves, PacketRef, PacketResult, Prepared, Stop
+from ...schemas.routing import Checked, Filed, Halves, PacketRef, PacketResult, Prepared, Stop
 from ..base.ids import short_id
 from ..models import llm
 from ..pages.editor import Desk
@@ -16,33 +12,18 @@ from ..routing.evidence import is_talk
 from ..routing.filing import commit_edit, desk_on, file_batch, still_waiting
 from ..routing.journal import write_journals
 from ..routing.planners.meaning import claims, meaning_prompt, read_verdicts, with_verdicts
-from ..routing.planners.packet import Prompt
 from ..routing.planners.parse_plan import read_plan
 from ..routing.planning import Planning, remember_refusals, waiting
-from ..routing.records import ANSWERS, Batch, Done, Proposal, Proposed, Settled, night_path, work_path
+from ..routing.records import Batch, Done, Proposal, Proposed, Settled, night_path, work_path
 from ..text.tokens import estimate_tokens
 from ..vault import Vault
 from ..vault.captures import leaving
 from ..vault.changes.draft import Draft
 from ..vault.records import keep_first, load_record
+from .requests import answer_to, batch_at, discard_answers, keep_request
 from .steps import record
 
-_AGAIN = "Your last answer could not be read. Answer with one JSON object in the schema."
 _FORGOTTEN = "Its packet was cleared while it was being planned."
-
-
-class _Request(BaseModel):
-    system: str
-    content: str
-
-    @property
-    def answer_path(self) -> str:
-        """By content, so that a night which follows a terminated one finds what that one paid for."""
-        return f"{ANSWERS}/{short_id(self.system, self.content)}.json"
-
-
-class _Answer(BaseModel):
-    value: Any
 
 
 def prepare(vault: Vault, ref: PacketRef) -> Prepared:
@@ -51,37 +32,8 @@ def prepare(vault: Vault, ref: PacketRef) -> Prepared:
     if not work.captures or (model := llm.choose(vault, work.batch.planner)) is None:
         return Prepared()
     name = short_id(*(capture.id for capture in work.captures))[:6]
-    request = _keep_request(vault, ref, "plan", work.prompt(name, model.packet_tokens))
+    request = keep_request(vault, ref, "plan", work.prompt(name, model.packet_tokens))
     return Prepared(captures=len(work.captures), tokens=estimate_tokens(request.system + request.content))
-
-
-def ask(vault: Vault, asking: Asking) -> Asked:
-    """Raises a `ModelError` if the model is down or badly set up. An answer that is stored is not asked for again."""
-    ref, step = asking.ref, f"{asking.ref.name}-{asking.about}{'-again' * asking.again}"
-    request = _request(vault, ref, asking.about)
-    if stored := load_record(vault, work_path(ref.night, f"asked-{step}"), Asked):
-        return stored
-    model = llm.choose(vault, _planning(vault, ref).batch.planner)
-    if request is None or model is None or vault.store.stat(request.answer_path):
-        return Asked()
-    kind, read = (plan.Plan, read_plan) if asking.about == "plan" else (plan.Verdicts, read_verdicts)
-    content, asked = f"{request.content}\n\n{_AGAIN}" if asking.again else request.content, Asked()
-    try:
-        reply = model.ask_json(kind, purpose=asking.about, system=request.system, content=content)
-        asked.tokens = reply.tokens
-        read(reply.value)
-        keep_first(vault, request.answer_path, _Answer(value=reply.value))
-    except llm.OverBudget as error:
-        asked = Asked(outcome="over_budget", tokens=error.tokens, reason=str(error))
-    except (llm.TooLarge, llm.Refused, llm.SchemaFailed) as error:
-        asked = Asked(outcome="halve", tokens=error.tokens, reason=str(error))
-    except llm.Malformed as error:
-        asked = Asked(outcome="unreadable", tokens=error.tokens, reason=str(error))
-    except BadInput:
-        asked.outcome, asked.reason = "unreadable", f"The answer of {model.name} does not fit the schema."
-    asked = keep_first(vault, work_path(ref.night, f"asked-{step}"), asked)
-    record(vault, ref.night, f"1-{step}", Done(tokens=asked.tokens))
-    return asked
 
 
 def check(vault: Vault, ref: PacketRef) -> Checked:
@@ -91,14 +43,14 @@ def check(vault: Vault, ref: PacketRef) -> Checked:
         if work.batch.planner is None:
             proposal = load_record(vault, work_path(ref.night, "handed-in"), Proposal)
         else:
-            proposal = read_plan(answer.value) if (answer := _answer(vault, ref, "plan")) else None
+            proposal = read_plan(answer.value) if (answer := answer_to(vault, ref, "plan")) else None
         if proposal is None:
             return Checked()
         checked = keep_first(vault, path, work.check(proposal))
     look_up = work.clerk().look_up
     count = len(claims(checked, look_up)) if llm.choose(vault, work.batch.planner) else 0
     if count:
-        _keep_request(vault, ref, "meaning", meaning_prompt("1", checked, look_up))
+        keep_request(vault, ref, "meaning", meaning_prompt("1", checked, look_up))
     return Checked(accepted=len(checked.changes), refused=len(checked.refused), to_judge=count)
 
 
@@ -130,8 +82,7 @@ def file(vault: Vault, ref: PacketRef) -> PacketResult:
         if not (repairs and work.batch.planner and not ref.repair):
             done.refused = [reason for item in settled.refused for reason in item.reasons]
         record(vault, ref.night, f"1-{ref.name}", done)
-    for request in filter(None, (_request(vault, ref, about) for about in ("plan", "meaning"))):
-        vault.store.discard(request.answer_path)
+    discard_answers(vault, ref)
     outcomes = Counter(result.outcome for result in done.captures)
     return PacketResult(
         outcomes=dict(outcomes),
@@ -245,23 +196,9 @@ def _judged(vault: Vault, ref: PacketRef, work: Planning) -> Proposal | None:
     look_up = work.clerk().look_up
     if proposal is None or not (llm.choose(vault, work.batch.planner) and claims(proposal, look_up)):
         return proposal
-    answer = _answer(vault, ref, "meaning")
+    answer = answer_to(vault, ref, "meaning")
     return answer and with_verdicts(proposal, read_verdicts(answer.value), look_up)
 
 
 def _planning(vault: Vault, ref: PacketRef) -> Planning:
-    batch = load_record(vault, work_path(ref.night, f"batch-{ref.packet}"), Batch)
-    return Planning(vault, batch or Batch(planner="offline"))
-
-
-def _keep_request(vault: Vault, ref: PacketRef, about: str, prompt: Prompt) -> _Request:
-    return keep_first(vault, work_path(ref.night, f"ask-{ref.name}-{about}"), _Request(**prompt._asdict()))
-
-
-def _request(vault: Vault, ref: PacketRef, about: str) -> _Request | None:
-    return load_record(vault, work_path(ref.night, f"ask-{ref.name}-{about}"), _Request)
-
-
-def _answer(vault: Vault, ref: PacketRef, about: str) -> _Answer | None:
-    request = _request(vault, ref, about)
-    return request and load_record(vault, request.answer_path, _Answer)
+    return Planning(vault, batch_at(vault, ref))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
 from ...schemas.errors import BadInput, Unavailable
 from ...schemas.routing import Counts, Intake, NightOptions, Planner, RefileIntake, Snapshot
@@ -14,6 +15,8 @@ from ..pages import generated
 from ..projections.sweep import sweep
 from ..routing import batches, handing_in, refiling, review, worklist
 from ..routing.batches import Listed
+from ..routing.concepts.packet import text_tokens
+from ..routing.concepts.parts import owed_parts, unread_sources
 from ..routing.filing import commit_edit, still_waiting
 from ..routing.handing_in import Refiling, batch_of
 from ..routing.planners.packet import room_for_captures
@@ -31,6 +34,7 @@ from ..vault.records import keep_first, load_record
 
 _STREAMED_AT_ONCE = 2500
 _STREAMED_TOKENS = 5_000_000
+_SOURCE_PARTS = 10
 _SMALLEST_PACKET = 6000
 
 
@@ -119,6 +123,7 @@ def _store_packets(
 ) -> Snapshot:
     if planner := planner_of(vault, options):
         parts = divide(vault, listed, planner, is_refiling=is_refiling)
+        parts += [] if is_refiling else _source_batches(vault, planner)
     else:
         handed = handing_in.load(vault, options.plan or "")
         keep_first(vault, work_path(night, "handed-in"), handed.proposal)
@@ -129,6 +134,21 @@ def _store_packets(
         vault.store.put(work_path(night, f"batch-{number:05}"), batch.model_dump_json().encode())
     found = Snapshot(captures=len(listed), packets=len(parts), planner=planner)
     return keep_first(vault, work_path(night, "snapshot"), found)
+
+
+def _source_batches(vault: Vault, planner: Planner) -> list[Batch]:
+    """They follow the captures, which so get the budget first."""
+    model = llm.choose(vault, planner)
+    owed = owed_parts(vault, text_tokens(model.packet_tokens)) if model else ()
+    return [Batch(planner=planner, source=part) for part in islice(owed, _SOURCE_PARTS)]
+
+
+def note_unread_sources(vault: Vault, night: str) -> None:
+    """For the report of a night that had a model."""
+    found = load_record(vault, work_path(night, "snapshot"), Snapshot)
+    if found and found.planner not in (None, "offline") and next(owed_parts(vault, _SMALLEST_PACKET), None):
+        notice = f"Sources that wait to be read, in whole or in part: {len(unread_sources(vault)):,}."
+        record(vault, night, "1-sources", Done(notice=notice))
 
 
 def _copy_to_stream(vault: Vault, waiting: list[Waiting]) -> None:

@@ -106,7 +106,8 @@ def render_report(
     lines += [line for title, items in named.items() for line in _section(title, items)]
     lines += _section("New notes", [entry(path) for path in sorted(created, key=lambda path: -filed[path])])
     new = set(created)
-    lines += _section("Updated", [entry(path) for path, _ in filed.most_common() if path not in new])
+    updated = dict.fromkeys([*dict(filed.most_common()), *(path for done in steps for path in done.updated)])
+    lines += _section("Updated", [entry(path) for path in updated if path not in new])
     events = Counter(event for done in steps for event in done.events)
     lines += _section(
         "Changes", [f"{label}: {events[name]:,}" for name, label in _EVENTS.items() if events[name]]

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from ...schemas.capture import Capture
 from ..text.numbers import numbers
+from ..text.quotes import comparable, stands_in
 from ..text.terms import content_words
 from ..vault.captures.exchange import is_exchange, is_fragment, parse_exchange
 from ..vault.captures.quotation import own_words
@@ -22,16 +23,6 @@ _SHORTEST_SPEECH = 8
 _STEM = 5
 _CAPITALISED_NOUNS = 0.2
 """Where more words than this start with a capital, as in German, a capital does not mark a name."""
-_UNIFORM = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "*": None, "`": None, "\\": None})
-
-
-def comparable(text: str) -> str:
-    """Without what a model changes as it copies: emphasis, curly quotes, letter case and spacing."""
-    return " ".join(unicodedata.normalize("NFKC", text).translate(_UNIFORM).casefold().split())
-
-
-def stands_in(quote: str, text: str) -> bool:
-    return bool(quote.strip()) and (quote in text or (comparable(quote) or quote) in comparable(text))
 
 
 def persons_words(capture: Capture) -> str:

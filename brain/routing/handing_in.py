@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from ...schemas import plan
+from ...schemas.concepts import SourcePlan
 from ...schemas.errors import BadInput, NotFound
 from ...schemas.routing import Routed, RoutingBrief
 from ..base.ids import short_id
@@ -17,6 +18,9 @@ from ..vault.captures import ledger
 from ..vault.records import load_record
 from . import batches, refiling
 from .batches import Listed
+from .concepts import claims as source_claims
+from .concepts.packet import source_packet, text_tokens
+from .concepts.parts import find_part, owed_parts, part_id
 from .planners.meaning import claims, meaning_prompt, read_verdicts, with_verdicts
 from .planners.packet import PACKET_TOKENS, Prompt, room_for_captures
 from .planners.parse_plan import as_json, read_plan
@@ -45,12 +49,20 @@ class HandedIn(BaseModel):
 def next_brief(
     vault: Vault, budget: int | None = None, agent: str | None = None, refile: Refiling | None = None
 ) -> RoutingBrief:
-    """The first packet; or, where a plan waits for it, the check of that plan's meaning."""
+    """The check of a plan's meaning, if one waits for it; else the first packet; else a part of a source."""
     listed = _listed(vault, refile)
     if held := _held(vault, agent, refile):
         work = Planning(vault, held.batch)
-        prompt = meaning_prompt(held.key, held.proposal, work.clerk().look_up)
+        if held.batch.claims:
+            prompt = Prompt(*source_claims.meaning_prompt(held.key, held.batch.claims))
+        else:
+            prompt = meaning_prompt(held.key, held.proposal, work.clerk().look_up)
         return _brief(held.key, plan.Verdicts, prompt, work, listed)
+    if not (listed or refile) and (
+        part := next(owed_parts(vault, budget or text_tokens(PACKET_TOKENS)), None)
+    ):
+        prompt = Prompt(*source_packet(vault, part, PACKET_TOKENS))
+        return _brief(part_id(part), SourcePlan, prompt, Planning(vault, Batch(source=part)), listed)
     first = next(iter(batches.packets(listed, budget or room_for_captures(PACKET_TOKENS))), [])
     if first:
         open_index(vault).refresh(vectors=any(item.conversation is None for item in first))
@@ -70,8 +82,15 @@ def receive(
         verdicts, held = read_verdicts(value), _held(vault, agent, refile)
         if held is None or verdicts.packet not in ("", held.key):
             raise BadInput("No plan waits for these verdicts. `--brief` gives what is to be answered now.")
+        if held.batch.claims:
+            held.batch.claims = source_claims.with_verdicts(held.batch.claims, verdicts)
+            return held
         judged = with_verdicts(held.proposal, verdicts, Planning(vault, held.batch).clerk().look_up)
         return HandedIn(batch=held.batch, proposal=judged)
+    if isinstance(value, dict) and "concepts" in value and not refile:
+        part = find_part(vault, value.get("source"))
+        batch = Batch(source=part, claims=source_claims.check_claims(vault, part, value))
+        return HandedIn(batch=batch, proposal=Proposal())
     proposal, listed = read_plan(value), _listed(vault, refile)
     shown, named = _packet_named(proposal.packet, listed), proposal.named
     others = sorted(item for item in set(listed) - set(shown) if item.id in named)
@@ -84,6 +103,12 @@ def hold_for_check(vault: Vault, handed: HandedIn, agent: str | None) -> Routed 
     A plan that takes one capture at a time is a program's, which cannot be expected to answer a check.
     """
     path, work = _held_path(agent, handed.batch.refiling), Planning(vault, handed.batch)
+    if (found := handed.batch.claims) and found.accepted and not found.judged and llm.choose(vault) is None:
+        vault.store.put(path, handed.model_dump_json().encode())
+        notice = _check_is_next(len(found.accepted), len(found.accepted), "route")
+        return Routed(
+            report=None, captures=[], refused=[item.reason for item in found.refused], notice=notice
+        )
     is_held = not handed.proposal.judged and not all(item.in_entry for item in handed.proposal.changes)
     checked = work.check(handed.proposal) if is_held and llm.choose(vault) is None else None
     if checked is None or not (count := len(claims(checked, work.clerk().look_up))):
@@ -95,8 +120,14 @@ def hold_for_check(vault: Vault, handed: HandedIn, agent: str | None) -> Routed 
         report=None,
         captures=waiting([capture.id for capture in work.captures], _UNJUDGED),
         refused=[reason for item in checked.refused for reason in item.reasons],
-        notice=f"{len(checked.changes)} changes passed the checks of code. The meaning of {count} is to be checked "
-        f"before any is made: answer `{command} --brief` once more, best with a reader that has not seen the plan.",
+        notice=_check_is_next(len(checked.changes), count, command),
+    )
+
+
+def _check_is_next(passed: int, to_check: int, command: str) -> str:
+    return (
+        f"{passed} changes passed the checks of code. The meaning of {to_check} is to be checked "
+        f"before any is made: answer `{command} --brief` once more, best with a reader that has not seen the plan."
     )
 
 
@@ -174,4 +205,5 @@ def _brief(
         plan_schema=llm.schema_of(answer),
         captures=names,
         left_out=len(listed) - len(names),
+        source=work.batch.source.path if work.batch.source else None,
     )

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
+from ...schemas.concepts import Claims, SourcePart
 from ...schemas.plan import Action, NewNote
 from ...schemas.routing import Filed, Planner
 from ..vault import Vault
@@ -29,7 +30,7 @@ class Night(BaseModel):
 
 
 class Batch(BaseModel):
-    """The captures of one packet."""
+    """The captures of one packet, or its part of a source."""
 
     planner: Planner | None = None
     """None where the plan was handed in."""
@@ -38,6 +39,9 @@ class Batch(BaseModel):
     refiling: bool = False
     filed: list[str] = []
     """For `refile`, the ids of captures in the stream."""
+    source: SourcePart | None = None
+    claims: Claims | None = None
+    """For a source, those that were handed in."""
 
 
 class Proposed(BaseModel):
@@ -115,6 +119,8 @@ class Done(BaseModel):
 
     captures: list[Filed] = []
     created: list[str] = []
+    updated: list[str] = []
+    """The notes that gained lines from a source."""
     events: list[str] = []
     reading: list[str] = []
     refused: list[str] = []

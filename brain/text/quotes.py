@@ -1,21 +1,23 @@
 """Whether a quotation is really in a text."""
 
-import re
 import unicodedata
 
 from .tokens import estimate_tokens
 
 _SHORTEST_TOKENS = 2
-_STRAIGHT = str.maketrans("‘’“”‐‑–−", "''\"\"----")
+_UNIFORM = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "*": None, "`": None, "\\": None})
+
+
+def comparable(text: str) -> str:
+    """Without what a model changes as it copies: emphasis, curly quotes, letter case and spacing."""
+    return " ".join(unicodedata.normalize("NFKC", text).translate(_UNIFORM).casefold().split())
 
 
 def stands_in(quote: str, text: str) -> bool:
-    """Word for word, whatever the spacing, Markdown's escapes and the style of quotation marks and dashes."""
-    wanted, whole = _plain(quote), _plain(text)
-    return (
-        bool(wanted) and wanted in whole and (estimate_tokens(wanted) >= _SHORTEST_TOKENS or wanted == whole)
-    )
+    return bool(quote.strip()) and (quote in text or (comparable(quote) or quote) in comparable(text))
 
 
-def _plain(text: str) -> str:
-    return re.sub(r"[\s\\]", "", unicodedata.normalize("NFKC", text).translate(_STRAIGHT))
+def is_evidence(quote: str, text: str) -> bool:
+    """It stands in `text`, and is more than a scrap that any text might hold."""
+    is_enough = estimate_tokens(quote.strip()) >= _SHORTEST_TOKENS or comparable(quote) == comparable(text)
+    return is_enough and stands_in(quote, text)

@@ -117,6 +117,7 @@ def _routed(result: "Routed") -> str:
         ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items())
         or ("The inbox is empty." if result.changes is None else "")
     )
+    lines += [f"From sources: {path}" for path in result.concepts]
     lines += [f"The planner spent {result.tokens:,} tokens."] if result.tokens else []
     lines += [f"Refused: {reason}" for reason in result.refused]
     lines += [result.notice] if result.notice else []

@@ -89,6 +89,7 @@ def routed_text(routed: "Routed") -> str:
     lines += [f"{len(routed.captures) - len(waiting)} dealt with, {len(waiting)} waiting."]
     lines += ["Call plan with no arguments, and answer what it gives."] * bool(waiting)
     lines += [f"Report: {routed.report}"] * bool(routed.report)
+    lines += [f"From sources: {path}" for path in routed.concepts]
     lines += [f"Refused: {reason}" for reason in routed.refused]
     for item in sorted(routed.captures, key=lambda item: item.outcome != "waiting"):
         reason = None if any(why in (item.reason or "") for why in routed.refused) else item.reason

@@ -231,7 +231,9 @@ class Tools(Toolbox):
         if page == 1 or not self._routing_brief:  # Later pages must be of the same brief.
             brief = self.brain.route_brief()
             self._routing_brief = (
-                brief.text if brief.captures else "The inbox is empty; there is nothing to plan."
+                brief.text
+                if brief.captures or brief.source
+                else "The inbox is empty; there is nothing to plan."
             )
         return replies.paged(self._routing_brief, page)
 

@@ -3,7 +3,8 @@
 from itertools import count
 
 from nightclerk.brain.models.llm import ModelError
-from nightclerk.brain.night import finish, packet_steps, steps
+from nightclerk.brain.night import finish, packet_steps, requests, steps
+from nightclerk.brain.night.kinds import steps_for
 from nightclerk.brain.pages.cited import lines_of
 from nightclerk.brain.routing import handing_in
 from nightclerk.schemas.routing import Asking, Ending, Intake, NightOptions, PacketRef, Stop
@@ -44,16 +45,16 @@ class _Stopped(Exception):
 
 def _round(vault, ref, planner, after_planning):
     def ask(about):
-        if (asked := packet_steps.ask(vault, Asking(ref=ref, about=about))).outcome != "answered":
+        if (asked := requests.ask(vault, Asking(ref=ref, about=about))).outcome != "answered":
             raise _Stopped(asked)
 
-    if planner not in (None, "offline") and packet_steps.prepare(vault, ref).captures:
+    if planner not in (None, "offline") and steps_for(vault, ref).prepare(vault, ref).captures:
         ask("plan")
-    if planner != "offline" and packet_steps.check(vault, ref).to_judge:
+    if planner != "offline" and steps_for(vault, ref).check(vault, ref).to_judge:
         ask("meaning")
-    packet_steps.settle(vault, ref)
+    steps_for(vault, ref).settle(vault, ref)
     after_planning()
-    return packet_steps.file(vault, ref)
+    return steps_for(vault, ref).file(vault, ref)
 
 
 def outcomes(routed):

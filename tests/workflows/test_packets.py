@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from nightclerk.brain.night import packet_steps
+from nightclerk.brain.night import requests
 from nightclerk.brain.routing import planning as planning_module
 from nightclerk.brain.vault import health
 from nightclerk.brain.vault.captures import inbox
@@ -133,7 +133,7 @@ def test_a_scheduled_night_outlasts_an_outage(brain, vault, claude):
 def test_a_step_that_dies_after_the_answer_came_does_not_pay_again(brain, vault, claude, monkeypatch):
     say(vault, "a", "the cache holds 9 pages")
     claude.always(planning(file_prompts))
-    real, deaths = packet_steps.ask, [Unavailable("The worker died.")]
+    real, deaths = requests.ask, [Unavailable("The worker died.")]
 
     def ask_and_die(*arguments):
         asked = real(*arguments)
@@ -141,7 +141,7 @@ def test_a_step_that_dies_after_the_answer_came_does_not_pay_again(brain, vault,
             raise deaths.pop()
         return asked
 
-    monkeypatch.setattr(packet_steps, "ask", ask_and_die)
+    monkeypatch.setattr(requests, "ask", ask_and_die)
 
     assert outcomes(brain.route()) == {"a": "filed"}
     assert len(claude.requests) == 2

@@ -1,17 +1,20 @@
 """Check a source's claims, and write them into concept notes. Both are the same edits, on different desks."""
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import combinations
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
-from ....schemas.concepts import Claim, ClaimKind, Concept, SourcePart
+from ....schemas.concepts import Claim, ClaimKind, Claims, Concept, Placed, RefusedClaim, SourcePart
 from ....schemas.errors import BadInput
+from ....schemas.plan import Verdicts
 from ...base.ids import note_id
 from ...markdown import line_ending, parse_text, render_note, split_lines, stem
 from ...markdown.names import link_key
+from ...models.llm import support
 from ...pages import notes
 from ...pages.cited import Line, as_text
 from ...pages.editor import Desk, Refusal
@@ -20,7 +23,7 @@ from ...pages.waking import wake_into, whole_text
 from ...search import open_index
 from ...text.links import links_as_words
 from ...text.numbers import numbers
-from ...text.quotes import stands_in
+from ...text.quotes import is_evidence
 from ...text.tokens import clip, estimate_tokens
 from ...vault import Vault
 from ...vault.changes.draft import Draft
@@ -43,53 +46,52 @@ _MOST_CLAIM_TOKENS = 160
 _MOST_CLAIMS = 120
 
 
-class Placed(BaseModel):
-    """One claim, with the note that it is for."""
-
-    field: str
-    """Where it stood in the plan."""
-    path: str
-    open_when: str
-    claim: Claim
-    evidence: dict[str, str] = {}
-    """What a second reading needs, by name."""
-
-
-class Checked(BaseModel):
-    accepted: list[Placed] = []
-    problems: list[str] = []
-    """Each names its field."""
-
-
-def check_claims(vault: Vault, part: SourcePart, plan: Any, before: Sequence[Placed] = ()) -> Checked:
-    """One bad claim refuses only itself. `before` were accepted from an earlier answer for this part."""
+def concepts_in(plan: Any) -> list[Any]:
     if not isinstance(plan, dict) or not isinstance(plan.get("concepts"), list):
         raise BadInput(
             "A source's plan is an object with a list of `concepts`. See `nightclerk route --brief`."
         )
+    return plan["concepts"]
+
+
+def check_claims(vault: Vault, part: SourcePart, plan: Any) -> Claims:
+    """One bad claim refuses only itself."""
     desk = Desk(vault.layout, vault.now().date(), lambda path: whole_text(vault, path))
-    writer, checked = _Writer(vault, desk, load_source(vault, part.path), part), Checked()
-    for placed in before:
-        with suppress(Refusal):
-            writer.write(placed)
-    for number, item in enumerate(_claims_in(plan["concepts"])):
-        if isinstance(item, str):
-            checked.problems.append(item)
-            continue
-        if number >= _MOST_CLAIMS:
-            checked.problems.append(
-                f"{item.field} and all after it: one part gives at most {_MOST_CLAIMS} claims."
+    writer, checked = _Writer(vault, desk, load_source(vault, part.path), part), Claims()
+    for number, item in enumerate(_claims_in(concepts_in(plan))):
+        if number == _MOST_CLAIMS:
+            checked.refused.append(
+                RefusedClaim(reason=f"concepts: only the first {_MOST_CLAIMS} claims are read.")
             )
             break
+        if isinstance(item, RefusedClaim):
+            checked.refused.append(item)
+            continue
         try:
             checked.accepted.append(item.model_copy(update={"evidence": writer.write(item)}))
         except Refusal as refusal:
-            checked.problems.append(describe(item, str(refusal)))
+            checked.refused.append(_refused(item, str(refusal)))
     return checked
 
 
-def describe(placed: Placed, fault: str) -> str:
-    return f"{placed.field} ({clip(placed.claim.text, 15)!r}): {fault}"
+def meaning_prompt(name: str, checked: Claims) -> tuple[str, str]:
+    evidence = {key: text for placed in checked.accepted for key, text in placed.evidence.items()}
+    return support.prompt([(one.claim.text, list(one.evidence)) for one in checked.accepted], evidence, name)
+
+
+def with_verdicts(checked: Claims, verdicts: Verdicts) -> Claims:
+    faults = support.faults(verdicts, len(checked.accepted))
+    doubted = [
+        _refused(checked.accepted[n], f"Its passages do not bear it out. {why}") for n, why in faults.items()
+    ]
+    kept = [placed for n, placed in enumerate(checked.accepted) if n not in faults]
+    return Claims(accepted=kept, refused=[*checked.refused, *doubted], judged=True)
+
+
+def _refused(placed: Placed, fault: str) -> RefusedClaim:
+    return RefusedClaim(
+        reason=f"{placed.field}: {fault}", given=placed.model_dump_json(include={"path", "claim"})
+    )
 
 
 def file_claims(
@@ -123,14 +125,14 @@ def file_claims(
     return (made, filed) if not accepted or commit_afresh(vault, fill, author=AUTHOR, reason=reason) else None
 
 
-def _claims_in(concepts: list[Any]) -> Iterator[Placed | str]:
+def _claims_in(concepts: list[Any]) -> Iterator[Placed | RefusedClaim]:
     """Each claim that can be read, and the problem of each that cannot."""
     for at, given in enumerate(concepts):
         try:
             concept = Concept.model_validate({"open_when": "", **given, "claims": []})
             claims = list(given["claims"])
         except (ValidationError, TypeError, KeyError):
-            yield f"concepts[{at}]: it needs a `path` and a list of `claims`."
+            yield RefusedClaim(reason=f"concepts[{at}]: it needs a `path` and a list of `claims`.")
             continue
         for number, claim in enumerate(claims):
             field = f"concepts[{at}].claims[{number}]"
@@ -143,7 +145,10 @@ def _claims_in(concepts: list[Any]) -> Iterator[Placed | str]:
                 faults = (
                     f"`{'.'.join(map(str, one['loc']))}`: {one['msg'].lower()}" for one in error.errors()[:4]
                 )
-                yield f"{field}: {'; '.join(faults)}."
+                yield RefusedClaim(
+                    reason=f"{field}: {'; '.join(faults)}.",
+                    given=clip(json.dumps(claim, ensure_ascii=False), 300),
+                )
 
 
 class _Writer:
@@ -186,7 +191,7 @@ class _Writer:
         found = {}
         for item in claim.evidence:
             likeliest = sorted(self.passages.values(), key=lambda passage: abs(passage.number - item.passage))
-            if passage := next((one for one in likeliest if stands_in(item.quote, one.text)), None):
+            if passage := next((one for one in likeliest if is_evidence(item.quote, one.text)), None):
                 found[passage.number] = passage
             else:
                 faults.append(

@@ -1,10 +1,10 @@
 """What a model is shown for one part of a source."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ....schemas.concepts import SourcePart
+from ....schemas.concepts import RefusedClaim, SourcePart
 from ...base.ids import is_our_note
 from ...index.note_metadata import NoteCard
 from ...pages.cited import lines_of
@@ -22,6 +22,9 @@ _INSTRUCTION_TOKENS = 1400
 _MOST_TEXT_TOKENS = 20_000
 _MOST_NOTE_TOKENS = 9000
 _MOST_NOTES = 150
+_REPAIR = """# What was refused
+
+The rest of your plan is filed. Answer with these claims only, mended. Leave out any that you cannot mend."""
 
 
 def text_tokens(packet_tokens: int) -> int:
@@ -37,13 +40,18 @@ def takes_claims(
     return general and is_our_note(identity) and layout.kind_of(path) == "note"
 
 
-def source_packet(vault: Vault, part: SourcePart, packet_tokens: int) -> tuple[str, str]:
-    """The instructions, and the notes and passages."""
+def source_packet(
+    vault: Vault, part: SourcePart, packet_tokens: int, refused: Sequence[RefusedClaim] = ()
+) -> tuple[str, str]:
+    """The instructions, and the notes and passages. With what was `refused`, it asks for a repair."""
     instructions = (
         Path(__file__).with_name("prompt.md").read_text("utf-8").replace("{notes}", vault.layout.notes)
     )
     source = load_source(vault, part.path)
     text = "\n".join(_passages(source, part))
+    if refused:
+        listed = clip("\n".join(f"{item.given}\n{item.reason}" for item in refused), packet_tokens // 8)
+        text += f"\n\n{_REPAIR}\n\n{listed}"
     room = min(_MOST_NOTE_TOKENS, packet_tokens - _INSTRUCTION_TOKENS - estimate_tokens(text))
     return instructions, f"{_notes(vault, source, part, room)}\n\n{text}"
 

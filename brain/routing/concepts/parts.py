@@ -127,13 +127,17 @@ def _divided(path: str, passages: Sequence[Passage], tokens: int) -> Iterator[So
         passages = passages[count:]
 
 
+def is_next(vault: Vault, part: SourcePart) -> bool:
+    """Whether it holds the first passage that is unread."""
+    mark = load_table(vault, _READ).get(short_id(part.path))
+    return mark != _WHOLE and part.first <= (mark[0] if isinstance(mark, list) else 0) + 1 <= part.last
+
+
 def mark_read(vault: Vault, part: SourcePart) -> None:
-    """Only a part that follows on from what was read moves the mark, so none is ever skipped."""
-    read, key = load_table(vault, _READ), short_id(part.path)
-    done = mark[0] if isinstance(mark := read.get(key), list) else 0
-    if mark != _WHOLE and part.first <= done + 1 <= part.last:
-        whole = part.last >= len(load_source(vault, part.path).passages)
-        save_table(vault, _READ, read | {key: _WHOLE if whole else [part.last]})
+    """Only the next part moves the mark, so none is ever skipped."""
+    if is_next(vault, part):
+        mark = _WHOLE if part.last >= len(load_source(vault, part.path).passages) else [part.last]
+        save_table(vault, _READ, load_table(vault, _READ) | {short_id(part.path): mark})
 
 
 def part_id(part: SourcePart) -> str:

@@ -11,12 +11,13 @@ from ....schemas import plan
 from ....schemas.capture import Capture
 from ....schemas.errors import BadInput
 from ...text.fences import split_fenced
+from ...text.quotes import comparable, stands_in
 from ...text.terms import content_words
 from ...text.tokens import clip, estimate_tokens
 from ...vault.captures.exchange import is_exchange, parse_exchange
 from ..check_plan import refusal_of
 from ..evidence import LookUp, is_talk
-from ..grounding import comparable, persons_words, stands_in
+from ..grounding import persons_words
 from ..records import Proposal, Proposed
 from .packet import Prompt, instructions
 from .shown import CUT, both_ends

@@ -46,7 +46,7 @@ def writes(*findings, unknown=()):
 def doubts(*words):
     return lambda request: {
         "verdicts": [
-            {"claim": row["claim"], "fault": "", "supported": not any(word in row["text"] for word in words)}
+            {"claim": row["claim"], "fault": "", "holds": not any(word in row["line"] for word in words)}
             for row in rows(request, "claim")
         ]
     }

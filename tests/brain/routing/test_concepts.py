@@ -8,6 +8,10 @@ from nightclerk.brain.markdown import parse_text
 from nightclerk.brain.pages.cited import lines_of
 from nightclerk.brain.projections.sweep import sweep
 from nightclerk.brain.routing.concepts import claims, packet, parts
+from nightclerk.schemas.errors import BadInput
+from tests.support.claude import Say, text_of
+from tests.support.nights import run_night
+from tests.support.plans import rows_of, verdicts
 
 pytestmark = pytest.mark.usefixtures("keywords_only")
 
@@ -39,7 +43,7 @@ def work_in(vault, answer):
     checked = claims.check_claims(vault, part := next_part(vault), answer)
     claims.file_claims(vault, part, checked.accepted)
     parts.mark_read(vault, part)
-    return checked.problems
+    return [item.reason for item in checked.refused]
 
 
 def filed(vault):
@@ -133,3 +137,56 @@ def test_a_claim_cannot_be_a_task_and_filing_it_twice_adds_nothing(vault, cold):
     for _ in range(2):
         claims.file_claims(vault, part, claims.check_claims(vault, part, answer).accepted)
     assert [(line.fact.words, line.fact.done) for line in filed(vault)] == [("Bake today.", None)]
+
+
+def test_your_own_agent_plans_from_the_brief_and_the_meaning_is_checked_before_filing(brain, vault, cold):
+    brief = brain.route_brief()
+    assert (brief.source, COLD in brief.text) == ("Sources/Cold/Cold.md", True)
+    made = plan(
+        *(claim(f"A cold proof {verb} the crumb.", "most open crumb") for verb in ("opens", "closes"))
+    )
+    with pytest.raises(BadInput, match="No source has a part"):
+        run_night(vault, made | {"source": "other-1-2"})
+
+    run_night(vault, made | {"source": brief.id})
+    assert filed(vault) == []
+    routed = run_night(vault, verdicts(brain.route_brief().text, false=["closes"]))
+
+    assert [line.fact.words for line in filed(vault)] == ["A cold proof opens the crumb."]
+    assert (routed.concepts, len(routed.refused)) == ([NOTE], 1)
+    assert brain.route_brief().source is None
+
+
+def test_past_the_budget_a_source_waits_and_the_report_says_so(vault, cold, claude, monkeypatch):
+    monkeypatch.setenv("NIGHTCLERK_CLAUDE__TOKEN_BUDGET", "100")
+    routed = run_night(vault)
+    assert "Sources that wait to be read, in whole or in part: 1." in vault.text(routed.report)
+    assert (routed.failure, claude.requests) == (None, [])
+    assert next_part(vault)
+
+
+def test_the_night_halves_a_part_repairs_a_claim_and_reads_nothing_twice(
+    brain, vault, folder, claude, temporal
+):
+    add_source(folder, "Cold", "# Cold\n\n" + "The dough rests.\n\n" * 500 + COLD)
+
+    def answer(request):
+        text = text_of(request)
+        if rows_of(text, "claim"):
+            return verdicts(text)
+        if COLD in text and "passages 1 to" in text:
+            return Say("", "max_tokens")
+        hours = 12 if "never mention 18" in text else 18
+        return (
+            plan(claim(f"A cold proof takes {hours} hours.", "Cold proofing for")) if COLD in text else plan()
+        )
+
+    claude.always(answer)
+    routed = brain.route()
+    asked = len(claude.requests)
+    brain.route()
+
+    assert [line.fact.words for line in filed(vault)] == ["A cold proof takes 12 hours."]
+    assert (routed.failure, routed.notice, routed.refused) == (None, None, [])
+    assert "Claims drawn from sources: 1" in vault.text(routed.report)
+    assert len(claude.requests) == asked == 5
