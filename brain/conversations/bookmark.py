@@ -5,7 +5,7 @@ import os
 import time
 from typing import Any, BinaryIO
 
-from ..base.ids import digest
+from ..base.ids import digest, short_id
 from ..vault import Vault
 from ..vault.vault import local_store
 
@@ -16,7 +16,8 @@ class Bookmark:
     """Losing one costs only time: the transcript is read again, and what the vault has is not stored twice."""
 
     def __init__(self, vault: Vault, conversation: str) -> None:
-        self._shelf, self._name = local_store(vault.location, "conversations"), f"{conversation}.json"
+        self._shelf = local_store(vault.location, "conversations")
+        self._name = f"{short_id(vault.id, conversation)}.json"  # A new vault at this path starts afresh.
         self.lock = os.path.join(self._shelf.location, f"{conversation}.lock")
         self.run = self.seal = self.latest = ""
         self.offset = 0

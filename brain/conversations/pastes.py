@@ -208,7 +208,7 @@ def _telling(lines: list[str]) -> list[str]:
     shown: list[str] = []
     for keep, run in groupby(range(len(lines)), kept.__contains__):
         chosen = [lines[place] for place in run]
-        if keep or (len(chosen) == 1 and len(chosen[0]) < 40):
+        if keep or (len(chosen) <= 3 and sum(map(len, chosen)) < 80):
             shown += map(_clipped, chosen)
         else:
             shown.append(f"[… {len(chosen)} line{'s' * (len(chosen) > 1)}]")

@@ -7,6 +7,7 @@ from contextlib import suppress
 from ...brain.conversations.bookmark import Bookmark
 from ...brain.conversations.conversation import Origin, open_conversation
 from ...brain.conversations.private import without_private
+from ...brain.conversations.transcripts.claude_code import is_behind
 from ...brain.conversations.transcripts.reader import Edited, Said
 from ...brain.conversations.typed import typed_words
 from ...brain.pages.brief_lines import CLOSING, OPENING
@@ -99,6 +100,8 @@ def _on_prompt(vault: Vault, call: Call, origin: Origin) -> str:
 def _store(vault: Vault, event: str, call: Call, origin: Origin) -> None:
     """From the transcript where there is one. The payload adds a last reply that it does not have yet."""
     failure = None
+    if event == "stop" and call.transcript and call.prompt_id and is_behind(call.transcript, call.prompt_id):
+        call = call._replace(reply="")  # It would join the wrong exchange. The next hook finds both.
     with open_conversation(vault, origin) as conversation:
         if call.transcript and event != "prompt":
             expected = event == "stop" and not (call.prompt or call.reply)

@@ -22,6 +22,8 @@ class Call(NamedTuple):
     source: str
     """Why a conversation is starting: "startup", "resume", "compact" and so on."""
     prompt: str
+    prompt_id: str
+    """Claude Code's own id for the prompt that is being answered."""
     exchange: str
     """The id of the exchange that `prompt` opens, for when there is no transcript to read it from."""
     reply: str
@@ -55,6 +57,7 @@ def parse_call(installed_for: str, text: str) -> Call:
         transcript=transcript if readable else None,
         source=field("source"),
         prompt=field("prompt"),
+        prompt_id=field("prompt_id"),
         exchange=exchange_id(client, field("turn_id", "generation_id") or session, field("prompt")),
         reply=field("last_assistant_message", "text") or _without_repeat(field("prompt_response")),
         edited=field("file_path"),

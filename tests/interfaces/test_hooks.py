@@ -268,3 +268,12 @@ def test_a_prompt_and_a_reply_that_are_sent_apart_are_one_exchange(client, vault
     first, later = (item.capture for item in inbox.waiting(vault))
     assert texts(vault) == [FIX, DECISION]
     assert later.continues == first.id
+
+
+def test_a_reply_never_joins_the_exchange_before_its_own_prompt(stop, transcript):
+    transcript.write_text(row("user", DECISION, promptId="first"))
+    assert stop(prompt_id="second", last_assistant_message=FIX) == [DECISION]
+
+    with open(transcript, "a") as file:
+        file.write(row("user", "And the outage?", promptId="second"))
+    assert stop(prompt_id="second", last_assistant_message=FIX) == ["And the outage?", FIX, DECISION]

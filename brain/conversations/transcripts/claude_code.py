@@ -1,7 +1,10 @@
 """Claude Code's transcript: a tree of rows, each naming its parent."""
 
+import mmap
 import re
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 
 from ...text.fences import fence
 from ..typed import typed_words
@@ -72,6 +75,19 @@ class ClaudeCodeReader(Reader):
             if not shared.isdisjoint(prompt):
                 yield self._rewind(place)
                 return
+
+
+def is_behind(path: str, prompt_id: str) -> bool:
+    """Whether the transcript still lacks this prompt after a moment. A quick reply ends before it is written."""
+    for _ in range(10):
+        with suppress(OSError, ValueError), open(path, "rb") as file:
+            with mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as rows:
+                lacks = rows.rfind(prompt_id.encode("utf-8", "replace")) < 0 <= rows.find(b'"promptId"')
+            if lacks:
+                time.sleep(0.05)
+                continue
+        return False
+    return True
 
 
 def _is_spoken(row: Row) -> bool:
