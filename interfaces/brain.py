@@ -7,11 +7,11 @@ from ..brain.base import telemetry
 from ..brain.vault import Vault
 from .verbs.admin import AdminVerbs
 from .verbs.agents import AgentVerbs
+from .verbs.ask import AskVerbs
 from .verbs.capture import CaptureVerbs
 from .verbs.documents import DocumentVerbs
 from .verbs.lint import LintVerbs
 from .verbs.notes import NoteVerbs
-from .verbs.recall import RecallVerbs
 from .verbs.routing import RoutingVerbs
 from .verbs.search import SearchVerbs
 from .verbs.sleep import SleepVerbs
@@ -25,7 +25,7 @@ class Brain(
     AgentVerbs,
     SearchVerbs,
     NoteVerbs,
-    RecallVerbs,
+    AskVerbs,
     RoutingVerbs,
     DocumentVerbs,
     SleepVerbs,

@@ -12,11 +12,11 @@ from . import (
     QUICK_COMMANDS,
     admin,
     agents,
+    ask,
     demo,
     documents,
     lint,
     notes,
-    recall,
     routing,
     search,
     serving,
@@ -56,7 +56,7 @@ def _stand_in(module: str) -> Callable[..., None]:
 
 for name, (module, summary) in QUICK_COMMANDS.items():
     app.command(name, help=summary)(_stand_in(module))
-for feature in (search, notes, recall, routing, documents, agents, sleep, lint, admin, serving, demo):
+for feature in (search, notes, ask, routing, documents, agents, sleep, lint, admin, serving, demo):
     app.add_typer(feature.app)
 
 

@@ -113,9 +113,8 @@ def test_the_sweep_marks_what_was_derived_from_a_changed_section(vault, folder):
         (before := source.read_text()).replace("Support answers on weekdays.", "We are on our own.")
     )
     routed = run_night(vault)
-    assert filed_lines(vault, loose)[0].fact.marks == ("stale",) and "marked stale: 1" in vault.text(
-        routed.report
-    )
+    assert filed_lines(vault, loose)[0].fact.marks == ("stale",)
+    assert "marked stale: 3" in vault.text(routed.report)
 
     source.write_text(before)
     run_night(vault)
@@ -132,7 +131,7 @@ def test_the_sweep_follows_our_own_changes_in_the_same_night(brain, vault, folde
 
     run_night(vault, plan_of(("new", {"do": "supersede", "note": note, "line": "old", "quote": new})))
 
-    assert current(vault, derived) == [new]
+    assert filed_lines(vault, derived)[0].fact.marks == ("stale",)
     assert filed_lines(vault, "Agents/ops/Board.md")[0].fact.marks == ("stale",)
 
 

@@ -19,11 +19,11 @@ def shown(site, folder):
 
 
 def test_a_citation_shows_its_words_and_leads_to_them(morning, filed):
-    page = morning.page("/note/State/Rules.md")
+    page = morning.page("/note/Projects/deploys/Rules.md")
     [citation] = page.xpath("//article//*[@class='cite']")
     assert words(citation, ".//q") == "Never deploy on a Friday after 15:00."
     assert words(citation, ".//small").startswith("scout · deploys")
-    assert list(load_usage(filed).reads) == ["State/Rules.md"]
+    assert list(load_usage(filed).reads) == ["Projects/deploys/Rules.md"]
 
     source = morning.page(citation.xpath("a/@href")[0])
     assert words(source, "//*[@id='here']").endswith("scout · deploys Never deploy on a Friday after 15:00.")

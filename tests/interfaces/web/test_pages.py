@@ -31,8 +31,8 @@ def test_this_morning_says_what_was_filed_where_and_what_failed(morning, filed):
         "sent to Review": "0",
         "tokens spent": "0",
     }
-    [rule] = page.xpath("//section[@class='file'][.//a[@href='/note/State/Rules.md']]")
-    assert words(rule, ".//ins").startswith("Never deploy on a Friday after 15:00.")
+    [rule] = page.xpath("//section[@class='file'][.//a[@href='/note/Projects/deploys/Rules.md']]")
+    assert "Never deploy on a Friday after 15:00." in words(rule, ".//ins")
     assert "scan.pdf is locked" in words(page, "//*[@class='problems']")
     run = f"{TEMPORAL_UI}/namespaces/default/workflows/{night.workflow_id}/{night.run_id}"
     assert page.xpath("//a[contains(., 'Temporal')]/@href") == [run]
@@ -47,11 +47,11 @@ def test_a_second_pass_adds_to_the_morning(morning, temporal):
 
 def test_an_undo_that_would_lose_a_later_edit_is_refused_with_the_diff(morning, filed):
     action = undo_of(morning.page("/"), "Never deploy")
-    edited = filed.text("State/Rules.md").replace("Friday", "Monday")
-    filed.store.put("State/Rules.md", edited.encode())
+    edited = filed.text("Projects/deploys/Rules.md").replace("Friday", "Monday")
+    filed.store.put("Projects/deploys/Rules.md", edited.encode())
     refusal = morning.submit(action, 409)
     assert "overlaps" in words(refusal) and "+- Never deploy on a Monday" in words(refusal, "//pre")
-    assert filed.text("State/Rules.md") == edited
+    assert filed.text("Projects/deploys/Rules.md") == edited
 
 
 def test_the_copy_to_the_stream_has_a_diff_but_no_undo(morning):

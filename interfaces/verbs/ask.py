@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ...schemas.forget import Forgotten
 
 
-class RecallVerbs(Verbs):
+class AskVerbs(Verbs):
     def ask(self, question: str, *, save: bool = False) -> "Answer":
         """A brief answer with checked quotes if a model is chosen, else the cited passages.
 
