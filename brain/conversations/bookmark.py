@@ -21,6 +21,8 @@ class Bookmark:
         self.lock = os.path.join(self._shelf.location, f"{conversation}.lock")
         self.run = self.seal = self.latest = ""
         self.offset = 0
+        self.caught_up = False
+        """Whether a reading has reached the end, so that all later rows are new ones."""
         self.early = ""
         """The checksum of a reply that was stored before the transcript had it."""
         self.muted = ""
@@ -47,7 +49,7 @@ class Bookmark:
     def seek(self, file: BinaryIO) -> None:
         """Go to the first row that has not been read, or to the start of a file that is no longer the same."""
         if self.offset and _seal(file, self.offset) != self.seal:
-            self.offset, self.prompts, self.muted = 0, [], ""
+            self.offset, self.prompts, self.muted, self.caught_up = 0, [], "", False
         file.seek(self.offset)
 
     def advance(self, file: BinaryIO, offset: int) -> None:

@@ -155,7 +155,7 @@ class Conversation:
         bookmark.seek(file)
         start = offset = bookmark.offset
         reader = READERS[self._origin.client](self._origin.session, bookmark.prompts)
-        if not start:
+        if not bookmark.caught_up:
             with suppress(Unavailable):
                 self._forgotten = ledger.forgotten(self._vault.store) if self._vault.reachable else set()
         while (line := file.readline()) and time.monotonic() < deadline:
@@ -174,6 +174,7 @@ class Conversation:
             raise BadInput(
                 f"No turn of {file.name} could be read, so its format may have changed. Upgrade nightclerk."
             )
+        bookmark.caught_up |= time.monotonic() < deadline
         self._advance(reader, file, offset)
 
     def _advance(self, reader: Reader, file: BinaryIO, offset: int) -> None:

@@ -67,7 +67,7 @@ def _resolve(vault: Vault, repository: Repository, pages: dict[str, Marks], regi
         return name
     for name in _free_names(repository, _plain_names(vault, repository), pages):
         marks = _new_marks(repository, [])
-        page = f"# {name}\n\n{_EXPLANATION}\n\n".encode() + _lines(marks)
+        page = f"# {name}\n\n<!-- {_EXPLANATION} -->\n\n".encode() + _lines(marks)
         if not register:
             return name
         if vault.store.create(_path(vault, name), page):
