@@ -24,7 +24,7 @@ from nightclerk.brain.night import finish
 from nightclerk.brain.pages.cited import lines_of
 from nightclerk.brain.routing import handing_in, records
 from nightclerk.brain.routing.filing import make_clerk
-from nightclerk.brain.routing.load_input import reading_desk
+from nightclerk.brain.routing.load_input import reading_editor
 from nightclerk.brain.routing.planners.meaning import claims, meaning_prompt
 from nightclerk.brain.routing.planners.parse_plan import as_json, read_plan
 from nightclerk.brain.routing.records import Proposal
@@ -146,15 +146,15 @@ def plant(folder, file):
     vault = _open(folder)._vault
     false, passed = read_plan({"changes": json.loads(Path(file).read_text("utf-8"))}).changes, []
     for item in false:
-        clerk = make_clerk(vault, reading_desk(vault), [])
-        passed += [item] if clerk.attempt([item.change]) is not None else []
-    sound = claims(Proposal(changes=_passed(folder)), clerk.look_up)
+        applier = make_clerk(vault, reading_editor(vault), [])
+        passed += [item] if applier.attempt([item.change]) is not None else []
+    sound = claims(Proposal(changes=_passed(folder)), applier.look_up)
     twins = {item.change.sources for item in passed}
     others = [item for item in sound if item.change.sources not in twins]
     chance = random.Random(0)
     mixed = [*passed, *chance.sample(others, min(len(others), 2 * len(false)))]
     chance.shuffle(mixed)
-    prompt = meaning_prompt("1", Proposal(changes=mixed), clerk.look_up)
+    prompt = meaning_prompt("1", Proposal(changes=mixed), applier.look_up)
     (folder / "planted.txt").write_text(llm.as_one_text(Verdicts, *prompt), "utf-8")
     key = {"planted": len(false), "claims": [n for n, item in enumerate(mixed, 1) if item in passed]}
     (folder / "planted.key").write_text(json.dumps(key))

@@ -15,7 +15,7 @@ from ..base.progress import beat
 from ..markdown import bare_lines, parse_text, stem
 from ..pages import notes, state
 from ..pages.cited import Line, as_text, lines_of, with_lines
-from ..pages.editor import Desk
+from ..pages.editor import PageEditor
 from ..pages.facts import render_fact
 from ..pages.fragments import Fragments
 from ..pages.waking import wake_into, whole_text
@@ -81,7 +81,7 @@ def _undone_upgrade(vault: Vault) -> Layout | None:
 class _Archiver:
     def __init__(self, draft: Draft) -> None:
         self.draft, self.vault, self.layout = draft, draft.vault, draft.vault.layout
-        self.desk = Desk(self.layout, self.vault.now().date(), draft.text)
+        self.editor = PageEditor(self.layout, self.vault.now().date(), draft.text)
         self.fragments = Fragments(self.vault)
         self.as_filed: dict[str, set[str]] | None = None
 
@@ -91,13 +91,13 @@ class _Archiver:
             beat()
             wake_into(self.draft, path)
             self._clear_marks(path)
-            moved = [line for line in self.desk.lines(path) if self._is_untouched_fragment(line)]
+            moved = [line for line in self.editor.lines(path) if self._is_untouched_fragment(line)]
             if state.is_standing(self.layout, path):
                 former += [(line, self.fragments.cited_alone(*line.fact.citations)[0]) for line in moved]
             self._move(path, moved)
         worklist = self.layout.state_page("Worklist")
-        state.refill(self.desk, worklist)
-        for path, text in self.desk.written.items():
+        state.refill(self.editor, worklist)
+        for path, text in self.editor.written.items():
             self.draft.write(path, text)
         former_rules.offer(self.draft, former)
 
@@ -122,20 +122,22 @@ class _Archiver:
 
     def _clear_marks(self, path: str) -> None:
         marked = [
-            line for line in self.desk.lines(path) if self.fragments.cited_alone(line.fact.replaced_by or "")
+            line
+            for line in self.editor.lines(path)
+            if self.fragments.cited_alone(line.fact.replaced_by or "")
         ]
         struck = [line for line in marked if line.is_struck]
         for line in reversed(marked):
-            self.desk.put(
+            self.editor.put(
                 line, *([] if line.is_struck else [line.fact._replace(replaced_by=None, likely=False)])
             )
         for line in struck:  # Back from under the heading of replaced facts.
-            self.desk.add(path, line.fact._replace(replaced_by=None), notes.heading_of(self.desk, path))
+            self.editor.add(path, line.fact._replace(replaced_by=None), notes.heading_of(self.editor, path))
 
     def _is_untouched_fragment(self, line: Line) -> bool:
         if line.fact.done or not (cited := self.fragments.cited_alone(*line.fact.citations)):
             return False
-        below = bare_lines(self.desk.text(line.path) or "")[line.number : line.number + 1]
+        below = bare_lines(self.editor.text(line.path) or "")[line.number : line.number + 1]
         if below and re.match(r"\s+\S", below[0]):  # Something was typed under it.
             return False
         if self.as_filed is None:
@@ -148,7 +150,7 @@ class _Archiver:
         """A note that holds nothing else goes whole, with its properties."""
         if not moved:
             return
-        whole = rest = self.desk.text(path) or ""
+        whole = rest = self.editor.text(path) or ""
         for line in reversed(moved):
             rest = with_lines(rest, line.number, [])
         base = f"{self.layout.archive}/Fragments/{path.removesuffix('.md')}"
@@ -156,11 +158,11 @@ class _Archiver:
         archived = next(name for name in names if self.draft.read(name) is None)
         left = (line for line in bare_lines(split_front_matter(rest)[1]) if line.strip())
         if state.is_state(self.layout, path) or not all(re.match(r"#{1,2} ", line) for line in left):
-            self.desk.written[path] = rest
+            self.editor.written[path] = rest
             lines = "".join(f"{render_fact(line.fact)}\n" for line in moved)
             self.draft.write(archived, f"# {stem(path)}\n\n{lines}")
         else:
-            self.desk.written.pop(path, None)
+            self.editor.written.pop(path, None)
             self.draft.write(archived, whole)
             self.draft.remove(path)
 

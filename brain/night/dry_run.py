@@ -52,7 +52,7 @@ def rehearse_plan(vault: Vault, handed: HandedIn) -> Routed:
 
 
 def _consult(model: llm.Model, work: Planning, routed: Routed) -> Proposal:
-    prompt, look_up = work.prompt("1", model.packet_tokens), work.clerk().look_up
+    prompt, look_up = work.prompt("1", model.packet_tokens), work.applier().look_up
     reply = model.ask_json(plan.Plan, purpose="plan", system=prompt.system, content=prompt.content)
     routed.tokens += reply.tokens
     if not claims(checked := work.check(read_plan(reply.value)), look_up):

@@ -6,10 +6,10 @@ from ...schemas import plan
 from ...schemas.routing import Checked, Filed, Halves, PacketRef, PacketResult, Prepared, Stop
 from ..base.ids import short_id
 from ..models import llm
-from ..pages.editor import Desk
+from ..pages.editor import PageEditor
 from ..routing import refiling
 from ..routing.evidence import is_talk
-from ..routing.filing import commit_edit, desk_on, file_batch, still_waiting
+from ..routing.filing import commit_edit, editor_on, file_batch, still_waiting
 from ..routing.journal import write_journals
 from ..routing.planners.meaning import claims, meaning_prompt, read_verdicts, with_verdicts
 from ..routing.planners.parse_plan import read_plan
@@ -47,7 +47,7 @@ def check(vault: Vault, ref: PacketRef) -> Checked:
         if proposal is None:
             return Checked()
         checked = keep_first(vault, path, work.check(proposal))
-    look_up = work.clerk().look_up
+    look_up = work.applier().look_up
     count = len(claims(checked, look_up)) if llm.choose(vault, work.batch.planner) else 0
     if count:
         keep_request(vault, ref, "meaning", meaning_prompt("1", checked, look_up))
@@ -166,9 +166,9 @@ def leave_the_rest(vault: Vault, stop: Stop) -> PacketResult:
 def _commit(work: Planning, settled: Settled, *, by_model: bool = True) -> Done:
     vault, captures = work.vault, {capture.id: capture for capture in work.captures}
 
-    def add_to_journals(draft: Draft) -> Desk:
-        write_journals(desk := desk_on(draft), captures, settled)
-        return desk
+    def add_to_journals(draft: Draft) -> PageEditor:
+        write_journals(editor := editor_on(draft), captures, settled)
+        return editor
 
     commit_edit(vault, "Add the runs to the journals", add_to_journals)
     by_model = by_model and work.batch.planner != "offline"
@@ -182,18 +182,18 @@ def _commit(work: Planning, settled: Settled, *, by_model: bool = True) -> Done:
 def _stage(work: Planning, settled: Settled) -> Done:
     results = [filing.result for filing in settled.filings]
     if work.captures or not results:
-        clerk = work.clerk()
-        clerk.new_notes = {note.path: note for note in settled.notes}
+        applier = work.applier()
+        applier.new_notes = {note.path: note for note in settled.notes}
         for unit in settled.accepted:
-            clerk.attempt(unit.changes)
-        refiling.stage(work.vault, clerk.desk.written, results)
+            applier.attempt(unit.changes)
+        refiling.stage(work.vault, applier.editor.written, results)
     return Done(captures=results)
 
 
 def _judged(vault: Vault, ref: PacketRef, work: Planning) -> Proposal | None:
     """None if `forget` has cleared a record that it needs."""
     proposal = load_record(vault, work_path(ref.night, f"checked-{ref.name}"), Proposal)
-    look_up = work.clerk().look_up
+    look_up = work.applier().look_up
     if proposal is None or not (llm.choose(vault, work.batch.planner) and claims(proposal, look_up)):
         return proposal
     answer = answer_to(vault, ref, "meaning")

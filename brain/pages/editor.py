@@ -22,7 +22,7 @@ class Outdated(Refusal):
     """The change names a line or a note that is no longer as the planner saw it."""
 
 
-class Desk:
+class PageEditor:
     def __init__(
         self,
         layout: Layout,

@@ -11,7 +11,7 @@ from ..store import check_path
 from ..text.tokens import estimate_tokens
 from ..vault.layout import Layout
 from .cited import Line, as_text
-from .editor import Desk, Refusal
+from .editor import PageEditor, Refusal
 from .facts import Fact
 
 CAP_TOKENS = 4000
@@ -62,13 +62,13 @@ def as_open_when(sentence: str) -> str:
     return flat
 
 
-def start_note(desk: Desk, new: NewNote, capture: Capture) -> None:
+def start_note(editor: PageEditor, new: NewNote, capture: Capture) -> None:
     """The vault's template for the type gives the note its further properties."""
-    require_new_path(desk.layout, new.path)
+    require_new_path(editor.layout, new.path)
     properties: dict[str, str | list[str] | None] = {
         "id": note_id(new.path, capture.id),
         "type": new.type,
-        "domain": [domain_of(desk.layout, new.path) or ""],
+        "domain": [domain_of(editor.layout, new.path) or ""],
         "status": "active",
         "project": capture.project,
         "owner": capture.agent,
@@ -76,22 +76,22 @@ def start_note(desk: Desk, new: NewNote, capture: Capture) -> None:
         "created": capture.occurred.date().isoformat(),
         "updated": capture.occurred.date().isoformat(),
     }
-    path = f"{desk.layout.templates}/{new.type.title()}.md"
-    template = parse_text(path, desk.text(path) or "")
+    path = f"{editor.layout.templates}/{new.type.title()}.md"
+    template = parse_text(path, editor.text(path) or "")
     for key, value in template.properties.items():
         given = template.values(key)
         if given and "{{" not in str(value) and "<%" not in str(value) and not isinstance(value, dict):
             properties.setdefault(key, value if isinstance(value, str) else given)
-    desk.written[new.path] = render_note(properties, f"# {stem(new.path)}")
+    editor.written[new.path] = render_note(properties, f"# {stem(new.path)}")
 
 
-def start_memory(desk: Desk, change: Remember, capture: Capture, fact: Fact) -> str:
+def start_memory(editor: PageEditor, change: Remember, capture: Capture, fact: Fact) -> str:
     day = capture.occurred.date()
-    name = f"{desk.layout.memories}/{day.year}/{day} {safe_name(change.title)}"
+    name = f"{editor.layout.memories}/{day.year}/{day} {safe_name(change.title)}"
     path = f"{name}.md"
-    if desk.text(path) is not None and not any(capture.id in line.cited for line in desk.lines(path)):
+    if editor.text(path) is not None and not any(capture.id in line.cited for line in editor.lines(path)):
         path = f"{name} {capture.id[:12]}.md"
-    if desk.text(path) is None:
+    if editor.text(path) is None:
         believed = _FIRST_CONFIDENCE if capture.confidence is None else capture.confidence
         properties = {
             "id": note_id(path, capture.id),
@@ -104,62 +104,64 @@ def start_memory(desk: Desk, change: Remember, capture: Capture, fact: Fact) -> 
             "created": day.isoformat(),
             "updated": day.isoformat(),
         }
-        desk.written[path] = render_note(properties, f"# {as_text(change.title)}")
-    if not any(line.fact.words == fact.words for line in desk.lines(path)):
-        desk.add(path, fact, heading_for(desk, path))
+        editor.written[path] = render_note(properties, f"# {as_text(change.title)}")
+    if not any(line.fact.words == fact.words for line in editor.lines(path)):
+        editor.add(path, fact, heading_for(editor, path))
     return path
 
 
-def heading_for(desk: Desk, path: str, kind: LineKind | None = None) -> str | None:
+def heading_for(editor: PageEditor, path: str, kind: LineKind | None = None) -> str | None:
     """The heading that a new line goes under. A memory has only its title."""
-    if desk.layout.kind_of(path) == "memory":
-        return title[1].strip() if (title := re.search(r"(?m)^# (.+)$", desk.text(path) or "")) else None
-    note_type = desk.value(path, "type") or ""
+    if editor.layout.kind_of(path) == "memory":
+        return title[1].strip() if (title := re.search(r"(?m)^# (.+)$", editor.text(path) or "")) else None
+    note_type = editor.value(path, "type") or ""
     return _BY_TYPE.get(note_type, "Facts") if kind in (None, note_type) else _BY_KIND[kind or "fact"]
 
 
-def heading_above(desk: Desk, line: Line) -> str | None:
-    above = reversed(bare_lines(desk.text(line.path) or "")[: line.number])
+def heading_above(editor: PageEditor, line: Line) -> str | None:
+    above = reversed(bare_lines(editor.text(line.path) or "")[: line.number])
     return next((text[3:].strip() for text in above if text.startswith("## ")), None)
 
 
-def add_fact(desk: Desk, path: str, fact: Fact, heading: str | None = None) -> None:
-    desk.add(path, fact, heading or heading_for(desk, path))
-    require_room(desk, path)
+def add_fact(editor: PageEditor, path: str, fact: Fact, heading: str | None = None) -> None:
+    editor.add(path, fact, heading or heading_for(editor, path))
+    require_room(editor, path)
 
 
-def require_room(desk: Desk, path: str) -> None:
-    if desk.is_ours(path) and estimate_tokens(desk.text(path) or "") > CAP_TOKENS:
+def require_room(editor: PageEditor, path: str) -> None:
+    if editor.is_ours(path) and estimate_tokens(editor.text(path) or "") > CAP_TOKENS:
         raise Refusal(f"{path} would pass the cap of {CAP_TOKENS} tokens. Start a narrower note.")
 
 
-def strike(desk: Desk, old: Line, replaced_by: str) -> None:
+def strike(editor: PageEditor, old: Line, replaced_by: str) -> None:
     """Keep a line that has been taken out of its place, struck out, at the foot of its note."""
-    desk.add(old.path, old.fact._replace(replaced_by=replaced_by, likely=False, marks=()), REPLACED)
+    editor.add(old.path, old.fact._replace(replaced_by=replaced_by, likely=False, marks=()), REPLACED)
 
 
-def record_update(desk: Desk, path: str, capture: Capture) -> None:
-    if not desk.is_ours(path):
+def record_update(editor: PageEditor, path: str, capture: Capture) -> None:
+    if not editor.is_ours(path):
         return
-    desk.set_value(path, "updated", max(desk.value(path, "updated") or "", str(capture.occurred.date())))
+    editor.set_value(path, "updated", max(editor.value(path, "updated") or "", str(capture.occurred.date())))
     if capture.tags:
-        desk.set_value(path, "tags", list(dict.fromkeys([*desk.values(path, "tags"), *capture.tags]))[:20])
+        editor.set_value(
+            path, "tags", list(dict.fromkeys([*editor.values(path, "tags"), *capture.tags]))[:20]
+        )
 
 
-def weigh_belief(desk: Desk, path: str, capture: Capture, *, revised: bool) -> None:
+def weigh_belief(editor: PageEditor, path: str, capture: Capture, *, revised: bool) -> None:
     """A belief rises with support, and starts afresh when it is revised."""
-    if desk.layout.kind_of(path) != "memory" or desk.value(path, "basis") != "inferred":
+    if editor.layout.kind_of(path) != "memory" or editor.value(path, "basis") != "inferred":
         return
-    written = desk.value(path, "confidence") or ""
+    written = editor.value(path, "confidence") or ""
     held = float(written) if re.fullmatch(r"[01](\.[0-9]+)?", written) else _FIRST_CONFIDENCE
     fresh = _FIRST_CONFIDENCE if capture.confidence is None else capture.confidence
-    desk.set_value(path, "confidence", f"{round(fresh if revised else held + (1 - held) * _SUPPORT, 2):g}")
+    editor.set_value(path, "confidence", f"{round(fresh if revised else held + (1 - held) * _SUPPORT, 2):g}")
 
 
-def link(desk: Desk, path: str, other: str) -> None:
+def link(editor: PageEditor, path: str, other: str) -> None:
     """Each of the two that is ours gets a link to the other."""
     for source, target in ((path, other), (other, path)):
-        links, new = desk.values(source, "links"), wikilink(target, stem(target))
-        linkable = not re.search(r"[#|^\[\]]", target) and desk.layout.kind_of(source) in ("note", "memory")
-        if linkable and desk.is_ours(source) and new not in links and len(links) < MOST_LINKS:
-            desk.set_value(source, "links", [*links, new])
+        links, new = editor.values(source, "links"), wikilink(target, stem(target))
+        linkable = not re.search(r"[#|^\[\]]", target) and editor.layout.kind_of(source) in ("note", "memory")
+        if linkable and editor.is_ours(source) and new not in links and len(links) < MOST_LINKS:
+            editor.set_value(source, "links", [*links, new])

@@ -7,7 +7,7 @@ from ..markdown import bare_lines, render_note, stem, wikilink
 from ..text.tokens import estimate_tokens
 from ..vault.layout import Layout, project_folder
 from .cited import Line, with_lines
-from .editor import Desk, Refusal
+from .editor import PageEditor, Refusal
 from .facts import Fact
 
 MOST_WORDS = 60
@@ -46,93 +46,100 @@ def overflow_path(path: str) -> str:
     return f"{folder}/More/{name}"
 
 
-def task_pages(desk: Desk, project: str | None = None) -> list[str]:
+def task_pages(editor: PageEditor, project: str | None = None) -> list[str]:
     """The worklists that apply in a project, each with its overflow. With no project, all of them."""
-    owners = [project, None] if project else [None, *desk.projects()]
-    worklists = (desk.layout.state_page("Worklist", owner) for owner in owners)
+    owners = [project, None] if project else [None, *editor.projects()]
+    worklists = (editor.layout.state_page("Worklist", owner) for owner in owners)
     return [page for worklist in worklists for page in (worklist, overflow_path(worklist))]
 
 
-def cap_of(desk: Desk, path: str) -> int:
-    written = desk.value(path, "cap_tokens") or ""
+def cap_of(editor: PageEditor, path: str) -> int:
+    written = editor.value(path, "cap_tokens") or ""
     return int(written) if re.fullmatch(r"[0-9]{1,9}", written) else _CAPS[stem(path)]
 
 
-def room_on(desk: Desk, path: str) -> int:
-    return cap_of(desk, path) - estimate_tokens(desk.text(path) or _new_page(path))
+def room_on(editor: PageEditor, path: str) -> int:
+    return cap_of(editor, path) - estimate_tokens(editor.text(path) or _new_page(path))
 
 
-def add_line(desk: Desk, path: str, fact: Fact) -> None:
-    desk.add(path, fact, start=_new_page(path))
-    hold_cap(desk, path)
+def add_line(editor: PageEditor, path: str, fact: Fact) -> None:
+    editor.add(path, fact, start=_new_page(path))
+    hold_cap(editor, path)
 
 
-def replace_line(desk: Desk, old: Line, new: Fact) -> None:
+def replace_line(editor: PageEditor, old: Line, new: Fact) -> None:
     """The new line of a board or of the projects goes last, so that the stalest is the first to move out."""
-    retire(desk, old, new.citations[0])
+    retire(editor, old, new.citations[0])
     home = _main_page(old.path)
-    if is_standing(desk.layout, old.path):
-        room = min(0, room_on(desk, home))
-        desk.put(old, new)
-        hold_cap(desk, home, allowance=-room)
+    if is_standing(editor.layout, old.path):
+        room = min(0, room_on(editor, home))
+        editor.put(old, new)
+        hold_cap(editor, home, allowance=-room)
     else:
-        desk.put(old)
-        add_line(desk, home, new)
+        editor.put(old)
+        add_line(editor, home, new)
 
 
-def retire(desk: Desk, old: Line, replaced_by: str) -> None:
+def retire(editor: PageEditor, old: Line, replaced_by: str) -> None:
     """Keep an old line, struck out, where search can tell that it was replaced."""
-    _keep(desk, _past_path(desk.layout, old.path), old.fact._replace(replaced_by=replaced_by, likely=False))
+    _keep(
+        editor, _past_path(editor.layout, old.path), old.fact._replace(replaced_by=replaced_by, likely=False)
+    )
 
 
-def close_task(desk: Desk, task: Line, citation: str) -> str:
+def close_task(editor: PageEditor, task: Line, citation: str) -> str:
     """Move a task to the month's closed ones, and return that page."""
-    path = f"{_archive_of(desk.layout, task.path)}/Done {desk.today:%Y-%m}.md"
-    desk.put(task)
-    _keep(desk, path, Fact(task.fact.words, (*task.fact.citations, citation), done=True))
-    refill(desk, _main_page(task.path))
+    path = f"{_archive_of(editor.layout, task.path)}/Done {editor.today:%Y-%m}.md"
+    editor.put(task)
+    _keep(editor, path, Fact(task.fact.words, (*task.fact.citations, citation), done=True))
+    refill(editor, _main_page(task.path))
     return path
 
 
-def hold_cap(desk: Desk, path: str, allowance: int = 0) -> None:
+def hold_cap(editor: PageEditor, path: str, allowance: int = 0) -> None:
     """Move the oldest filed lines out until the page fits. What a person typed is never moved."""
-    if is_standing(desk.layout, path):
-        if room_on(desk, path) + allowance < 0:
+    if is_standing(editor.layout, path):
+        if room_on(editor, path) + allowance < 0:
             raise Refusal(
-                f"{path} would pass its cap of {cap_of(desk, path)} tokens. Replace a line instead."
+                f"{path} would pass its cap of {cap_of(editor, path)} tokens. Replace a line instead."
             )
         return
-    while room_on(desk, path) < 0 and (movable := [line for line in desk.lines(path) if not line.fact.done]):
-        desk.put(movable[0])
-        if desk.layout.kind_of(path) == "agent":
-            _keep(desk, _past_path(desk.layout, path), movable[0].fact)
+    while room_on(editor, path) < 0 and (
+        movable := [line for line in editor.lines(path) if not line.fact.done]
+    ):
+        editor.put(movable[0])
+        if editor.layout.kind_of(path) == "agent":
+            _keep(editor, _past_path(editor.layout, path), movable[0].fact)
         else:
-            _keep(desk, overflow_path(path), movable[0].fact)
-            _point_to_overflow(desk, path, wanted=True)
+            _keep(editor, overflow_path(path), movable[0].fact)
+            _point_to_overflow(editor, path, wanted=True)
 
 
-def refill(desk: Desk, worklist: str) -> None:
+def refill(editor: PageEditor, worklist: str) -> None:
     """Bring tasks back from the overflow, as far as there is room."""
     overflow = overflow_path(worklist)
-    if desk.text(overflow) is None:
+    if editor.text(overflow) is None:
         return
-    for line in reversed(desk.lines(overflow)):
-        if room_on(desk, worklist) < estimate_tokens(" ".join([line.fact.words, *line.fact.citations])) + 10:
+    for line in reversed(editor.lines(overflow)):
+        if (
+            room_on(editor, worklist)
+            < estimate_tokens(" ".join([line.fact.words, *line.fact.citations])) + 10
+        ):
             return
-        desk.put(line)
-        desk.add(worklist, line.fact, start=_new_page(worklist))
-    _point_to_overflow(desk, worklist, wanted=False)
+        editor.put(line)
+        editor.add(worklist, line.fact, start=_new_page(worklist))
+    _point_to_overflow(editor, worklist, wanted=False)
 
 
-def _point_to_overflow(desk: Desk, path: str, *, wanted: bool) -> None:
+def _point_to_overflow(editor: PageEditor, path: str, *, wanted: bool) -> None:
     pointer = f"Older lines that did not fit: {wikilink(overflow_path(path), 'more')}"
-    text = desk.text(path) or ""
+    text = editor.text(path) or ""
     lines = bare_lines(text)
     if pointer in lines and not wanted:
-        desk.written[path] = with_lines(text, lines.index(pointer) + 1, [])
+        editor.written[path] = with_lines(text, lines.index(pointer) + 1, [])
     elif wanted and pointer not in lines:
         title = next((number for number, line in enumerate(lines, 1) if line.startswith("# ")), len(lines))
-        desk.written[path] = with_lines(text, title, [lines[title - 1], pointer])
+        editor.written[path] = with_lines(text, title, [lines[title - 1], pointer])
 
 
 def _main_page(path: str) -> str:
@@ -150,8 +157,8 @@ def _past_path(layout: Layout, path: str) -> str:
     return f"{_archive_of(layout, path)}/Past {stem(path).lower()}.md"
 
 
-def _keep(desk: Desk, path: str, fact: Fact) -> None:
-    desk.add(path, fact, start=f"# {stem(path)}\n")
+def _keep(editor: PageEditor, path: str, fact: Fact) -> None:
+    editor.add(path, fact, start=f"# {stem(path)}\n")
 
 
 def _new_page(path: str) -> str:

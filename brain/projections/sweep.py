@@ -10,9 +10,9 @@ from ..index.note_metadata import NoteCard
 from ..markdown import LinkResolver, Note, parse_text
 from ..pages import state
 from ..pages.cited import Line
-from ..pages.editor import Desk, Refusal
+from ..pages.editor import PageEditor, Refusal
 from ..pages.waking import whole_text
-from ..routing.filing import commit_edit, desk_on
+from ..routing.filing import commit_edit, editor_on
 from ..search import open_index
 from ..text.overlap import overlap
 from ..vault import Vault
@@ -83,17 +83,17 @@ class _Page:
         self.bases: dict[str, Basis] = {}
         self.events: list[str] = []
 
-    def edit(self, draft: Draft) -> Desk:
-        desk, self.bases, self.events = desk_on(draft), {}, []
-        for line in desk.lines(self.path):
+    def edit(self, draft: Draft) -> PageEditor:
+        editor, self.bases, self.events = editor_on(draft), {}, []
+        for line in editor.lines(self.path):
             named = (link for link in line.fact.citations if not _is_stream(draft.vault, link[2:]))
             if not line.fact.replaced_by and (links := list(named)):
-                self._judge(desk, line, links)
+                self._judge(editor, line, links)
         if self.events:
-            _hold_cap(desk, self.path)
-        return desk
+            _hold_cap(editor, self.path)
+        return editor
 
-    def _judge(self, desk: Desk, line: Line, links: list[str]) -> None:
+    def _judge(self, editor: PageEditor, line: Line, links: list[str]) -> None:
         statements: list[str] | None = []
         for link in links:
             target, _, part = link[2:-2].partition("|")[0].rstrip("\\").partition("#")
@@ -107,7 +107,7 @@ class _Page:
             fact = fact._replace(marks=(*marks, "stale") if verdict.state == "stale" else marks)
         self.bases[short_id(line.statement, *links)] = verdict.basis
         if fact != line.fact:
-            desk.put(line, fact)
+            editor.put(line, fact)
             self.events.append("stale" if verdict.state == "stale" else "updated")
 
 
@@ -124,27 +124,27 @@ def _mark_outdated_state(vault: Vault) -> list[str]:
             if other.passage.replaced_by and overlap(own.words, other.words) >= 0.5
         }
 
-    def edit(draft: Draft) -> Desk:
-        desk = desk_on(draft)
+    def edit(draft: Draft) -> PageEditor:
+        editor = editor_on(draft)
         events.clear()
         for path, words in outdated:
-            for line in desk.lines(path):
+            for line in editor.lines(path):
                 if line.fact.words == words and "stale" not in line.fact.marks:
-                    desk.put(line, line.fact._replace(marks=(*line.fact.marks, "stale")))
+                    editor.put(line, line.fact._replace(marks=(*line.fact.marks, "stale")))
                     events.append("stale")
-            _hold_cap(desk, path)
-        return desk
+            _hold_cap(editor, path)
+        return editor
 
     return (
         events if outdated and commit_edit(vault, "Mark state lines whose facts were replaced", edit) else []
     )
 
 
-def _hold_cap(desk: Desk, path: str) -> None:
+def _hold_cap(editor: PageEditor, path: str) -> None:
     """A true page slightly over its cap is better than a false one."""
     try:
-        if state.is_state(desk.layout, path):
-            state.hold_cap(desk, path)
+        if state.is_state(editor.layout, path):
+            state.hold_cap(editor, path)
     except Refusal:
         return
 

@@ -10,7 +10,7 @@ from ...schemas.errors import BadInput, Conflict
 from ..markdown import stem
 from ..pages import notes, state
 from ..pages.cited import Line, as_text, find_line, with_subject
-from ..pages.editor import Desk, Outdated, Refusal
+from ..pages.editor import Outdated, PageEditor, Refusal
 from ..pages.facts import Fact, block_citations
 from ..text.numbers import numbers
 from ..text.orders import gives_orders
@@ -37,8 +37,8 @@ class Faults(Refusal):
 
 
 @dataclass
-class Clerk:
-    desk: Desk
+class ChangeApplier:
+    editor: PageEditor
     new_notes: Mapping[str, plan.NewNote]
     look_up: LookUp
     """Any capture by its id, waiting or filed."""
@@ -58,7 +58,7 @@ class Clerk:
     def file(self, changes: Sequence[plan.Action], *, provisional: bool = False) -> list[str]:
         """The pages that were written into. Raises `Faults`, having changed nothing."""
         self._marks, self._pages, self.named = ("provisional",) if provisional else (), [], []
-        with self.desk.all_or_nothing():
+        with self.editor.all_or_nothing():
             for change in sorted(changes, key=lambda change: isinstance(change, plan.Link)):
                 evidence, self._reasons = gather(change.sources, self.look_up)
                 first = len(self._pages)
@@ -70,7 +70,7 @@ class Clerk:
                 if self._reasons:
                     raise Faults(list(dict.fromkeys(self._reasons)))
                 for path in self._pages[first:] if evidence.cited else ():
-                    notes.record_update(self.desk, path, evidence.latest)
+                    notes.record_update(self.editor, path, evidence.latest)
         return list(dict.fromkeys(self._pages))
 
     def attempt(self, changes: Sequence[plan.Action], *, provisional: bool = False) -> list[str] | None:
@@ -110,7 +110,7 @@ class Clerk:
             case plan.Remember():
                 self._reasons += evidence.lacks("title", change.title, names=False)
                 fact = self._fact(evidence, change)
-                self._pages.append(notes.start_memory(self.desk, change, evidence.latest, fact))
+                self._pages.append(notes.start_memory(self.editor, change, evidence.latest, fact))
             case plan.SetState():
                 self._set_state(evidence, change)
             case plan.Journal():
@@ -129,33 +129,33 @@ class Clerk:
                 self._link(change)
 
     def _add(self, evidence: Evidence, change: plan.Add) -> None:
-        desk, path = self.desk, change.note
+        editor, path = self.editor, change.note
         is_open = self._open("note", path, evidence)
         fact = self._fact(evidence, change, stem(path))
-        heading = notes.heading_for(desk, path, change.kind) if is_open else None
+        heading = notes.heading_for(editor, path, change.kind) if is_open else None
         if change.kind == "decision" or heading in notes.DECISIONS:
             self._require_person(evidence, "a decision")
         if self._reasons:
             return
         if change.embed:
             fact = fact._replace(words=f"{fact.words} !{fact.citations[-1].partition('|')[0]}]]")
-        if same := next((line for line in desk.lines(path) if _says(line, fact)), None):
+        if same := next((line for line in editor.lines(path) if _says(line, fact)), None):
             return self._cite_again(same, evidence)
         with self._field("note"):
-            notes.add_fact(desk, path, fact, heading)
-        notes.weigh_belief(desk, path, evidence.latest, revised=False)
+            notes.add_fact(editor, path, fact, heading)
+        notes.weigh_belief(editor, path, evidence.latest, revised=False)
         self._pages.append(path)
 
     def _replace(self, evidence: Evidence, change: plan.Correct | plan.Supersede) -> None:
-        desk, path, capture = self.desk, change.note, evidence.latest
-        lines = desk.lines(path) if self._editable("note", path, evidence) else []
+        editor, path, capture = self.editor, change.note, evidence.latest
+        lines = editor.lines(path) if self._editable("note", path, evidence) else []
         said = as_text(change.words)
         already = next((line for line in lines if capture.id in line.cited and line.statement == said), None)
         self._pages.append(path)
         if already and (change.line == already.handle or not find_line(lines, change.line)):
             return
         old = next(iter(self._lines("line", path, [change.line], evidence)), None)
-        on_state = state.is_state(desk.layout, path)
+        on_state = state.is_state(editor.layout, path)
         new = self._fact(evidence, change, f"{stem(path)} {old.fact.words if old else ''}", brief=on_state)
         if old is None or self._require_standing(old, evidence) or self._reasons:
             return
@@ -165,19 +165,19 @@ class Clerk:
         if isinstance(change, plan.Supersede) and self._is_later(old, capture):
             if not on_state:
                 late = (fact._replace(replaced_by=old.fact.citations[-1], likely=True) for fact in fresh)
-                desk.put(old, *late, old.fact)
+                editor.put(old, *late, old.fact)
         elif isinstance(change, plan.Supersede) and change.likely:
-            desk.put(old, old.fact._replace(replaced_by=citation, likely=True), *fresh)
+            editor.put(old, old.fact._replace(replaced_by=citation, likely=True), *fresh)
             if on_state:
-                state.hold_cap(desk, path)
+                state.hold_cap(editor, path)
         elif on_state:
-            state.replace_line(desk, old, new)
+            state.replace_line(editor, old, new)
         elif isinstance(change, plan.Correct) and not self.reworded(old):
-            desk.put(old, new._replace(citations=_joined(old.fact.citations, new.citations)))
+            editor.put(old, new._replace(citations=_joined(old.fact.citations, new.citations)))
         else:
-            desk.put(old, *fresh)
-            notes.strike(desk, old, citation)
-        notes.weigh_belief(desk, path, capture, revised=True)
+            editor.put(old, *fresh)
+            notes.strike(editor, old, citation)
+        notes.weigh_belief(editor, path, capture, revised=True)
 
     def _merge(self, evidence: Evidence, change: plan.Merge) -> None:
         kept = next(iter(self._lines("line", change.note, [change.line], evidence)), None)
@@ -192,24 +192,24 @@ class Clerk:
                     raise Refusal(
                         f"The line {name} is no duplicate of {change.line}: it says something more."
                     )
-                self.desk.put(
+                self.editor.put(
                     kept, kept.fact._replace(citations=_joined(kept.fact.citations, double.fact.citations))
                 )
-                self.desk.put(double)
-                kept = self.desk.line(change.note, kept.handle)
+                self.editor.put(double)
+                kept = self.editor.line(change.note, kept.handle)
         if kept:
             self._cite_again(kept, evidence)
 
     def _cite_again(self, line: Line, evidence: Evidence) -> None:
         """A state line is read by every run, so it takes no more than a second citation."""
-        citation, on_state = self._cite(evidence.latest), state.is_state(self.desk.layout, line.path)
+        citation, on_state = self._cite(evidence.latest), state.is_state(self.editor.layout, line.path)
         if citation not in line.fact.citations:
             if len(line.fact.citations) >= (2 if on_state else _MOST_CITATIONS):
                 return
-            self.desk.put(line, line.fact._replace(citations=(*line.fact.citations, citation)))
-            if on_state and state.room_on(self.desk, line.path) < 0:
-                return self.desk.put(line, line.fact)
-            notes.weigh_belief(self.desk, line.path, evidence.latest, revised=False)
+            self.editor.put(line, line.fact._replace(citations=(*line.fact.citations, citation)))
+            if on_state and state.room_on(self.editor, line.path) < 0:
+                return self.editor.put(line, line.fact)
+            notes.weigh_belief(self.editor, line.path, evidence.latest, revised=False)
         self._pages.append(line.path)
 
     def _withdraw(self, evidence: Evidence, change: plan.Withdraw) -> None:
@@ -217,17 +217,17 @@ class Clerk:
         for old in self._lines("line", change.note, [change.line], evidence):
             if self._is_later(old, evidence.latest):
                 raise Refusal(f"The line {old.handle} was said after the words that would withdraw it.")
-            tidying.remove_lines(self.desk, [old])
-            if state.is_state(self.desk.layout, old.path):
-                state.retire(self.desk, old, self._cite(evidence.latest))
+            tidying.remove_lines(self.editor, [old])
+            if state.is_state(self.editor.layout, old.path):
+                state.retire(self.editor, old, self._cite(evidence.latest))
             else:
-                notes.strike(self.desk, old, self._cite(evidence.latest))
+                notes.strike(self.editor, old, self._cite(evidence.latest))
             self._pages.append(old.path)
 
     def _promote(self, evidence: Evidence, change: plan.Promote) -> None:
         if not self._open("note", change.note, evidence):
             return
-        if self.desk.value(change.note, "type") != "recipe" or not 0 < len(change.steps) <= _MOST_LINES:
+        if self.editor.value(change.note, "type") != "recipe" or not 0 < len(change.steps) <= _MOST_LINES:
             raise Refusal(f"{change.note} must be a recipe, with 1 to {_MOST_LINES} steps.")
         for step in change.steps:
             own, reasons = gather([plan.Source(id=step.capture, quote=step.quote)], self.look_up)
@@ -235,32 +235,32 @@ class Clerk:
             if not own.cited or not self._editable("steps", change.note, own):
                 continue
             fact = self._fact(own, step)
-            if not any(_says(line, fact) for line in self.desk.lines(change.note)):
+            if not any(_says(line, fact) for line in self.editor.lines(change.note)):
                 notes.add_fact(
-                    self.desk, change.note, fact, notes.heading_for(self.desk, change.note, "step")
+                    self.editor, change.note, fact, notes.heading_for(self.editor, change.note, "step")
                 )
         if any(step.capture == evidence.latest.id for step in change.steps):
             self._pages.append(change.note)
 
     def _open_task(self, evidence: Evidence, change: plan.OpenTask) -> None:
-        path = self.desk.layout.state_page("Worklist", evidence.project)
+        path = self.editor.layout.state_page("Worklist", evidence.project)
         self._editable("do", path, evidence)
         fact = self._fact(evidence, change, brief=True)._replace(done=False)
         pages = (
-            page for page in (path, state.overflow_path(path)) if fact.words in (self.desk.text(page) or "")
+            page for page in (path, state.overflow_path(path)) if fact.words in (self.editor.text(page) or "")
         )
         if same := next(
-            (line for page in pages for line in self.desk.lines(page) if _says(line, fact)), None
+            (line for page in pages for line in self.editor.lines(page) if _says(line, fact)), None
         ):
             return self._cite_again(same, evidence)
-        state.add_line(self.desk, path, fact)
+        state.add_line(self.editor, path, fact)
         self._pages.append(path)
 
     def _close_task(self, evidence: Evidence, change: plan.CloseTask) -> None:
-        pages = state.task_pages(self.desk, evidence.project)
+        pages = state.task_pages(self.editor, evidence.project)
         with self._field("line"):
             if (
-                task := find_line([line for page in pages for line in self.desk.lines(page)], change.line)
+                task := find_line([line for page in pages for line in self.editor.lines(page)], change.line)
             ) is None:
                 raise Outdated(
                     f"The worklist has no task {change.line[:70]}, or it changed while it was being filed."
@@ -268,10 +268,10 @@ class Clerk:
             if evidence.is_conversation and self._is_later(task, evidence.latest):
                 raise Refusal(f"The task {task.handle} was opened after the words that would close it.")
             for line in self._lines("line", task.path, [task.handle], evidence):
-                self._pages.append(state.close_task(self.desk, line, self._cite(evidence.latest)))
+                self._pages.append(state.close_task(self.editor, line, self._cite(evidence.latest)))
 
     def _set_state(self, evidence: Evidence, change: plan.SetState) -> None:
-        layout, capture = self.desk.layout, evidence.latest
+        layout, capture = self.editor.layout, evidence.latest
         path = state.page_path(
             layout, change.page, capture.agent, None if change.everywhere else evidence.project
         )
@@ -281,7 +281,7 @@ class Clerk:
         self._reasons += evidence.lacks("subject", change.subject, names=False)
         pages = [path, state.overflow_path(path)] if change.page == "project" else [path]
         subject = with_subject(change.subject, "").casefold()
-        lines = [line for page in pages for line in self.desk.lines(page)]
+        lines = [line for page in pages for line in self.editor.lines(page)]
         old = next(
             (line for line in lines if subject and line.fact.words.casefold().startswith(subject)), None
         )
@@ -298,9 +298,9 @@ class Clerk:
         with self._field("page"):
             if old:
                 self.named.append(old)
-                state.replace_line(self.desk, old, fact)
+                state.replace_line(self.editor, old, fact)
             else:
-                state.add_line(self.desk, path, fact)
+                state.add_line(self.editor, path, fact)
         self._pages.append(path)
 
     def _ask(self, evidence: Evidence, change: plan.Ask) -> None:
@@ -309,11 +309,11 @@ class Clerk:
         self._reasons += evidence.lacks("question", change.question, " ".join(change.options), names=False)
         with self._field("options"):
             for path in change.options:
-                notes.require_plain_path(self.desk.layout, path)
+                notes.require_plain_path(self.editor.layout, path)
 
     def _rewrite(self, evidence: Evidence, change: plan.Rewrite) -> None:
-        desk, old = self.desk, self._own_lines(change, evidence)
-        on_state = state.is_state(desk.layout, change.note)
+        editor, old = self.editor, self._own_lines(change, evidence)
+        on_state = state.is_state(editor.layout, change.note)
         known = " ".join([stem(change.note), *(line.fact.words for line in old)])
         behind = [(c, "") for line in old for name in line.cited if (c := self.look_up(name))]
         self._reasons += Evidence([*evidence.cited, *behind]).lacks("text", change.text, known)
@@ -325,10 +325,10 @@ class Clerk:
         citations = _joined(*(line.fact.citations for line in old), [*map(self._cite, evidence.captures)])
         marks = _joined(*(line.fact.marks for line in old), self._marks)
         first, *others = sorted(set(old), key=lambda line: line.number)
-        desk.put(first, Fact(as_text(change.text), citations, marks=marks, done=first.fact.done))
-        tidying.remove_lines(desk, others)
+        editor.put(first, Fact(as_text(change.text), citations, marks=marks, done=first.fact.done))
+        tidying.remove_lines(editor, others)
         with self._field("text"):
-            state.hold_cap(desk, change.note) if on_state else notes.require_room(desk, change.note)
+            state.hold_cap(editor, change.note) if on_state else notes.require_room(editor, change.note)
         self._pages.append(change.note)
 
     def _drop(self, evidence: Evidence, change: plan.Drop) -> None:
@@ -336,60 +336,60 @@ class Clerk:
         for line in (line for line in old if not line.cited or not set(line.cited) <= set(self.covered)):
             self._reasons.append(f"lines: {line.handle} rests on a capture that is not in this packet.")
         if not self._reasons:
-            tidying.remove_lines(self.desk, old)
-            tidying.remove_if_empty(self.desk, change.note, None, self.backlinks)
+            tidying.remove_lines(self.editor, old)
+            tidying.remove_if_empty(self.editor, change.note, None, self.backlinks)
 
     def _move(self, evidence: Evidence, change: plan.Move) -> None:
-        desk = self.desk
+        editor = self.editor
         if not self._is_our_note(change.note, evidence):
             return
         lines = (
             self._lines("lines", change.note, change.lines, evidence)
             if change.lines
-            else desk.lines(change.note)
+            else editor.lines(change.note)
         )
         behind = [(c, "") for line in lines[:1] for name in line.cited if (c := self.look_up(name))]
-        project = desk.value(change.note, "project")
+        project = editor.value(change.note, "project")
         origin = Evidence(
             [(c._replace(project=project, conversation=None, source=None), "") for c, _ in behind]
         )
         if not self._open("to", change.to, origin) or self._reasons:
             return
         with self._field("to"):
-            if change.to == change.note or not _same(desk.value(change.to, "project"), project):
+            if change.to == change.note or not _same(editor.value(change.to, "project"), project):
                 raise Refusal(f"Lines move only to another note of the same project as {change.note}.")
-            tidying.move_lines(desk, lines, change.to)
-            notes.link(desk, change.note, change.to)
-            tidying.remove_if_empty(desk, change.note, change.to, self.backlinks)
+            tidying.move_lines(editor, lines, change.to)
+            notes.link(editor, change.note, change.to)
+            tidying.remove_if_empty(editor, change.note, change.to, self.backlinks)
             self._pages.append(change.to)
 
     def _rename(self, evidence: Evidence, change: plan.Rename) -> None:
         if not self._is_our_note(change.note, evidence):
             return
-        known = self.desk.text(change.note) or ""
+        known = self.editor.text(change.note) or ""
         self._reasons += evidence.lacks("to", stem(change.to), known, names=False)
         self._reasons += evidence.lacks("open_when", change.open_when, known, names=False)
         if change.open_when.strip():
             with self._field("open_when"):
-                self.desk.set_value(change.note, "open_when", notes.as_open_when(change.open_when))
+                self.editor.set_value(change.note, "open_when", notes.as_open_when(change.open_when))
         if change.to != change.note:
             with self._field("to"):
-                tidying.rename(self.desk, change.note, change.to, self.backlinks)
+                tidying.rename(self.editor, change.note, change.to, self.backlinks)
         self._pages.append(change.to)
 
     def _link(self, change: plan.Link) -> None:
         for name, path in (("note", change.note), ("to", change.to)):
             with self._field(name):
-                notes.require_plain_path(self.desk.layout, path)
+                notes.require_plain_path(self.editor.layout, path)
         if (
             not self._reasons
             and change.note != change.to
-            and all(map(self.desk.text, (change.note, change.to)))
+            and all(map(self.editor.text, (change.note, change.to)))
         ):
-            notes.link(self.desk, change.note, change.to)
+            notes.link(self.editor, change.note, change.to)
 
     def _cite(self, capture: Capture) -> str:
-        return stream.citation(self.desk.layout, capture)
+        return stream.citation(self.editor.layout, capture)
 
     def _fact(
         self, evidence: Evidence, wording: plan.Wording, context: str = "", *, brief: bool = False
@@ -420,8 +420,8 @@ class Clerk:
 
     def _require_standing(self, line: Line, evidence: Evidence) -> bool:
         """What only the person can lay down, only the person can change."""
-        theirs = state.is_standing(self.desk.layout, line.path) or (
-            notes.heading_above(self.desk, line) in notes.DECISIONS
+        theirs = state.is_standing(self.editor.layout, line.path) or (
+            notes.heading_above(self.editor, line) in notes.DECISIONS
         )
         return theirs and self._require_person(evidence, f"a change to the line {line.handle}")
 
@@ -430,7 +430,7 @@ class Clerk:
         found = list[Line]()
         for handle in handles[: 10 * _MOST_LINES] if self._editable("note", path, evidence) else ():
             with self._field(name):
-                line = self.desk.line(path, handle)
+                line = self.editor.line(path, handle)
                 if evidence.cited and not evidence.bears_on(line):
                     raise Refusal(f"The capture has nothing to do with the line {line.handle} of {path}.")
                 found.append(line)
@@ -442,7 +442,9 @@ class Clerk:
         if not change.lines:
             self._reasons.append("lines: It needs at least one.")
         for line in lines:
-            is_theirs = not state.is_state(self.desk.layout, line.path) and not self.desk.is_ours(line.path)
+            is_theirs = not state.is_state(self.editor.layout, line.path) and not self.editor.is_ours(
+                line.path
+            )
             if is_theirs or self.reworded(line):
                 self._reasons.append(f"lines: A person wrote {line.handle}, so it stays as it is.")
         return lines
@@ -450,21 +452,21 @@ class Clerk:
     def _is_later(self, line: Line, capture: Capture) -> bool:
         """A capture that arrives late does not replace what was said after it. A day yet to come is an error."""
         cited = block_citations(" ".join(line.fact.citations))
-        later = (c.day and capture.occurred.date() < c.day <= self.desk.today for c in cited)
+        later = (c.day and capture.occurred.date() < c.day <= self.editor.today for c in cited)
         return capture.replaces not in line.cited and any(later)
 
     def _open(self, name: str, path: str, evidence: Evidence) -> bool:
         """Whether lines can be added to the note, which is started if the plan lists it."""
         with self._field(name):
-            notes.require_plain_path(self.desk.layout, path)
-            if self.desk.layout.kind_of(path) not in ("note", "memory"):
+            notes.require_plain_path(self.editor.layout, path)
+            if self.editor.layout.kind_of(path) not in ("note", "memory"):
                 raise Refusal(f"{path} is not a note that lines can be added to.")
-            if self.desk.text(path):
+            if self.editor.text(path):
                 return self._editable(name, path, evidence)
-            notes.require_new_path(self.desk.layout, path)
+            notes.require_new_path(self.editor.layout, path)
             if (new := self.new_notes.get(path)) is None or not evidence.cited:
                 raise Outdated(f"There is no note {path}. To create it, list it under `notes`.")
-            notes.start_note(self.desk, new, evidence.latest._replace(project=evidence.project))
+            notes.start_note(self.editor, new, evidence.latest._replace(project=evidence.project))
             return True
         return False
 
@@ -472,13 +474,13 @@ class Clerk:
         with self._field("note"):
             if not self._editable("note", path, evidence):
                 return False
-            if self.desk.layout.kind_of(path) != "note" or not self.desk.is_ours(path):
+            if self.editor.layout.kind_of(path) != "note" or not self.editor.is_ours(path):
                 raise Refusal(f"{path} is not a note of ours.")
             return True
         return False
 
     def _editable(self, name: str, path: str, evidence: Evidence) -> bool:
-        desk, layout, project = self.desk, self.desk.layout, evidence.project
+        editor, layout, project = self.editor, self.editor.layout, evidence.project
         with self._field(name):
             notes.require_plain_path(layout, path)
             if state.is_state(layout, path):
@@ -491,11 +493,11 @@ class Clerk:
                     raise Refusal(f"Quoted, pasted or fetched text cannot change {path}.")
             elif layout.kind_of(path) not in ("note", "memory"):
                 raise Refusal(f"A plan cannot change {path}.")
-            elif not desk.text(path):
+            elif not editor.text(path):
                 raise Outdated(f"There is no note {path}, or it changed while it was being filed.")
-            elif not desk.is_ours(path) and not self.may_edit(path):
+            elif not editor.is_ours(path) and not self.may_edit(path):
                 raise Refusal(f"A person wrote {path}. File into a note of ours, and link to it.")
-            elif evidence.is_conversation and not _same(desk.value(path, "project"), project):
+            elif evidence.is_conversation and not _same(editor.value(path, "project"), project):
                 raise Refusal(f"{path} is not a note of this conversation's project. Start one that is.")
             return True
         return False

@@ -12,7 +12,7 @@ from ..pages.editor import Refusal
 from ..pages.notes import RELATED, as_open_when, domain_of
 from ..vault.captures.exchange import is_exchange
 from ..vault.questions import question_path, render_question
-from .apply import Clerk, Faults
+from .apply import ChangeApplier, Faults
 from .asking import filing_question
 from .evidence import Evidence, gather, is_talk, project_of
 from .planner_input import PlannerInput
@@ -43,27 +43,27 @@ class Policy:
     """Whether a capture with a refused change is to be planned again."""
 
 
-def check(day: PlannerInput, proposal: Proposal, clerk: Clerk) -> Proposal:
+def check(day: PlannerInput, proposal: Proposal, applier: ChangeApplier) -> Proposal:
     """The plan with all that code can refuse moved to `refused`. The clerk's desk is written on."""
     kept, refused = list[Proposed](), list(proposal.refused)
     items = _in_order(proposal.changes)
-    notes, faults = _check_notes(day, proposal.notes, items, clerk, refused)
-    clerk.new_notes, made = {note.path: note for note in notes}, dict[str, list[plan.Action]]()
+    notes, faults = _check_notes(day, proposal.notes, items, applier, refused)
+    applier.new_notes, made = {note.path: note for note in notes}, dict[str, list[plan.Action]]()
     for item in items:
         beat()
-        reasons = [*_out_of_scope(day, item, clerk), *_immodest(item, made, clerk)]
+        reasons = [*_out_of_scope(day, item, applier), *_immodest(item, made, applier)]
         titles = [faults[path] for path in notes_named([item.change]) if path in faults]
-        before = clerk.desk.written
-        clerk.desk.written = dict(before)
+        before = applier.editor.written
+        applier.editor.written = dict(before)
         try:
-            clerk.file([item.change])
+            applier.file([item.change])
         except Faults as error:
             reasons += error.reasons
         if reasons or titles:
-            clerk.desk.written = before
+            applier.editor.written = before
             refused.append(refusal_of(item, reasons, titles))
         else:
-            kept.append(item.model_copy(update={"replaces": [line.fact.words for line in clerk.named]}))
+            kept.append(item.model_copy(update={"replaces": [line.fact.words for line in applier.named]}))
     return proposal.model_copy(update={"notes": notes, "changes": kept, "refused": refused})
 
 
@@ -76,9 +76,9 @@ def refusal_of(item: Proposed, reasons: Sequence[str], others: Sequence[str] = (
     )
 
 
-def settle(day: PlannerInput, proposal: Proposal, clerk: Clerk, policy: Policy) -> Settled:
+def settle(day: PlannerInput, proposal: Proposal, applier: ChangeApplier, policy: Policy) -> Settled:
     """Leaves on the clerk's desk the vault as it will be."""
-    return _Judge(day, proposal, clerk, policy).settle()
+    return _Judge(day, proposal, applier, policy).settle()
 
 
 def notes_named(changes: Collection[plan.Action]) -> list[str]:
@@ -113,9 +113,9 @@ def _in_order(items: Sequence[Proposed]) -> list[Proposed]:
     return sorted(map(by_old_name, items), key=rank)
 
 
-def _out_of_scope(day: PlannerInput, item: Proposed, clerk: Clerk) -> Iterator[str]:
+def _out_of_scope(day: PlannerInput, item: Proposed, applier: ChangeApplier) -> Iterator[str]:
     own = [capture for capture in day.captures if capture.id in item.captures]
-    if item.captures and not own and all(map(clerk.look_up, item.captures)):
+    if item.captures and not own and all(map(applier.look_up, item.captures)):
         yield "sources: None is in this packet. They have been filed, or wait for another."
     if item.in_entry:
         return
@@ -123,17 +123,21 @@ def _out_of_scope(day: PlannerInput, item: Proposed, clerk: Clerk) -> Iterator[s
     for key in ("note", "to"):
         path = getattr(item.change, key, "")
         card = day.known_as(path) if path and projects - {""} else None
-        if card and (theirs := clerk.desk.value(card.path, "project")) and theirs.casefold() not in projects:
+        if (
+            card
+            and (theirs := applier.editor.value(card.path, "project"))
+            and theirs.casefold() not in projects
+        ):
             yield f"{key}: {path} belongs to another project."
 
 
-def _immodest(item: Proposed, made: dict[str, list[plan.Action]], clerk: Clerk) -> Iterator[str]:
+def _immodest(item: Proposed, made: dict[str, list[plan.Action]], applier: ChangeApplier) -> Iterator[str]:
     """However a capture is worded, it cannot have the vault rewritten."""
     for name in item.captures[-1:]:
         (changes := made.setdefault(name, [])).append(item.change)
         rewrites = isinstance(item.change, _REWRITES) and sum(isinstance(c, _REWRITES) for c in changes)
         if len(changes) > _MOST_CHANGES or (
-            rewrites > _MOST_REWRITES and not ((capture := clerk.look_up(name)) and capture.replaces)
+            rewrites > _MOST_REWRITES and not ((capture := applier.look_up(name)) and capture.replaces)
         ):
             yield f"do: One capture can make {_MOST_CHANGES} changes, and rewrite {_MOST_REWRITES} lines."
 
@@ -142,7 +146,7 @@ def _check_notes(
     day: PlannerInput,
     notes: Sequence[plan.NewNote],
     items: Sequence[Proposed],
-    clerk: Clerk,
+    applier: ChangeApplier,
     refused: list[Refused],
 ) -> tuple[list[plan.NewNote], dict[str, str]]:
     """The new notes, and why some cannot have their paths. A bad `open_when` costs only itself."""
@@ -158,10 +162,10 @@ def _check_notes(
             (d for d in day.domains if domain not in day.domains and link_key(d) == link_key(domain)), None
         )
         evidence = Evidence(
-            [pair for change in users for pair in gather(change.sources, clerk.look_up)[0].cited]
+            [pair for change in users for pair in gather(change.sources, applier.look_up)[0].cited]
         )
         moved = (day.known_as(change.note) for change in users if isinstance(change, plan.Move))
-        context = " ".join(clerk.desk.text(source.path) or "" for source in moved if source)
+        context = " ".join(applier.editor.text(source.path) or "" for source in moved if source)
         if spelled != note.path or twin:
             faults[note.path] = (
                 f"notes[{number}].path: It differs only in spelling from {twin or spelled}. Use that."
@@ -183,7 +187,7 @@ def _check_notes(
 class _Judge:
     day: PlannerInput
     proposal: Proposal
-    clerk: Clerk
+    applier: ChangeApplier
     policy: Policy
     _accepted: list[Accepted] = field(default_factory=list)
     _decided: dict[str, Filing] = field(default_factory=dict)
@@ -193,7 +197,7 @@ class _Judge:
         self._captures = {capture.id: capture for capture in self.day.captures}
         self._notes = {note.path: note for note in self.proposal.notes}
         self._refused = list(self.proposal.refused)
-        self.clerk.new_notes = self._notes
+        self.applier.new_notes = self._notes
         self._own: dict[str, list[plan.Action]] = {}
         for item in self.proposal.changes:
             if name := self._owner(item):
@@ -232,7 +236,7 @@ class _Judge:
 
     def _settle_alone(self, item: Proposed) -> None:
         try:
-            pages = self.clerk.file([item.change], provisional=self.policy.provisional)
+            pages = self.applier.file([item.change], provisional=self.policy.provisional)
         except Faults as error:
             self._refused += [] if self.policy.offline else [refusal_of(item, error.reasons)]
             return
@@ -261,7 +265,7 @@ class _Judge:
     def _take_back(self) -> None:
         """A line goes if all that it rests on is an exchange that the person has rewound."""
         for marker in (capture for capture in self.day.captures if is_exchange(capture) and capture.replaces):
-            self.clerk.covered = {*self.clerk.covered, marker.replaces or ""}
+            self.applier.covered = {*self.applier.covered, marker.replaces or ""}
             for line in self.day.replaced.get(marker.replaces or "", ()):
                 source = plan.Source(id=marker.id, quote="")
                 self._try([plan.Drop(do="drop", note=line.path, lines=(line.handle,), sources=(source,))])
@@ -296,7 +300,7 @@ class _Judge:
             self._as_said(capture, None, provisional=provisional)
 
     def _try(self, changes: Sequence[plan.Action], *, provisional: bool = False) -> list[str] | None:
-        if (pages := self.clerk.attempt(changes, provisional=provisional)) is not None:
+        if (pages := self.applier.attempt(changes, provisional=provisional)) is not None:
             self._accept(changes, pages, provisional)
         return pages
 
@@ -312,7 +316,12 @@ class _Judge:
         )
         held = plan.Plan(notes=named, captures=(plan.Entry(id=capture.id, changes=tuple(changes or ())),))
         question, domain = filing_question(
-            self.day, capture, held if changes else None, reason, self.clerk.desk.today, self.policy.offline
+            self.day,
+            capture,
+            held if changes else None,
+            reason,
+            self.applier.editor.today,
+            self.policy.offline,
         )
         path = question_path(self.day.layout, question)
         result = Filed(id=capture.id, outcome="review", domain=domain, notes=[path], reason=reason)

@@ -8,7 +8,7 @@ from ...schemas import plan
 from ...schemas.capture import Capture
 from ...schemas.routing import Filed
 from ..base.progress import beat
-from ..pages.editor import Desk, Refusal
+from ..pages.editor import PageEditor, Refusal
 from ..pages.waking import wake_into
 from ..search import open_index
 from ..vault import Vault
@@ -17,7 +17,7 @@ from ..vault.captures.inbox import Waiting
 from ..vault.captures.leaving import remove_resent
 from ..vault.changes.draft import Draft
 from ..vault.changes.retry import commit_afresh
-from .apply import Clerk
+from .apply import ChangeApplier
 from .authorship import reworded_by_hand
 from .check_plan import notes_named
 from .records import AUTHOR, Accepted, Done, Filing, Settled
@@ -44,17 +44,17 @@ class _Group(NamedTuple):
     accepted: list[Accepted]
 
 
-def desk_on(draft: Draft) -> Desk:
+def editor_on(draft: Draft) -> PageEditor:
     vault = draft.vault
-    return Desk(vault.layout, vault.now().date(), draft.text, vault.projects)
+    return PageEditor(vault.layout, vault.now().date(), draft.text, vault.projects)
 
 
-def commit_edit(vault: Vault, reason: str, edit: Callable[[Draft], Desk | None]) -> bool:
+def commit_edit(vault: Vault, reason: str, edit: Callable[[Draft], PageEditor | None]) -> bool:
     """The night's edit, with whatever it wrote on its desk. False if the pages kept changing."""
 
     def fill(draft: Draft) -> None:
-        if desk := edit(draft):
-            write_out(draft, desk.written)
+        if editor := edit(draft):
+            write_out(draft, editor.written)
 
     return commit_afresh(vault, fill, author=AUTHOR, reason=reason)
 
@@ -71,8 +71,8 @@ def still_waiting(vault: Vault, files: Mapping[str, str]) -> list[Waiting]:
 
 
 def make_clerk(
-    vault: Vault, desk: Desk, captures: Iterable[Capture], notes: Iterable[plan.NewNote] = ()
-) -> Clerk:
+    vault: Vault, editor: PageEditor, captures: Iterable[Capture], notes: Iterable[plan.NewNote] = ()
+) -> ChangeApplier:
     """`captures` are those that the planner has read. A change may also cite any that has been filed."""
     read, pages = {capture.id: capture for capture in captures}, stream.Pages(vault)
 
@@ -90,8 +90,8 @@ def make_clerk(
         return [link.path for link in open_index(vault).links_of(path).backlinks]
 
     allowed = vault.settings.routing.edit_personal_notes
-    return Clerk(
-        desk,
+    return ChangeApplier(
+        editor,
         {note.path: note for note in notes},
         look_up,
         lambda _: allowed,
@@ -177,7 +177,7 @@ def _file_group(
     reasons: dict[str, str] = {}
     leaving = [filing for filing in group.filings if filing.result.outcome != "waiting"]
 
-    def edit(draft: Draft) -> Desk | None:
+    def edit(draft: Draft) -> PageEditor | None:
         waiting = still_waiting(vault, files)
         filed = ledger.look_up(vault.store, (item.capture.id for item in waiting))
         captures = {item.capture.id: item.capture for item in waiting if item.capture.id not in filed}
@@ -186,12 +186,15 @@ def _file_group(
             return None
         units = [unit for unit in group.accepted if not unit.captures or captures.keys() & set(unit.captures)]
         wake_named(draft, (path for unit in units for path in notes_named(unit.changes)))
-        clerk = make_clerk(vault, desk_on(draft), captures.values(), notes)
-        clerk.covered = {*captures, *filter(None, (c.replaces for c in captures.values() if c.conversation))}
+        applier = make_clerk(vault, editor_on(draft), captures.values(), notes)
+        applier.covered = {
+            *captures,
+            *filter(None, (c.replaces for c in captures.values() if c.conversation)),
+        }
         reasons.clear()
         for unit in units:
             try:
-                clerk.file(unit.changes, provisional=unit.provisional)
+                applier.file(unit.changes, provisional=unit.provisional)
             except Refusal as refusal:
                 reasons.update(dict.fromkeys(unit.captures, str(refusal)))
         done = {filing.result.id: filing for filing in leaving if filing.result.id not in reasons}
@@ -200,7 +203,7 @@ def _file_group(
             if filing.question and draft.read(filing.result.notes[0]) is None:
                 draft.write(filing.result.notes[0], filing.question)
             draft.file(item)
-        return clerk.desk
+        return applier.editor
 
     commit_edit(vault, _reason(group), edit)
     filed = ledger.look_up(vault.store, (filing.result.id for filing in leaving))

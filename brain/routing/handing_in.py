@@ -56,7 +56,7 @@ def next_brief(
         if held.batch.claims:
             prompt = Prompt(*source_claims.meaning_prompt(held.key, held.batch.claims))
         else:
-            prompt = meaning_prompt(held.key, held.proposal, work.clerk().look_up)
+            prompt = meaning_prompt(held.key, held.proposal, work.applier().look_up)
         return _brief(held.key, plan.Verdicts, prompt, work, listed)
     if not (listed or refile) and (
         part := next(owed_parts(vault, budget or text_tokens(PACKET_TOKENS)), None)
@@ -85,7 +85,7 @@ def receive(
         if held.batch.claims:
             held.batch.claims = source_claims.with_verdicts(held.batch.claims, verdicts)
             return held
-        judged = with_verdicts(held.proposal, verdicts, Planning(vault, held.batch).clerk().look_up)
+        judged = with_verdicts(held.proposal, verdicts, Planning(vault, held.batch).applier().look_up)
         return HandedIn(batch=held.batch, proposal=judged)
     if isinstance(value, dict) and "concepts" in value and not refile:
         part = find_part(vault, value.get("source"))
@@ -111,7 +111,7 @@ def hold_for_check(vault: Vault, handed: HandedIn, agent: str | None) -> Routed 
         )
     is_held = not handed.proposal.judged and not all(item.in_entry for item in handed.proposal.changes)
     checked = work.check(handed.proposal) if is_held and llm.choose(vault) is None else None
-    if checked is None or not (count := len(claims(checked, work.clerk().look_up))):
+    if checked is None or not (count := len(claims(checked, work.applier().look_up))):
         vault.store.discard(path)
         return None
     vault.store.put(path, HandedIn(batch=handed.batch, proposal=checked).model_dump_json().encode())

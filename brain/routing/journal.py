@@ -11,7 +11,7 @@ from ...schemas.routing import JournalEntry
 from ..markdown import append, bare_lines
 from ..pages.cited import as_text, with_lines
 from ..pages.conversation_title import title_of
-from ..pages.editor import Desk
+from ..pages.editor import PageEditor
 from ..text.dates import parse_day
 from ..text.tokens import clip
 from ..vault import Vault
@@ -28,7 +28,7 @@ _POINTS = 3
 _NO_RUN = "day"
 
 
-def write_journals(desk: Desk, captures: Mapping[str, Capture], settled: Settled) -> None:
+def write_journals(editor: PageEditor, captures: Mapping[str, Capture], settled: Settled) -> None:
     """Repeating this adds nothing. A run that goes on after it got its line has that line extended."""
     runs: dict[tuple[str, str], list[Capture]] = {}
     made: dict[str, list[plan.Action]] = {}
@@ -38,21 +38,21 @@ def write_journals(desk: Desk, captures: Mapping[str, Capture], settled: Settled
     for filing in settled.filings:
         capture = captures.get(filing.result.id)
         if capture and filing.result.outcome != "waiting" and (capture.run or capture.agent != PERSON):
-            page = desk.layout.agent_page(capture.agent, f"Journal/{capture.occurred:%Y-%m}")
+            page = editor.layout.agent_page(capture.agent, f"Journal/{capture.occurred:%Y-%m}")
             runs.setdefault((page, capture.run or str(capture.occurred.date())), []).append(capture)
     for (page, _), items in runs.items():
         first = items[0]
         run = clip(as_text((first.run or _NO_RUN).replace("·", "-")), 20)
         points = [
-            f"{as_text(words).rstrip('.')} ({stream.citation(desk.layout, capture)})"
+            f"{as_text(words).rstrip('.')} ({stream.citation(editor.layout, capture)})"
             for capture, words in _points(items, made, decisions)
         ]
         _write(
-            desk,
+            editor,
             page,
             first.occurred.date(),
             run,
-            points or [f"{_NOTHING} ({stream.citation(desk.layout, first)})"],
+            points or [f"{_NOTHING} ({stream.citation(editor.layout, first)})"],
         )
 
 
@@ -111,16 +111,16 @@ def _points(
     return [(capture, clip(words, _POINT_TOKENS)) for capture, words in chosen.values()]
 
 
-def _write(desk: Desk, page: str, day: date, run: str, points: list[str]) -> None:
-    text = desk.text(page) or f"# Journal {day:%Y-%m}\n"
+def _write(editor: PageEditor, page: str, day: date, run: str, points: list[str]) -> None:
+    text = editor.text(page) or f"# Journal {day:%Y-%m}\n"
     for number, line in enumerate(bare_lines(text) if f" · {run} · " in text else (), 1):
         if (entry := _ENTRY.match(line)) and entry[2] == run and (run != _NO_RUN or entry[1] == str(day)):
             old = "" if entry[3].startswith(_NOTHING) else entry[3]
             new = [p for p in points if not p.startswith(_NOTHING) and p.rpartition(" ([[")[2] not in old]
             if new := new[: max(0, 2 * _POINTS - len(_CITED.findall(old)))]:
                 joined = "; ".join(filter(None, [old, *new]))
-                desk.written[page] = with_lines(text, number, [f"- {entry[1]} · {run} · {joined}"])
+                editor.written[page] = with_lines(text, number, [f"- {entry[1]} · {run} · {joined}"])
             return
     if run != _NO_RUN or not points[0].startswith(_NOTHING):
         line = f"- {day} · {run} · {'; '.join(points)}"
-        desk.written[page] = f"{text}{line}\n" if re.search(r"\)\n\Z", text[-3:]) else append(text, line)
+        editor.written[page] = f"{text}{line}\n" if re.search(r"\)\n\Z", text[-3:]) else append(text, line)

@@ -8,7 +8,7 @@ import numpy as np
 from ...schemas.capture import Capture
 from ..base.progress import beat
 from ..pages import state
-from ..pages.editor import Desk
+from ..pages.editor import PageEditor
 from ..pages.notes import domain_of
 from ..pages.waking import whole_text
 from ..search import open_index
@@ -24,18 +24,20 @@ from .planner_input import Neighbour, PlannerInput, Precedent
 _EMBEDDED_AT_ONCE = 64
 
 
-def reading_desk(vault: Vault, staged: Mapping[str, str] | None = None) -> Desk:
+def reading_editor(vault: Vault, staged: Mapping[str, str] | None = None) -> PageEditor:
     """A desk for trying changes out. `staged` are pages that have been changed, but not yet in the vault."""
-    desk = Desk(vault.layout, vault.now().date(), lambda path: _awake_text(vault, path), vault.projects)
-    desk.written = dict(staged or {})
-    return desk
+    editor = PageEditor(
+        vault.layout, vault.now().date(), lambda path: _awake_text(vault, path), vault.projects
+    )
+    editor.written = dict(staged or {})
+    return editor
 
 
 def load_day(
-    vault: Vault, captures: Sequence[Capture], desk: Desk | None = None, *, placing: bool = False
+    vault: Vault, captures: Sequence[Capture], editor: PageEditor | None = None, *, placing: bool = False
 ) -> PlannerInput:
     """Conversations get no neighbours, and so cost no embedding here, unless a person is `placing` them."""
-    layout, index, desk = vault.layout, open_index(vault), desk or reading_desk(vault)
+    layout, index, editor = vault.layout, open_index(vault), editor or reading_editor(vault)
     plain = [capture for capture in captures if placing or not is_talk(capture)]
     answered = [(entry.capture.text, note) for entry, note in precedents.recent(vault)] if plain else []
     texts = [text[:READ_CHARACTERS] for text in (*(item.text for item in plain), *(a[0] for a in answered))]
@@ -68,15 +70,15 @@ def load_day(
 
     projects = {project_of(capture) for capture in captures}
     pages = sorted({layout.state_page(name, owner) for name in STATE_PAGES for owner in (None, *projects)})
-    pages += sorted({page for project in projects for page in state.task_pages(desk, project)} - {*pages})
+    pages += sorted({page for project in projects for page in state.task_pages(editor, project)} - {*pages})
     pages += sorted({layout.agent_page(capture.agent, "Board") for capture in captures})
     empty = (name for name in vault.store.children(layout.notes) if "." not in name)
     return PlannerInput(
         layout=layout,
         captures=list(captures),
         around=around,
-        state={path: desk.lines(path) for path in pages},
-        room={path: state.room_on(desk, path) for path in pages},
+        state={path: editor.lines(path) for path in pages},
+        room={path: state.room_on(editor, path) for path in pages},
         domains=dict.fromkeys(empty, False) | nearby.domains,
         replaced=replaced,
         precedents=[

@@ -13,10 +13,10 @@ from ..vault.captures import ledger
 from ..vault.layout import internal
 from ..vault.records import load_record
 from . import refiling, review
-from .apply import Clerk
+from .apply import ChangeApplier
 from .check_plan import LEFT_OUT, Policy, check, settle
 from .filing import make_clerk, still_waiting
-from .load_input import load_day, reading_desk
+from .load_input import load_day, reading_editor
 from .planner_input import PlannerInput
 from .planners.offline import plan_offline
 from .planners.packet import PACKET_TOKENS, Packet, Prompt
@@ -51,7 +51,7 @@ class Planning:
 
     @cached_property
     def day(self) -> PlannerInput:
-        return load_day(self.vault, self.captures, self.clerk().desk)
+        return load_day(self.vault, self.captures, self.applier().editor)
 
     @cached_property
     def refused_before(self) -> list[Refused]:
@@ -69,19 +69,21 @@ class Planning:
             update={"files": files, "filed": [n for n in self.batch.filed if n in names]}
         )
 
-    def clerk(self) -> Clerk:
+    def applier(self) -> ChangeApplier:
         """With a fresh desk."""
         staged = refiling.staged(self.vault).pages if self.batch.refiling else None
-        return make_clerk(self.vault, reading_desk(self.vault, staged), self.captures)
+        return make_clerk(self.vault, reading_editor(self.vault, staged), self.captures)
 
     def prompt(self, name: str, tokens: int = PACKET_TOKENS, agent: str | None = None) -> Prompt:
-        desk, refiling = self.clerk().desk, self.batch.refiling
-        return Packet(self.vault, self.day, desk, name, tokens, agent, self.refused_before, refiling).prompt()
+        editor, refiling = self.applier().editor, self.batch.refiling
+        return Packet(
+            self.vault, self.day, editor, name, tokens, agent, self.refused_before, refiling
+        ).prompt()
 
     def check(self, proposal: Proposal) -> Proposal:
-        return check(self.day, proposal, self.clerk())
+        return check(self.day, proposal, self.applier())
 
-    def settle(self, proposal: Proposal, clerk: Clerk | None = None, *, asked: int = 0) -> Settled:
+    def settle(self, proposal: Proposal, applier: ChangeApplier | None = None, *, asked: int = 0) -> Settled:
         """A capture waits the first time that a change of its is refused: that is the round of repair."""
         again = {name for item in self.refused_before for name in item.captures}
         policy = Policy(
@@ -90,14 +92,14 @@ class Planning:
             refiling=self.batch.refiling,
             waits=lambda name: name not in again,
         )
-        return settle(self.day, proposal, clerk or self.clerk(), policy)
+        return settle(self.day, proposal, applier or self.applier(), policy)
 
     def settle_offline(self, *, asked: int = 0) -> Settled:
         """`asked` counts tonight's questions that are not yet in Review."""
         if not self.captures:
             return Settled()
         policy = Policy(self.vault.settings.routing.threshold, self._questions(asked), offline=True)
-        return settle(self.day, proposal_of(plan_offline(self.day)), self.clerk(), policy)
+        return settle(self.day, proposal_of(plan_offline(self.day)), self.applier(), policy)
 
     def _questions(self, asked: int) -> int:
         return max(

@@ -19,7 +19,7 @@ from ..vault.layout import internal
 from ..vault.records import load_record, load_table, save_table
 from .evidence import project_of
 from .filing import wake_named, write_out
-from .load_input import reading_desk
+from .load_input import reading_editor
 from .records import AUTHOR
 
 _STAGED = internal("routing", "refile.json")
@@ -61,8 +61,8 @@ def stage(vault: Vault, pages: Mapping[str, str], results: Iterable[Filed]) -> N
 
 
 def as_diff(vault: Vault) -> str:
-    desk = reading_desk(vault)
-    diffs = (diff(path, desk.text(path) or "", text) for path, text in sorted(staged(vault).pages.items()))
+    editor = reading_editor(vault)
+    diffs = (diff(path, editor.text(path) or "", text) for path, text in sorted(staged(vault).pages.items()))
     return "\n".join(filter(None, diffs))
 
 

@@ -4,14 +4,14 @@ from ...schemas.capture import Capture
 from ...schemas.errors import BadInput
 from ..base.progress import beat
 from ..pages import generated
-from ..pages.editor import Desk, Refusal
+from ..pages.editor import PageEditor, Refusal
 from ..vault import Vault
 from ..vault.changes.draft import Draft
 from ..vault.questions import Choice, Question, open_questions
 from . import asking, precedents
 from .check_plan import Policy, cautious, notes_named, settle
-from .filing import commit_edit, desk_on, make_clerk, wake_named
-from .load_input import filed_capture, load_day, reading_desk
+from .filing import commit_edit, editor_on, make_clerk, wake_named
+from .load_input import filed_capture, load_day, reading_editor
 from .planners.offline import plan_offline
 from .planners.parse_plan import as_json, proposal_of, read_plan
 from .records import Done, Proposal, Settled
@@ -47,19 +47,19 @@ def _carry_out(vault: Vault, path: str, question: Question, choice: Choice, laps
     files = captures and choice.action not in ("dismiss", asking.STREAM)
     settled = _settle_answer(vault, captures, choice, lapsed) if files else Settled()
 
-    def edit(draft: Draft) -> Desk | None:
+    def edit(draft: Draft) -> PageEditor | None:
         if draft.read(path) != shown:
             return None
         wake_named(draft, (page for unit in settled.accepted for page in notes_named(unit.changes)))
-        clerk = make_clerk(vault, desk_on(draft), captures, settled.notes)
-        clerk.may_edit = lambda _: True  # The plan was checked against what the person allowed.
+        applier = make_clerk(vault, editor_on(draft), captures, settled.notes)
+        applier.may_edit = lambda _: True  # The plan was checked against what the person allowed.
         try:
             for unit in settled.accepted:
-                clerk.file(unit.changes, provisional=lapsed)
+                applier.file(unit.changes, provisional=lapsed)
         except Refusal:
             return None
         draft.remove(path)
-        return clerk.desk
+        return applier.editor
 
     if not lapsed and question.kind == asking.KIND and choice.action != "dismiss":
         places = (filing.result.notes[0] for filing in settled.filings if filing.result.notes)
@@ -75,13 +75,13 @@ def _carry_out(vault: Vault, path: str, question: Question, choice: Choice, laps
 
 
 def _settle_answer(vault: Vault, captures: list[Capture], choice: Choice, lapsed: bool) -> Settled:
-    day, clerk = load_day(vault, captures, placing=True), make_clerk(vault, reading_desk(vault), captures)
+    day, applier = load_day(vault, captures, placing=True), make_clerk(vault, reading_editor(vault), captures)
     proposal = _held_plan(choice.value, lapsed) if choice.action == asking.APPLY else None
     if proposal is None:
         places = {capture.id: choice.value for capture in captures} if choice.action == asking.FILE else None
         proposal = proposal_of(plan_offline(day, places=places, plain=choice.action != "refile"))
-        clerk.may_edit = lambda note: note == choice.value and not lapsed
-    return settle(day, proposal, clerk, Policy(0, 0, offline=True, provisional=lapsed))
+        applier.may_edit = lambda note: note == choice.value and not lapsed
+    return settle(day, proposal, applier, Policy(0, 0, offline=True, provisional=lapsed))
 
 
 def _held_plan(value: str, lapsed: bool) -> Proposal | None:

@@ -7,14 +7,14 @@ from ..base.ids import short_id
 from ..markdown import bare_lines
 from ..pages import state
 from ..pages.cited import Line, with_lines
-from ..pages.editor import Desk
+from ..pages.editor import PageEditor
 from ..pages.facts import Fact
 from ..text.links import CITATION
 from ..vault import Vault
 from ..vault.captures import inbox, stream
 from ..vault.captures.intake import make_capture
 from ..vault.changes.draft import Draft
-from .filing import commit_edit, desk_on
+from .filing import commit_edit, editor_on
 
 _TICKED = re.compile(r"(\s*)[-*+] +\[[xX]\] +(\S.*)")
 
@@ -50,18 +50,18 @@ def close_ticked(vault: Vault) -> int:
     """The capture is stored before the line goes, and under a key, so a crash between the two loses nothing."""
     closed = 0
 
-    def edit(draft: Draft) -> Desk:
+    def edit(draft: Draft) -> PageEditor:
         nonlocal closed
-        desk, closed = desk_on(draft), 0
-        pages = state.task_pages(desk)
+        editor, closed = editor_on(draft), 0
+        pages = state.task_pages(editor)
         while ticked := next(
-            filter(None, (first_ticked(page, desk.text(page) or "") for page in pages)), None
+            filter(None, (first_ticked(page, editor.text(page) or "") for page in pages)), None
         ):
             task = ticked.task
             fields = {
                 "text": f"Done: {task.fact.words} {ticked.outcome}",
                 "key": short_id(
-                    "ticked", task.fact.words, ticked.outcome, *task.fact.citations, str(desk.today)
+                    "ticked", task.fact.words, ticked.outcome, *task.fact.citations, str(editor.today)
                 ),
                 "type": "fact" if ticked.outcome else "stream",
                 "source": state.TICKED,
@@ -69,11 +69,11 @@ def close_ticked(vault: Vault) -> int:
             capture = make_capture(fields, vault.now())
             inbox.store_captures(vault, [capture])
             page = stream.page_of(vault.layout, capture)
-            desk.written[page] = stream.with_entries(desk.text(page), [capture])
+            editor.written[page] = stream.with_entries(editor.text(page), [capture])
             for _ in range(ticked.below):
-                desk.written[task.path] = with_lines(desk.text(task.path) or "", task.number + 1, [])
-            state.close_task(desk, task, stream.citation(vault.layout, capture))
+                editor.written[task.path] = with_lines(editor.text(task.path) or "", task.number + 1, [])
+            state.close_task(editor, task, stream.citation(vault.layout, capture))
             closed += 1
-        return desk
+        return editor
 
     return closed if commit_edit(vault, "Close the tasks that were ticked", edit) else 0

@@ -7,7 +7,7 @@ from ...schemas.errors import BadInput, Conflict
 from ...schemas.sleep import LinksRefreshed
 from ..base.progress import beat
 from ..markdown import stem, wikilink
-from ..pages.editor import Desk
+from ..pages.editor import PageEditor
 from ..pages.notes import MOST_LINKS, link
 from ..pages.sleep_questions import AUTHOR
 from ..search import NoteCard, open_index
@@ -34,22 +34,22 @@ def refresh_links(
     if apply:
         recover(vault)
     draft = Draft(vault)
-    desk = Desk(vault.layout, survey.today, draft.text)
+    editor = PageEditor(vault.layout, survey.today, draft.text)
     ours = [card for card in survey.notes if survey.is_ours(card) and _is_linkable(survey, card)]
     cards = [survey.cards[path]] if path else ours
     for card in cards:
         if (alive := _alive(survey, card)) != card.values("links"):
-            desk.set_value(card.path, "links", alive)
+            editor.set_value(card.path, "links", alive)
     # A large vault gets its turn a part at a time, in an order that changes from week to week.
     week = survey.today.toordinal() // 7
     for card in sorted(cards, key=lambda card: zlib.crc32(f"{week} {card.path}".encode()))[:_MOST_NOTES]:
         beat()
         for related in index.related(path=card.path, limit=_RELATIVES):
             if related.path in survey.sleepers or not survey.is_ours(card):
-                _link_one_way(desk, card.path, related.path)
+                _link_one_way(editor, card.path, related.path)
             else:
-                link(desk, card.path, related.path)
-    for changed, text in desk.written.items():
+                link(editor, card.path, related.path)
+    for changed, text in editor.written.items():
         draft.write(changed, text)
     result = LinksRefreshed(applied=apply, paths=sorted(step.path for step in draft.steps))
     if apply and result.paths:
@@ -74,7 +74,7 @@ def _alive(survey: Survey, card: NoteCard) -> list[str]:
     return [value for value in card.values("links") if not is_dead(value)]
 
 
-def _link_one_way(desk: Desk, path: str, other: str) -> None:
-    links, new = desk.values(path, "links"), wikilink(other, stem(other))
+def _link_one_way(editor: PageEditor, path: str, other: str) -> None:
+    links, new = editor.values(path, "links"), wikilink(other, stem(other))
     if new not in links and len(links) < MOST_LINKS and _AUTOMATIC.fullmatch(new):
-        desk.set_value(path, "links", [*links, new])
+        editor.set_value(path, "links", [*links, new])

@@ -10,7 +10,7 @@ from ..base.ids import short_id
 from ..markdown import Note, parse_text, stem, wikilink
 from ..pages import sleep_questions
 from ..pages.cited import as_text
-from ..pages.editor import Desk, Refusal
+from ..pages.editor import PageEditor, Refusal
 from ..pages.facts import Fact, parse_fact, render_fact
 from ..pages.sleep_questions import AUTHOR
 from ..pages.state import add_line
@@ -114,14 +114,16 @@ def add_rule(vault: Vault, page: str, line: str) -> str:
     fact = parse_fact(line) or Fact(words, (f"[[{origin}",))
     draft, rules = Draft(vault), vault.layout.state_page("Rules")
     # Whichever page holds the rules, it is kept to the cap of Rules.
-    desk = Desk(vault.layout, vault.now().date(), lambda path: draft.text(page if path == rules else path))
+    editor = PageEditor(
+        vault.layout, vault.now().date(), lambda path: draft.text(page if path == rules else path)
+    )
     try:
-        add_line(desk, rules, fact)
+        add_line(editor, rules, fact)
     except Refusal as error:
         raise Conflict(
             f"{page} is at its cap, so no rule was added. Remove one, or raise `cap_tokens`."
         ) from error
-    draft.write(page, desk.written[rules])
+    draft.write(page, editor.written[rules])
     outcome = draft.commit(author=AUTHOR, reason=f"Lift a rule into {page}", id=f"rule-{_name(fact)}")
     if outcome.status != "done":
         raise Conflict(f"{page} was edited just now, so no rule was added. Run this again.")

@@ -9,7 +9,7 @@ from functools import partial
 from ...index.note_metadata import make_card
 from ...markdown import Note, parse_text, stem
 from ...pages import generated
-from ...pages.editor import Desk
+from ...pages.editor import PageEditor
 from ...pages.notes import MOST_LINKS, link
 from ...projections.maps import render_maps
 from ...sleep.passages import passages
@@ -116,10 +116,10 @@ def check_mentions(note_set: NoteSet) -> Iterator[Found]:
 
 
 def _link(path: str, other: str, draft: Draft) -> None:
-    desk = Desk(draft.vault.layout, draft.vault.now().date(), draft.text)
-    link(desk, path, other)
-    if path in desk.written:
-        draft.write(path, desk.written[path])
+    editor = PageEditor(draft.vault.layout, draft.vault.now().date(), draft.text)
+    link(editor, path, other)
+    if path in editor.written:
+        draft.write(path, editor.written[path])
 
 
 def check_maps(note_set: NoteSet) -> Iterator[Found]:

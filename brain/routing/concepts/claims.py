@@ -17,7 +17,7 @@ from ...markdown.names import link_key
 from ...models.llm import support
 from ...pages import notes
 from ...pages.cited import Line, as_text
-from ...pages.editor import Desk, Refusal
+from ...pages.editor import PageEditor, Refusal
 from ...pages.facts import Fact
 from ...pages.waking import wake_into, whole_text
 from ...search import open_index
@@ -56,8 +56,8 @@ def concepts_in(plan: Any) -> list[Any]:
 
 def check_claims(vault: Vault, part: SourcePart, plan: Any) -> Claims:
     """One bad claim refuses only itself."""
-    desk = Desk(vault.layout, vault.now().date(), lambda path: whole_text(vault, path))
-    writer, checked = _Writer(vault, desk, load_source(vault, part.path), part), Claims()
+    editor = PageEditor(vault.layout, vault.now().date(), lambda path: whole_text(vault, path))
+    writer, checked = _Writer(vault, editor, load_source(vault, part.path), part), Claims()
     for number, item in enumerate(_claims_in(concepts_in(plan))):
         if number == _MOST_CLAIMS:
             checked.refused.append(
@@ -108,17 +108,17 @@ def file_claims(
             at.note for one in accepted for at in one.claim.lines
         }:
             wake_into(draft, path)
-        desk = Desk(vault.layout, vault.now().date(), draft.text)
-        writer = _Writer(vault, desk, source, part)
+        editor = PageEditor(vault.layout, vault.now().date(), draft.text)
+        writer = _Writer(vault, editor, source, part)
         made[:], filed[:] = [], []
         for placed in accepted:
             with suppress(Refusal):  # A note was edited since the check.
                 writer.write(placed)
                 filed.append(placed.path)
         for path, other in combinations(dict.fromkeys(filed), 2):
-            notes.link(desk, path, other)
-        made.extend(path for path in desk.written if draft.read(path) is None)
-        for path, text in desk.written.items():
+            notes.link(editor, path, other)
+        made.extend(path for path in editor.written if draft.read(path) is None)
+        for path, text in editor.written.items():
             draft.write(path, text)
 
     reason = f"Work {clip(source.title, 20)} into the notes"
@@ -152,8 +152,8 @@ def _claims_in(concepts: list[Any]) -> Iterator[Placed | RefusedClaim]:
 
 
 class _Writer:
-    def __init__(self, vault: Vault, desk: Desk, source: Source, part: SourcePart) -> None:
-        self.desk, self.source = desk, source
+    def __init__(self, vault: Vault, editor: PageEditor, source: Source, part: SourcePart) -> None:
+        self.editor, self.source = editor, source
         self.passages = {passage.number: passage for passage in source.within(part)}
         cards = open_index(vault).notes(Scope(kinds=("note",)))
         self.named = {link_key(stem(card.path)): card.path for card in cards}
@@ -178,7 +178,7 @@ class _Writer:
         if faults:
             raise Refusal(" ".join(faults))
         links = [self.source.link(passage) for passage in passages]
-        with self.desk.all_or_nothing():
+        with self.editor.all_or_nothing():
             if claim.kind == "repeat":
                 claim.text = words  # The second reading judges the line itself.
                 self._cite(lines[0], links)
@@ -205,7 +205,7 @@ class _Writer:
         for named in claim.lines:
             try:
                 self._require_concept(named.note)
-                found.append(self.desk.line(named.note, named.line.strip("[]")))
+                found.append(self.editor.line(named.note, named.line.strip("[]")))
             except Refusal as refusal:
                 faults.append(str(refusal))
         if claim.kind == "disagreement" and not claim.lines:
@@ -217,36 +217,38 @@ class _Writer:
         return found
 
     def _require_concept(self, path: str) -> None:
-        desk = self.desk
-        notes.require_plain_path(desk.layout, path)
-        if desk.text(path) is None:
+        editor = self.editor
+        notes.require_plain_path(editor.layout, path)
+        if editor.text(path) is None:
             raise Refusal(f"There is no note {path[:80]!r}.")
-        if not takes_claims(desk.layout, path, *(desk.value(path, key) for key in ("id", "type", "project"))):
+        if not takes_claims(
+            editor.layout, path, *(editor.value(path, key) for key in ("id", "type", "project"))
+        ):
             raise Refusal(f"{path} takes no claims from sources. Use a listed note, or start one.")
 
     def _add(self, placed: Placed, words: str, links: list[str]) -> None:
-        desk, path = self.desk, placed.path
-        notes.require_plain_path(desk.layout, path)
-        if desk.text(path) is None:
+        editor, path = self.editor, placed.path
+        notes.require_plain_path(editor.layout, path)
+        if editor.text(path) is None:
             self._start(path, placed.open_when)
         self._require_concept(path)
-        if same := next((line for line in desk.lines(path) if line.fact.words == words), None):
+        if same := next((line for line in editor.lines(path) if line.fact.words == words), None):
             return self._cite(same, links)
-        desk.written[path] = _with_heading(desk.text(path) or "", heading := HEADINGS[placed.claim.kind])
-        desk.add(path, Fact(words, tuple(dict.fromkeys(links))), heading)
-        desk.set_value(path, "updated", desk.today.isoformat())
-        if estimate_tokens(desk.text(path) or "") > notes.CAP_TOKENS:
+        editor.written[path] = _with_heading(editor.text(path) or "", heading := HEADINGS[placed.claim.kind])
+        editor.add(path, Fact(words, tuple(dict.fromkeys(links))), heading)
+        editor.set_value(path, "updated", editor.today.isoformat())
+        if estimate_tokens(editor.text(path) or "") > notes.CAP_TOKENS:
             raise Refusal(f"{path} is full. Start a narrower note.")
 
     def _cite(self, line: Line, links: list[str]) -> None:
-        self.desk.put(
+        self.editor.put(
             line, line.fact._replace(citations=tuple(dict.fromkeys([*line.fact.citations, *links])))
         )
 
     def _start(self, path: str, open_when: str) -> None:
-        desk, today = self.desk, self.desk.today.isoformat()
-        notes.require_new_path(desk.layout, path)
-        if (twin := self.named.setdefault(link_key(stem(path)), path)) != path and desk.text(
+        editor, today = self.editor, self.editor.today.isoformat()
+        notes.require_new_path(editor.layout, path)
+        if (twin := self.named.setdefault(link_key(stem(path)), path)) != path and editor.text(
             twin
         ) is not None:
             raise Refusal(
@@ -255,14 +257,14 @@ class _Writer:
         properties = {
             "id": note_id(path),
             "type": "knowledge",
-            "domain": [notes.domain_of(desk.layout, path) or ""],
+            "domain": [notes.domain_of(editor.layout, path) or ""],
             "status": "active",
             "owner": AUTHOR,
             "open_when": clip(" ".join(open_when.split()), 50) or None,
             "created": today,
             "updated": today,
         }
-        desk.written[path] = render_note(properties, f"# {stem(path)}")
+        editor.written[path] = render_note(properties, f"# {stem(path)}")
 
     @staticmethod
     def _shown(line: Line) -> str:

@@ -13,7 +13,7 @@ from ...base.ids import is_our_note
 from ...markdown import link_key, safe_name
 from ...pages import notes, state
 from ...pages.cited import Line
-from ...pages.editor import Desk
+from ...pages.editor import PageEditor
 from ...pages.facts import block_citations
 from ...search import open_index
 from ...text.terms import content_words
@@ -61,7 +61,7 @@ def instructions(name: str) -> str:
 class Packet:
     vault: Vault
     day: PlannerInput
-    desk: Desk
+    editor: PageEditor
     name: str
     tokens: int = PACKET_TOKENS
     agent: str | None = None
@@ -152,7 +152,7 @@ class Packet:
             if (room := room - estimate_tokens(" ".join(card))) >= 0:
                 cards.append(card)
         ours = [card.path for card in cards if card.type != "personal"][:_NOTES_READ]
-        lines = {path: [line for line in self.desk.lines(path) if not line.is_struck] for path in ours}
+        lines = {path: [line for line in self.editor.lines(path) if not line.is_struck] for path in ours}
         chosen, room = set[Line](), share // 7
         for line in sorted(
             (line for filed in lines.values() for line in filed), key=self._bearing, reverse=True
@@ -165,7 +165,7 @@ class Packet:
             filed = lines.get(card.path, [])
             block = [f"{card.path} ({card.type}) {card.about}"]
             for heading, run in groupby(
-                (x for x in filed if x in chosen), lambda x: notes.heading_above(self.desk, x)
+                (x for x in filed if x in chosen), lambda x: notes.heading_above(self.editor, x)
             ):
                 block += [f"{heading}:"] * bool(heading) + [*map(self._line, run)]
             if hidden := sum(line not in chosen for line in filed):
@@ -177,16 +177,18 @@ class Packet:
 
     def _cards(self) -> list[_Card]:
         """The notes in scope, the likeliest to matter first."""
-        desk, found = self.desk, dict[str, tuple[_Card, str | None]]()
+        editor, found = self.editor, dict[str, tuple[_Card, str | None]]()
         for card in open_index(self.vault).notes(Scope(self.agent, self._project, ("note", "memory"))):
             kind = (card.type or "note") if is_our_note(card.value("id")) else "personal"
             found[card.path] = (
                 _Card(card.path, kind, clip(card.open_when or card.summary, 40)),
                 card.value("project"),
             )
-        for path in (path for path in desk.written if self.vault.layout.kind_of(path) in ("note", "memory")):
-            card = _Card(path, desk.value(path, "type") or "note", desk.value(path, "open_when") or "")
-            found[path] = card, desk.value(path, "project")
+        for path in (
+            path for path in editor.written if self.vault.layout.kind_of(path) in ("note", "memory")
+        ):
+            card = _Card(path, editor.value(path, "type") or "note", editor.value(path, "open_when") or "")
+            found[path] = card, editor.value(path, "project")
         near = {item.path for item in self._near} | {
             x.path for lines in self.day.replaced.values() for x in lines
         }
@@ -195,7 +197,7 @@ class Packet:
         def ranked() -> Iterator[tuple[float, _Card]]:
             for card, project in found.values():
                 is_own = (project or "").casefold() == (self._project or "").casefold()
-                if desk.written.get(card.path) != "" and (is_own or not project):
+                if editor.written.get(card.path) != "" and (is_own or not project):
                     overlap = self._overlap(f"{card.path.rpartition('/')[2][:-3]} {card.about}")
                     if is_own or not only_talk or overlap >= 0.5:
                         # A conversation writes only into its project's notes.

@@ -110,9 +110,9 @@ def test_no_corrupted_plan_is_applied_and_the_rest_of_the_day_is(vault, valid):
     work = Planning(vault, receive(vault, valid).batch)
 
     def applied(plan):
-        settled = work.settle(work.check(read_plan(plan)), clerk := work.clerk())
+        settled = work.settle(work.check(read_plan(plan)), applier := work.applier())
         return {item.result.id: item.result.outcome for item in settled.filings}, "".join(
-            clerk.desk.written.values()
+            applier.editor.written.values()
         )
 
     sound, _ = applied(valid)
