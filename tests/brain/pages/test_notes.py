@@ -56,7 +56,8 @@ def test_a_write_over_a_cap_changes_nothing(brain, folder):
 
 
 @pytest.mark.parametrize(
-    "path", ["../out.md", "/tmp/out.md", "Door/secret.md", "Link.md", "nightclerk.toml", ".nightclerk/home"]
+    "path",
+    ["../out.md", "/tmp/out.md", "Door/secret.md", "Link.md", "nightclerk.toml", ".nightclerk/.gitignore"],
 )
 def test_a_path_that_leaves_the_notes_is_refused(brain, folder, tmp_path, path):
     (tmp_path / "outside").mkdir()

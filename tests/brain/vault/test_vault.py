@@ -34,7 +34,7 @@ def test_init_only_adds_and_avoids_names_in_use(tmp_path):
 
 
 def test_a_vault_from_a_newer_version_is_refused_untouched(cli, folder):
-    set_setting(folder, "format = 1", "format = 2")
+    set_setting(folder, "format = 2", "format = 3")
     before = files_in(folder)
     for arguments in (["capture", "Words."], ["init"], ["search", "words"]):
         assert "Upgrade nightclerk" in cli(*arguments, status=1).stderr
@@ -44,7 +44,7 @@ def test_a_vault_from_a_newer_version_is_refused_untouched(cli, folder):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("format = 1", "format = = 1", "not valid TOML"),
+        ("format = 2", "format = = 2", "not valid TOML"),
         ("timezone = ", 'timezone = "Mars/Olympus" #', "Mars/Olympus"),
         ('inbox = "Inbox"', 'inbox = "../out"', "not a path inside the vault"),
         ('inbox = "Inbox"', 'inbox = "Notes"', "overlap"),
