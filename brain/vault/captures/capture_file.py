@@ -13,7 +13,7 @@ from ...text.front_matter import front_matter, split_front_matter
 from ...text.secrets import mask_secrets
 from .intake import PERSON
 from .quotation import source_of_note
-from .repeats import edited_id, words_hash
+from .repeats import edited_id, typed_id, words_hash
 
 _LABELS = ("run", "project", "type", "basis", "source", "replaces", "trace", "conversation", "continues")
 
@@ -60,8 +60,7 @@ def parse_capture(path: str, data: bytes, modified: datetime) -> Capture | None:
         return None
     if not fields:
         name, text = path.rpartition("/")[2], mask_secrets(text)
-        identity = short_id("typed", name, words_hash(text))
-        return from_details(identity, text, {"source": source_of_note(name, text)}, modified)
+        return from_details(typed_id(name, text), text, {"source": source_of_note(name, text)}, modified)
     identity = capture_id(str(fields["id"]))
     if str(fields["check"]) in (words_hash(text), short_id(text)):  # Format 1 hashed the exact text.
         return from_details(identity, text, fields, modified)

@@ -6,7 +6,9 @@ from itertools import takewhile
 
 from ....schemas.capture import Capture
 from ...base.ids import short_id
+from ...text.front_matter import split_front_matter
 
+_TYPED = "typed-"
 _EDITED = "-edit-"
 _STEM = 52
 """What is kept of an id when it gains a suffix."""
@@ -26,9 +28,15 @@ def default_id(capture: Capture) -> str:
     return short_id(capture.agent, occasion, capture.text, *filter(None, labels))
 
 
+def typed_id(name: str, text: str) -> str:
+    """For a note in the inbox. A sync changes its time, and a plug-in its properties, so neither counts."""
+    return _TYPED + short_id(name, words_hash(split_front_matter(text)[1].strip() or text))
+
+
 def id_tells(capture: Capture) -> bool:
     """Whether any capture with this one's id is this one. A caller's key may have been used for something else."""
-    return capture.conversation is not None or capture.id == default_id(capture)
+    is_note = capture.id.startswith(_TYPED) and re.fullmatch(r"\w{12}", capture.id.removeprefix(_TYPED))
+    return capture.conversation is not None or bool(is_note) or capture.id == default_id(capture)
 
 
 def is_same(sent: Capture, held: Capture) -> bool:

@@ -165,8 +165,11 @@ def test_a_key_may_be_the_name_of_a_persons_file(brain, vault, folder):
     assert sorted(item.text for item in captured(vault)) == ["Mine.", "The agent's."]
 
 
-def test_a_persons_note_keeps_its_id_when_a_sync_changes_its_time_and_line_ends():
-    saved = [(b"Watered the ferns.\n", NOW), (b"Watered the ferns.\r\n", NOW + timedelta(days=1))]
+def test_a_persons_note_keeps_its_id_when_a_sync_changes_its_time_and_a_plug_in_its_properties():
+    saved = [
+        (b"Watered the ferns.\n", NOW),
+        (b"---\r\nseen: 1\r\n---\r\nWatered the ferns.\r\n", NOW + timedelta(days=1)),
+    ]
     assert len({parse_capture("Inbox/Untitled.md", data, day).id for data, day in saved}) == 1
 
 
