@@ -2,6 +2,7 @@
 
 import os
 import socket
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -16,6 +17,7 @@ from nightclerk.workers.client.runs import run_blocking
 from nightclerk.workers.registry import activities
 from tests.support.claude import Fail
 from tests.support.data import awkward_vault, files_in
+from tests.support.saving import LONG_NOTE
 
 pytestmark = pytest.mark.usefixtures("temporal", "keywords_only")
 
@@ -135,28 +137,56 @@ def test_6_repeating_any_activity_however_late_changes_nothing_further(brain, va
     brain.route()
     before, changes = files_in(folder), brain.history().changes
 
-    for function, arguments in first_night:
-        ActivityEnvironment().run(function, *arguments)
+    for call in first_night:
+        repeat(*call)
 
-    assert len(first_night) >= 5 and files_in(folder) == before and brain.history().changes == changes
+    assert len(first_night) >= 5
+    assert files_in(folder) == before
+    assert brain.history().changes == changes
 
 
-async def activities_of(vault):
-    """Each activity that the vault's one workflow ran, with its real arguments."""
+def test_6_holds_for_ingest_and_sleep_too(brain, vault, folder, tmp_path):
+    (tmp_path / "Crates.md").write_text(LONG_NOTE)
+    brain.ingest(tmp_path / "Crates.md")
+    brain.write("Notes/Long.md", LONG_NOTE)
+    brain.sleep("Notes/Long.md", apply=True)
+    calls = run_blocking(activities_of(vault, runs=2))
+    brain.wake("Notes/Long.md")
+    before, changes = files_in(folder), brain.history().changes
+
+    for call in calls:
+        repeat(*call)
+
+    assert {function.__name__ for function, _, _ in calls} >= {"publish_source", "settle_note"}
+    assert files_in(folder) == before
+    assert brain.history().changes == changes
+
+
+def repeat(function, arguments, run):
+    environment = ActivityEnvironment()
+    environment.info = replace(environment.info, workflow_id=run.id, workflow_run_id=run.run_id)
+    environment.run(function, *arguments)
+
+
+async def activities_of(vault, runs=1):
+    """Each activity that the vault's workflows ran, with its real arguments. It waits to see so many runs."""
     from temporalio import activity
 
     client = await connect()
     functions = {f.__name__: f for f in activities(vault)}
-    while not (runs := [run async for run in client.list_workflows(f"TaskQueue = 'vault-{vault.id}'")]):
+    query = f"TaskQueue = 'vault-{vault.id}'"
+    while len(found := [run async for run in client.list_workflows(query)]) < runs:
         pass
-    history = await client.get_workflow_handle(runs[0].id).fetch_history()
     calls = []
-    for event in history.events:
-        if event.HasField("activity_task_scheduled_event_attributes"):
-            scheduled = event.activity_task_scheduled_event_attributes
-            function = functions[scheduled.activity_type.name]
-            types = activity._Definition.must_from_callable(function).arg_types
-            calls.append((function, await client.data_converter.decode(scheduled.input.payloads, types)))
+    for run in sorted(found, key=lambda run: run.start_time):
+        async for event in client.get_workflow_handle(run.id, run_id=run.run_id).fetch_history_events():
+            if event.HasField("activity_task_scheduled_event_attributes"):
+                scheduled = event.activity_task_scheduled_event_attributes
+                function = functions[scheduled.activity_type.name]
+                types = activity._Definition.must_from_callable(function).arg_types
+                calls.append(
+                    (function, await client.data_converter.decode(scheduled.input.payloads, types), run)
+                )
     return calls
 
 

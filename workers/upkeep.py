@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import threading
-from collections.abc import Coroutine
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -90,9 +89,7 @@ async def keep_index_warm(vault: Vault) -> None:
         stop.set()
 
 
-async def keep_running(
-    vault: Vault, work: "partial[Coroutine[Any, Any, None]]", *, pause: float | None = None
-) -> None:
+async def keep_running(vault: Vault, work: "partial[Any]", *, pause: float | None = None) -> None:
     """Call `work` again each time it ends. While it keeps failing, `status` and the brief say so.
 
     A round is repeated after `pause`. Without one it is a service, which has recovered once it stays up.

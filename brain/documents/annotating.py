@@ -22,6 +22,7 @@ from ..vault.records import load_record
 from .escaping import escape
 from .publishing import commit_once
 from .sources import body_hash, find_note, head_of
+from .workspace import Workspace
 
 MOST_LINKS = 5
 _TRIES = 3
@@ -66,7 +67,9 @@ def describe_figures(vault: Vault, extraction: Extraction) -> Described:
 def annotate(vault: Vault, extraction: Extraction) -> None:
     if (path := find_note(vault, extraction.hash)) is None:
         return
-    links = _related(vault, path) if extraction.fresh else []
+    # Once the ingest has ended, a late repeat must not link to notes that have come since.
+    unfinished = extraction.fresh and Workspace(vault, extraction.hash).is_owed
+    links = _related(vault, path) if unfinished else []
     described = {
         figure.image: stored
         for figure, _, place in _undescribed(vault, path)

@@ -100,6 +100,10 @@ class Workspace:
             copies.create(self.hash, self.original())
         return os.path.join(copies.location, self.hash)
 
+    @property
+    def is_owed(self) -> bool:
+        return self.vault.store.stat(f"{OWED}/{self.hash}.json") is not None
+
     def owe(self, submission: Submission, *, not_before: float = 0) -> None:
         owed = Owed(
             submission=submission.model_copy(update={"again": False, "resumed": True}), not_before=not_before
