@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nightclerk.brain.brief.fitting import CLOSING, Line, Part, fit
+from nightclerk.brain.brief.fitting import Part, fit
 from nightclerk.brain.brief.ranking import store_ranking
-from nightclerk.brain.pages.brief_lines import page_lines
+from nightclerk.brain.pages.brief_lines import CLOSING, BriefLine, page_lines
 from nightclerk.brain.text.tokens import estimate_tokens
 from nightclerk.brain.vault import Vault, health, usage
 from nightclerk.brain.vault.captures import inbox, stream
@@ -76,7 +76,9 @@ def test_a_huge_page_crowds_out_nothing_and_is_named_as_cut(lived_in, folder):
 @settings(max_examples=60)
 @given(st.lists(st.lists(st.text("ab 会\n", max_size=300), max_size=12), max_size=6), st.integers(1, 600))
 def test_no_brief_is_over_budget_or_loses_a_line_unannounced(pages, budget):
-    parts = [Part(f"P{n}", "x.md", n + 1, [Line(words) for words in page]) for n, page in enumerate(pages)]
+    parts = [
+        Part(f"P{n}", "x.md", n + 1, [BriefLine(words) for words in page]) for n, page in enumerate(pages)
+    ]
 
     brief = fit(parts, budget)
 
