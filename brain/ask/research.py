@@ -51,7 +51,6 @@ class Claim(NamedTuple):
     heading: str
     text: str
     citations: list[Quotation]
-    hits: list[Hit]
 
 
 class Research(NamedTuple):
@@ -185,7 +184,7 @@ def _claim(inquiry: _Inquiry, heading: str, finding: Finding) -> Claim:
     hits = [inquiry.passages[item.passage - 1] for item in finding.evidence]
     quotes = (" ".join(item.quote.split()) for item in finding.evidence)
     citations = [quotation(inquiry.vault, hit, quote) for hit, quote in zip(hits, quotes, strict=True)]
-    return Claim(clip(" ".join(heading.split()), 30), " ".join(finding.text.split()), citations, hits)
+    return Claim(clip(" ".join(heading.split()), 30), " ".join(finding.text.split()), citations)
 
 
 def _numbered(claims: Sequence[Claim], unknown: Sequence[str]) -> str:

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import count, groupby
 
-from ...schemas.answers import Answer
+from ...schemas.answers import Answer, Quotation
 from ...schemas.errors import Conflict
-from ...schemas.search import Hit
 from ..base.ids import note_id
 from ..markdown import render_note, safe_name
 from ..pages.cited import as_text
@@ -15,6 +14,7 @@ from ..pages.logbook import log_line
 from ..pages.writing import is_one_agents
 from ..search import open_index
 from ..text.links import without_citations
+from ..text.quotes import stands_in
 from ..text.secrets import mask_secrets
 from ..text.tokens import clip
 from ..vault import Vault
@@ -46,6 +46,7 @@ def add_record(draft: Draft, answer: Answer, *, author: str, save: bool) -> str 
                 "type": "knowledge",
                 "domain": ["answers"],
                 "status": "active",
+                "project": _project(vault, answer.citations),
                 "owner": author,
             }
             properties |= {"open_when": f"Asking: {clip(question, 40)}", "created": today, "updated": today}
@@ -90,7 +91,7 @@ def add_research(draft: Draft, found: Research, *, author: str) -> str:
     """An earlier note on the topic stays as it is, because a person may have written in it."""
     vault, topic = draft.vault, " ".join(mask_secrets(found.answer.question).split())
     log_line(draft, "question", f"{as_text(clip(topic, 60))} (researched)", _advisors_folder(vault, author))
-    cited = [hit.path for claim in found.claims for hit in claim.hits]
+    cited = [citation.path for citation in found.answer.citations]
     base, today = _place(vault, author, cited, f"research/{safe_name(topic)}"), vault.now().date().isoformat()
     names = (f"{base}{['', f' {today}'][n] if n < 2 else f' {today} {n}'}.md" for n in count())
     path = next(name for name in names if draft.read(name) is None)
@@ -99,9 +100,7 @@ def add_research(draft: Draft, found: Research, *, author: str) -> str:
         "type": "knowledge",
         "domain": ["research"],
         "status": "active",
-        # A note that draws on several projects belongs to no single one, and is shown in none.
-        "project": " + ".join(_projects(vault, (hit for claim in found.claims for hit in claim.hits)))
-        or None,
+        "project": _project(vault, found.answer.citations),
         "owner": author,
         "open_when": f"Researching: {clip(topic, 40)}",
         "created": today,
@@ -122,13 +121,18 @@ def add_research(draft: Draft, found: Research, *, author: str) -> str:
     return path
 
 
-def _projects(vault: Vault, hits: Iterable[Hit]) -> list[str]:
+def _project(vault: Vault, citations: Iterable[Quotation]) -> str | None:
+    """That of the passages quoted. A note that draws on several belongs to no single one, and is shown in none."""
     found = set[str | None]()
     with open_index(vault).catalogue() as reader:
-        for hit in hits:
-            card = reader.note(hit.path)
-            found.update(card.values("project") if card else ())
-            found.update(said.passage.project for said in (reader.captured(hit.id, 1) if hit.id else ()))
-            if not hit.id:
-                found.add(vault.layout.project_folder_of(hit.path))
-    return sorted(filter(None, found))
+        for cited in citations:
+            sections = reader.sections([cited.path])
+            quoted = [one for one in sections if stands_in(cited.quote, one.text) or one.text in cited.quote]
+            for section in quoted or sections:
+                said = [
+                    one.passage.project for name in section.passage.ids for one in reader.captured(name, 1)
+                ]
+                found.update(
+                    section.card.values("project"), said or [vault.layout.project_folder_of(cited.path)]
+                )
+    return " + ".join(sorted(filter(None, found))) or None

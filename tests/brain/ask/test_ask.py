@@ -59,3 +59,8 @@ def test_when_claude_is_down_it_says_so_and_gives_the_passages(brain, claude):
     claude.always(Fail(529))
     answer = brain.ask(QUESTION)
     assert "busy or down" in answer.notice and "40 requests" in answer.citations[0].quote
+
+
+def test_a_saved_answer_stays_in_the_project_that_it_quotes(brain, vault):
+    brain.capture("The walrus cache holds 9 pages.", project="shop")
+    assert "\nproject: shop\n" in vault.text(brain.ask("walrus cache", save=True).saved)

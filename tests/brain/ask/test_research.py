@@ -5,6 +5,8 @@ import pytest
 from nightclerk.brain.markdown import parse_text
 from nightclerk.brain.pages.cited import lines_of
 from nightclerk.brain.sleep.rules import constraints
+from nightclerk.interfaces.mcp.tools import Tools
+from tests.support.agents import in_process
 from tests.support.claude import Fail, text_of
 
 pytestmark = pytest.mark.usefixtures("keywords_only")
@@ -116,3 +118,11 @@ def test_when_the_model_fails_the_passages_are_still_given(brain, claude):
     answer = brain.research(TOPIC, project="")
     assert "refused the key" in answer.notice
     assert (answer.saved, answer.citations[0].path) == (None, "Sources/Cold/Cold.md")
+
+
+async def test_an_agent_asks_for_research_through_write(brain, claude):
+    claude.will({"queries": []}, writes(("Proof sourdough cold.", "Cold proofing", "Cold")), doubts())
+    async with in_process(Tools(brain, remote=True)) as agent:
+        said = await agent("write", path=TOPIC, research=True)
+    assert said.startswith(f"Saved Notes/research/{TOPIC}.md")
+    assert "> - Proof sourdough cold. [1]" in said
