@@ -9,7 +9,7 @@ NoteType = Literal["knowledge", "decision", "recipe"]
 StatePage = Literal["board", "project", "profile", "goals", "rules"]
 LineKind = Literal["fact", "decision", "lesson", "step"]
 
-_FIRST = ("do", "packet")
+_FIRST = ("do", "packet", "check")
 _LAST = ("text", "sources", "confidence")
 _OPTIONAL = ("embed", "duplicates")
 
@@ -264,5 +264,5 @@ class Verdict(_Part, frozen=True):
 class Verdicts(_Part, frozen=True):
     """The answer to a check of meaning."""
 
-    packet: str = ""
+    check: str = ""
     verdicts: tuple[Verdict, ...]

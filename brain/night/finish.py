@@ -45,7 +45,9 @@ def lint(vault: Vault, night: str) -> Counts:
     own = load_record(vault, night_path(night, "night"), Night)
     changes = (entry.change for entry in log.newest_first(vault, after=own.log_from)) if own else ()
     paths = {step.path for change in changes for step in change.steps if step.after}
-    found = quick_pass(vault, sorted(paths))
+    # These hold only what was said, and parsing them would cost as much as indexing it.
+    said = {path for path in paths if vault.layout.kind_of(path) in ("stream", "conversation")}
+    found = quick_pass(vault, sorted(paths - said))
     record(vault, night, "3-lint", Done(lint=found.headline if paths else None))
     return Counts(counts={"pages": len(paths)})
 

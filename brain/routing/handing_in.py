@@ -80,7 +80,7 @@ def receive(
     value = as_json(given)
     if isinstance(value, dict) and "verdicts" in value:
         verdicts, held = read_verdicts(value), _held(vault, agent, refile)
-        if held is None or verdicts.packet not in ("", held.key):
+        if held is None or verdicts.check not in ("", held.key):
             raise BadInput("No plan waits for these verdicts. `--brief` gives what is to be answered now.")
         if held.batch.claims:
             held.batch.claims = source_claims.with_verdicts(held.batch.claims, verdicts)

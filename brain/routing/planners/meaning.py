@@ -66,7 +66,7 @@ def meaning_prompt(name: str, proposal: Proposal, look_up: LookUp) -> Prompt:
         json.dumps(_claim(number, item, look_up), ensure_ascii=False, separators=(",", ":"))
         for number, item in enumerate(claims(proposal, look_up), 1)
     ]
-    return Prompt(instructions("meaning"), "\n".join([f"# Packet {name}", "", *lines]))
+    return Prompt(instructions("meaning"), "\n".join([f"# Check {name}", "", *lines]))
 
 
 def read_verdicts(value: Any) -> plan.Verdicts:
