@@ -8,13 +8,17 @@ from datetime import timedelta
 import pytest
 from temporalio.testing import ActivityEnvironment
 
+from nightclerk.brain.documents.workspace import Workspace
 from nightclerk.brain.pages.facts import block_citations, parse_fact
 from nightclerk.brain.vault import Vault
 from nightclerk.brain.vault.captures import inbox, stream
 from nightclerk.interfaces import Brain
+from nightclerk.schemas.documents import Submission
 from nightclerk.workers.client.connection import connect
 from nightclerk.workers.client.runs import run_blocking
 from nightclerk.workers.registry import activities
+from nightclerk.workers.runner import run_workflow
+from nightclerk.workflows.ingest import Ingest
 from tests.support.claude import Fail
 from tests.support.data import awkward_vault, files_in
 from tests.support.saving import LONG_NOTE
@@ -160,6 +164,20 @@ def test_6_holds_for_ingest_and_sleep_too(brain, vault, folder, tmp_path):
     assert {function.__name__ for function, _, _ in calls} >= {"publish_source", "settle_note"}
     assert files_in(folder) == before
     assert brain.history().changes == changes
+
+
+@pytest.mark.parametrize("dropped", [False, True])
+def test_6_does_not_keep_the_first_attempt_from_linking_a_source(brain, vault, folder, dropped):
+    brain.write("Notes/Long.md", LONG_NOTE)
+    (folder / vault.layout.drop / "Crates.md").write_text(LONG_NOTE)
+    drop = f"{vault.layout.drop}/Crates.md" if dropped else None
+    stored = Workspace.holding(vault, LONG_NOTE.encode()).hash
+
+    outcome = run_workflow(
+        vault, Ingest.run, Submission(name="Crates.md", hash=stored, drop=drop), summary="Ingest"
+    )
+
+    assert "[[Notes/Long|Long]]" in vault.text(outcome.note)
 
 
 def repeat(function, arguments, run):

@@ -68,8 +68,9 @@ def annotate(vault: Vault, extraction: Extraction) -> None:
     if (path := find_note(vault, extraction.hash)) is None:
         return
     # Once the ingest has ended, a late repeat must not link to notes that have come since.
-    unfinished = extraction.fresh and Workspace(vault, extraction.hash).is_owed
-    links = _related(vault, path) if unfinished else []
+    drop = extraction.submission.drop
+    unfinished = Workspace(vault, extraction.hash).is_owed or bool(drop and vault.store.stat(drop))
+    links = _related(vault, path) if extraction.fresh and unfinished else []
     described = {
         figure.image: stored
         for figure, _, place in _undescribed(vault, path)

@@ -118,13 +118,29 @@ class RoutingVerbs(Verbs):
         from ...workflows.nightly import Nightly, Refile
         from ...workflows.packet import MODEL_FAILED
 
-        vault, is_refiling = self._vault, isinstance(options, RefileOptions)
+        vault = self._vault
         options.plan = handing_in.store(vault, handed) if handed else None
-        run, summary = (Refile.run, "Refile") if is_refiling else (Nightly.run, "File the inbox")
         try:
-            ended = run_workflow(
-                vault, run, options, summary=summary, agent=self.agent, progress=progress, exclusive=True
-            )
+            if isinstance(options, RefileOptions):
+                ended = run_workflow(
+                    vault,
+                    Refile.run,
+                    options,
+                    summary="Refile",
+                    agent=self.agent,
+                    progress=progress,
+                    exclusive=True,
+                )
+            else:
+                ended = run_workflow(
+                    vault,
+                    Nightly.run,
+                    options,
+                    summary="File the inbox",
+                    agent=self.agent,
+                    progress=progress,
+                    exclusive=True,
+                )
         except NightclerkError as error:
             failure = getattr(error.__cause__, "cause", None)
             if getattr(failure, "type", None) != MODEL_FAILED or not (
