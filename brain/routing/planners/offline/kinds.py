@@ -91,7 +91,10 @@ def kind_of(text: str, *, titled: bool = False) -> Kind:
         (_STATUS, "status"), (_BLOCKER, "blocker"), (_GOAL, "goal"), (_PREFERENCE, "preference"),
         (_RULE, "rule"), (_DECISION, "decision"), (_RECIPE, "recipe"), (_TASK, "task"), (_BELIEF, "belief"),
     )  # fmt: skip
-    return next((kind for pattern, kind in cues if pattern.match(said)), "fact")
+    for pattern, kind in cues:
+        if pattern.match(said):
+            return kind
+    return "fact"
 
 
 def status_words(text: str) -> str:
