@@ -231,6 +231,8 @@ def lose_page(house):
 @fault("lose a waiting capture", 4)
 def lose_waiting(house):
     if name := house.one_of("Inbox/*.md", "scout"):
+        text = (house.vault / name).read_text()
+        house.unread = [sent for sent in house.unread if sent.text not in text]  # An edit that no night has seen.
         (house.vault / name).unlink()
     return name
 
