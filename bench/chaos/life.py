@@ -232,7 +232,9 @@ def lose_page(house):
 def lose_waiting(house):
     if name := house.one_of("Inbox/*.md", "scout"):
         text = (house.vault / name).read_text()
-        house.unread = [sent for sent in house.unread if sent.text not in text]  # An edit that no night has seen.
+        house.unread = [
+            sent for sent in house.unread if sent.text not in text
+        ]  # An edit that no night has seen.
         (house.vault / name).unlink()
     return name
 

@@ -146,7 +146,8 @@ def put_back(vault: Vault, census: Census, filed: Mapping[str, str]) -> int:
 def _lost(vault: Vault, census: Census, filed: Mapping[str, str]) -> list[Capture]:
     """Each under an id that is free. Copies that are no longer wanted are dropped on the way."""
     at_home, lost = is_home(vault), list[Capture]()
-    copied = {id_of(name) for names in census.copied.values() for name in names}
+    arrivals = {name for names in census.copied.values() for name in names}
+    copied = set(map(id_of, arrivals))
     edited, being_edited = edited_among(copied, census.streamed), edited_among(copied, census.waiting)
 
     def is_spare(identity: str) -> bool:
@@ -162,7 +163,7 @@ def _lost(vault: Vault, census: Census, filed: Mapping[str, str]) -> list[Captur
             while (held := census.holder(item.id)) and not is_same(item, held):
                 item = under_own_id(item)
             item = item._replace(id=census.twin(item) or item.id)
-            renamed = item.id != id_of(name) and item.id in census.streamed and item.id in copied
+            renamed = item.id != id_of(name) and item.id in census.streamed and arrival(item) in arrivals
             if (
                 renamed
                 or is_spare(item.id)
