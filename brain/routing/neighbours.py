@@ -35,8 +35,8 @@ class Signs(NamedTuple):
     size: np.ndarray | float
 
 
-# Fitted by leaving out each of 1,271 filed notes in turn, then scaled by 0.9 to err on the side of doubt.
-_WITH_VECTORS = Signs(vote=1.8, centroid=8.2, wording=0.62, named=1.55, size=0.71)
+# Fitted on filed notes that were left out of their vault, then scaled down a little to err on the side of doubt.
+_WITH_VECTORS = Signs(vote=1.8, centroid=9.3, wording=0.74, named=2.0, size=0.6)
 _WITHOUT_VECTORS = Signs(vote=3.0, centroid=0.0, wording=1.27, named=3.15, size=0.9)
 
 

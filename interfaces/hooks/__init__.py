@@ -93,7 +93,7 @@ def _on_prompt(vault: Vault, call: Call, origin: Origin) -> str:
 
         parts.append(brief_for(vault, origin))
     labels = {"agent": origin.agent, "project": origin.project, "conversation": origin.conversation}
-    parts.append(recall_text(vault, prompt, **labels, seconds=8))
+    parts.append(recall_text(vault, prompt, **labels, seconds=12))
     return "\n\n".join(filter(None, parts))
 
 
