@@ -103,6 +103,7 @@ def main():
         return
     with tempfile.TemporaryDirectory() as folder:
         isolate(Path(folder, "home"))
+        os.environ["NIGHTCLERK_SEARCH__EMBEDDER"] = "Xenova/all-MiniLM-L6-v2"  # The peer's model.
         vault = real_vault("foam-docs", folder)
         peer = prepare_peer(program, vault, Path(folder, "peer"))
         Brain(vault).init()

@@ -277,3 +277,13 @@ def test_the_outbox_is_searched_while_the_bucket_is_down(s3_vault, keywords_only
     assert "outbox" in result.notice
     with pytest.raises(Unavailable):
         Brain(s3_vault.location).search("puffins")
+
+
+def test_the_index_of_another_release_is_replaced(vault, write, endpoint):
+    write("Notes/Sea.md", "Gannets dive.")
+    old = [Path(vault.state, "index", f"{table}-earlier.lance") for table in ("sections", "vectors")]
+    for table in old:
+        table.mkdir(parents=True)
+
+    assert Index(vault).refresh().without_vectors == 0
+    assert [table for table in old if table.exists()] == []

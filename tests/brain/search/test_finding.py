@@ -67,8 +67,8 @@ def test_the_right_note_comes_first(small, monkeypatch, embedder, query, note):
 
 
 def test_meaning_finds_what_keywords_cannot_and_each_hit_says_why(small):
-    assert small.search("replace the car's wheels").hits[0].text == NOTES["car"]
-    assert small.search("replace the car's wheels").hits[0].why.startswith("meaning: 0.")
+    assert small.search("snow tires for the car").hits[0].text == NOTES["car"]
+    assert small.search("snow tires for the car").hits[0].why.startswith("meaning: 0.")
     assert small.search("pool ERR_CONN_42").hits[0].why.startswith("exact: ERR_CONN_42; words: pool")
 
 
