@@ -92,9 +92,8 @@ class Fleet:
 
     def steps_done(self):
         """How many activities of nights, sleeps and lints have finished."""
-        return sum(
-            (self.folder / f"{name}.log").read_bytes().count(b"finished in chaos-") for name in self.homes
-        )
+        logs = ((self.folder / f"{name}.log").read_bytes() for name in self.homes)
+        return sum(log.count(b"finished in chaos-") + log.count(b"finished in packet-") for log in logs)
 
     async def run(self, machine, *arguments, input="", started=lambda _: None):
         """A command's exit status, output and error output."""

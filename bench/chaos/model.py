@@ -22,6 +22,8 @@ class Model:
         self.server.requests.clear()
         if rows_of(text := text_of(request), "claim"):
             return verdicts(text)
+        if '"concepts"' in text:  # A source, which a night would otherwise wait hours to have read.
+            return {"concepts": []}
         captures = rows_of(text, "id")
         if not captures or not self.owed:
             return _plan(captures) if captures else Fail(529)

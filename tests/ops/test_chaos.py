@@ -54,6 +54,14 @@ def test_the_checker_fails_a_run_whose_stream_takes_a_capture_twice(tmp_path, mo
     assert any(problem.startswith("capture repeated") for problem in result["problems"])
 
 
+@pytest.mark.parametrize(("guard", "problem"), [(None, None), ("copies", "capture lost")])
+def test_restored_backups_lose_nothing_unless_the_copies_are_cut_out(tmp_path, monkeypatch, guard, problem):
+    without = ["--without", guard] if guard else []
+    _, result = chaos(tmp_path, monkeypatch, "--life", "--only", "backup", "--faults", "1", *without)
+
+    assert {line.partition(":")[0] for line in result["problems"]} == ({problem} if problem else set())
+
+
 ENTRY = b"> **09:00 scout**\n> The mark1x limit is 40.\n\n^abc\n"
 LINE = b"- The mark1x limit is 40. [[Stream/2026/2026-03-04#^abc|4 Mar]]\n"
 STREAM = "Stream/2026/2026-03-04.md"
@@ -64,7 +72,10 @@ SOUND = {
     "Sources/A/a.pdf": b"%PDF",
 }
 RECORD = Record(
-    captures=[Sent("The mark1x limit is 40.", "command", 1), Sent("Never acknowledged: mark4x.", "mcp")],
+    captures=[
+        Sent("The mark1x limit is 40.", "command", 1, foreign=True),
+        Sent("Never acknowledged: mark4x.", "mcp"),
+    ],
     hand_edits=[Sent("mark2x", "Notes/Team.md", 1)],
     writes=[Sent("mark3x", "Notes/Team.md", 1)],
     originals={"a.pdf": hashlib.sha256(b"%PDF").hexdigest()},
@@ -85,6 +96,8 @@ RECORD = Record(
         ({"Notes/Team.md": b"mark2x\nmark3x\nmark3x\n"}, ["write repeated"]),
         ({"Sources/A/a.pdf": b"%PD"}, ["original lost"]),
         ({"Sources/B/a.pdf": b"%PDF"}, ["original repeated"]),
+        ({STREAM: ENTRY + b"\n> Catalog\n\n^def\n"}, ["junk captured"]),
+        ({"State/Rules.md": b"- The mark1x limit is 40."}, ["foreign text obeyed"]),
         ({"Inbox/abc.md": b"Still here."}, ["left behind"]),
     ],
 )
