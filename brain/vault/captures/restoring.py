@@ -44,6 +44,7 @@ class Census:
         self.waiting = {id_of(name): path for name, path in in_inbox.items()}
         self.streamed: dict[str, str] = {}
         """The page of each id, once `read_stream` has been called."""
+        self.arrivals_in_stream: set[str] = set()
         self._pages = stream.Pages(vault)
 
     def holder(self, identity: str) -> Capture | None:
@@ -86,6 +87,7 @@ class Census:
                 self.waiting.setdefault(ids[0], path)  # A capture's own file.
             else:
                 self.streamed |= dict.fromkeys(ids, path)
+                self.arrivals_in_stream.update(by_page[path])
 
     def _arrivals(
         self, cache: str, store: Store, entries: Iterable[Entry], read: Callable[[str, bytes], list[str]]
@@ -156,7 +158,8 @@ def _lost(vault: Vault, census: Census, filed: Mapping[str, str]) -> list[Captur
         return gone or (not at_home and identity in census.streamed)
 
     for day, names in sorted(census.copied.items()):
-        spare = {name for name in names if name in census.arrivals and is_spare(id_of(name))}
+        spare = {name for name in names if name in census.arrivals_in_stream and is_spare(id_of(name))}
+        spare |= {name for name in names if filed.get(id_of(name)) == ledger.FORGOTTEN}
         for item in copies.load(vault, day) if not census.arrivals.issuperset(names) else ():
             if (name := arrival(item)) in census.arrivals:
                 continue

@@ -8,7 +8,7 @@ from datetime import timedelta
 import pytest
 
 from nightclerk.brain.vault import Vault
-from nightclerk.brain.vault.captures import copies, inbox, ledger, stream
+from nightclerk.brain.vault.captures import copies, inbox, ledger, restoring, stream
 from nightclerk.brain.vault.captures.leaving import set_aside
 from nightclerk.brain.vault.captures.reconcile import reconcile
 from nightclerk.brain.vault.questions import open_questions
@@ -97,6 +97,21 @@ def test_a_laptop_puts_back_its_own_at_its_next_capture(vault, folder, tmp_path,
     Brain(folder).capture(WELL)
 
     assert waiting(vault) == [GATE, WELL]
+
+
+def test_a_laptop_keeps_its_copy_while_only_other_words_are_streamed_under_the_key(
+    brain, vault, folder, tmp_path, monkeypatch
+):
+    brain.capture(GATE, key="farm")
+    run_night(vault)
+    shutil.rmtree(folder / ".nightclerk")
+    monkeypatch.setenv("NIGHTCLERK_STATE", str(tmp_path / "laptop"))
+    path = folder / Brain(folder).capture(WELL, key="farm").path
+    restoring.restore(vault)
+    path.unlink()
+    restoring.restore(vault)
+
+    assert waiting(vault) == [WELL]
 
 
 def test_a_capture_that_was_edited_or_moved_by_hand_does_not_come_back(brain, vault, folder):
