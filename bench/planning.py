@@ -228,6 +228,7 @@ def _known(brain, folder, project, filed):
     from nightclerk.interfaces.hooks.clients import parse_call
 
     labels = json.loads(shared("conversations", f"{project}.labels.json").read_text("utf-8"))["know"]
+    open_index(brain._vault).refresh()
     brief, found, noted = brain.context(project=project).text, 0, 0
 
     def has(label, passages):
@@ -242,7 +243,8 @@ def _known(brain, folder, project, filed):
         recalled = hooks.handle(
             "prompt", parse_call("claude-code", json.dumps(payload)), brain._vault.location, None
         )
-        found += has(label, [*brief.split("\n"), json.dumps(json.loads(recalled or "0"), ensure_ascii=False)])
+        added = json.loads(recalled)["hookSpecificOutput"]["additionalContext"] if recalled else ""
+        found += has(label, [*brief.split("\n"), *added.split("\n- ")])
         noted += has(label, (line.fact.words for line in filed))
     print(f"  `know` labels: {found} of {len(labels)} in the brief or the recall, {noted} in one filed line")
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import takewhile
 
 from ...schemas.capture import Capture
 from ..text.numbers import numbers
@@ -72,7 +73,9 @@ def _numerals(text: str) -> set[str]:
 
 
 def _capitalised(text: str) -> list[str]:
-    return [word for word in _INNER_WORD.findall(text) if word[0].isupper()]
+    """A name ends where a script without capitals begins, as in "VODで"."""
+    words = (word for word in _INNER_WORD.findall(text) if word[0].isupper())
+    return ["".join(takewhile(lambda letter: letter.isupper() or letter.islower(), word)) for word in words]
 
 
 def _capitalises_nouns(text: str) -> bool:

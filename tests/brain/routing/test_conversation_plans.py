@@ -283,6 +283,7 @@ def test_a_line_goes_with_the_exchange_that_the_person_rewound(brain, vault, tal
     [
         ("再試行は三回までにして", "再試行は3回まで。", []),
         ("再試行は三回までにして", "再試行は5回まで、`max_retry` で決まる。", ["5", "max_retry"]),
+        ("Loop VOD が止まる", "Loop VODで固まる。", []),
         ("спроси у Марины про сервер", "Про сервер знает Марина.", []),
         ("спроси у Марины про сервер", "Про сервер знает Олег.", ["Олег"]),
         ("use **`git pr`** for that", "In shop, run `git pr <branch>` (said 2025-03-04).", []),
