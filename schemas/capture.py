@@ -26,6 +26,8 @@ class Capture(NamedTuple):
     """For an exchange, the id of its conversation."""
     continues: str | None = None
     """For the later part of an exchange, the id of its first part."""
+    commit: str | None = None
+    """For a git commit, its hash. `agent` is then its author."""
 
 
 class Receipt(NamedTuple):

@@ -12,6 +12,7 @@ from ..text.small_talk import is_small_talk
 from ..vault import Vault
 from ..vault.captures import inbox, stream
 from ..vault.captures.exchange import is_exchange, is_fragment
+from ..vault.captures.git_commit import is_commit
 from ..vault.captures.inbox import Waiting
 from ..vault.scope import Scope
 from .endings import with_unfiled
@@ -84,7 +85,8 @@ def capture_parts(
 
 
 def _belongs(capture: Capture, scope: Scope) -> bool:
-    return not is_fragment(capture) and scope.admits(capture.project, conversation=is_exchange(capture))
+    is_record = is_fragment(capture) or is_commit(capture)
+    return not is_record and scope.admits(capture.project, conversation=is_exchange(capture))
 
 
 def _adds_something(capture: Capture, shown: Sequence[BriefLine]) -> bool:
@@ -110,12 +112,13 @@ def _stream_head(vault: Vault, scope: Scope, count: int) -> list[Capture]:
 
 
 def _last_first(path: str, page: str) -> Iterator[Capture]:
-    """A busy day is long, and only its end is wanted. Exchanges are passed over unparsed."""
+    """A busy day is long, and only its end is wanted. Exchanges and commits are passed over unparsed."""
     end = len(page)
     for _ in range(_MOST_PASSED_OVER):
         if (block_id := page.rfind("\n^", 0, end)) < 0:
             return
         start = page.find("\n", previous + 1) if (previous := page.rfind("\n^", 0, block_id)) >= 0 else 0
-        if '"conversation":' not in page[start : page.find("-->", start, end)]:
+        header = page[start : page.find("-->", start, end)]
+        if '"conversation":' not in header and '"commit":' not in header:
             yield from (entry.capture for entry in reversed(stream.parse_page(path, page[start:end])))
         end = start

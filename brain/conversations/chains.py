@@ -1,6 +1,6 @@
 """An exchange as a chain of captures: its first part, and what came later. It works out what the vault lacks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 
@@ -25,7 +25,7 @@ def checksum(text: str) -> str:
 
 
 class Stored:
-    """Reads parts back from the vault. While a remote store is down, it finds only those in the outbox."""
+    """Stores parts, and reads them back. While a remote store is down, it finds only those in the outbox."""
 
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
@@ -39,8 +39,16 @@ class Stored:
             # The inbox comes first, because the night adds to the ledger before it empties that.
             if not data and vault.reachable and not (data := vault.store.read(path)):
                 page = ledger.look_up(vault.store, [identity]).get(identity)
-                return None if page is None else _exchange(self._filed(page).get(identity), identity)
+                return None if page is None else self._filed(page, identity)
         return _exchange(parse_capture(path, data, vault.now()), identity) if data else None
+
+    def keep(self, captures: Sequence[Capture]) -> None:
+        inbox.store_captures(self._vault, captures)
+
+    def forgotten(self) -> set[str]:
+        with suppress(Unavailable):
+            return ledger.forgotten(self._vault.store) if self._vault.reachable else set()
+        return set()
 
     def is_forgotten(self, identity: str) -> bool:
         with suppress(Unavailable):
@@ -48,11 +56,11 @@ class Stored:
             return found.get(identity) == ledger.FORGOTTEN
         return False
 
-    def _filed(self, page: str) -> dict[str, Capture]:
+    def _filed(self, page: str, identity: str) -> Exchange:
         if page != self._page[0]:
             entries = stream.read_page(self._vault, page) if page != ledger.FORGOTTEN else []
             self._page = (page, {entry.capture.id: entry.capture for entry in entries})
-        return self._page[1]
+        return _exchange(self._page[1].get(identity), identity)
 
 
 class Chain:

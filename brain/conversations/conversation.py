@@ -6,7 +6,7 @@ An exchange's id follows from its prompt's place in the transcript, so reading a
 import os
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import BinaryIO, NamedTuple
 
@@ -19,7 +19,6 @@ from ..text.dates import parse_moment
 from ..text.encoding import printable, unix_lines
 from ..text.secrets import mask_secrets
 from ..vault import Vault
-from ..vault.captures import inbox, ledger
 from ..vault.captures.exchange import TAKEN_BACK, Exchange, Turn, render_exchange
 from ..vault.captures.intake import make_capture
 from .bookmark import Bookmark
@@ -63,15 +62,15 @@ def open_conversation(vault: Vault, origin: Origin) -> Iterator["Conversation"]:
     bookmark = Bookmark(vault, origin.conversation)
     with file_lock(bookmark.lock, "storing a conversation", wait=25):
         bookmark.load()
-        conversation = Conversation(vault, origin, bookmark)
+        conversation = Conversation(vault, origin, bookmark, Stored(vault))
         yield conversation
         conversation.store()
 
 
 class Conversation:
-    def __init__(self, vault: Vault, origin: Origin, bookmark: Bookmark) -> None:
+    def __init__(self, vault: Vault, origin: Origin, bookmark: Bookmark, stored: Stored) -> None:
         self._vault, self._origin, self._bookmark = vault, origin, bookmark
-        self._stored = Stored(vault)
+        self._stored = stored
         self._chain = Chain(*bookmark.chain) if bookmark.chain else None
         self._chains = {self._chain.first: self._chain} if self._chain else {}
         self._rewound: dict[str, datetime] = {}
@@ -144,7 +143,7 @@ class Conversation:
             timed = [
                 item._replace(captured=start + timedelta(microseconds=n)) for n, item in enumerate(captures)
             ]
-            inbox.store_captures(self._vault, timed)
+            self._stored.keep(timed)
         self._chains = {self._chain.first: self._chain} if self._chain else {}
         self._rewound = {}
         self._bookmark.chain = self._chain.saved() if self._chain else []
@@ -156,8 +155,7 @@ class Conversation:
         start = offset = bookmark.offset
         reader = READERS[self._origin.client](self._origin.session, bookmark.prompts)
         if not bookmark.caught_up:
-            with suppress(Unavailable):
-                self._forgotten = ledger.forgotten(self._vault.store) if self._vault.reachable else set()
+            self._forgotten = self._stored.forgotten()
         while (line := file.readline()) and time.monotonic() < deadline:
             events = reader.read(line)
             if events is None and not line.endswith(b"\n"):

@@ -55,7 +55,7 @@ def _label(section: Section) -> str:
             else ""
         )
     elif passage.role == "capture":
-        what = f"noted by {passage.by}"
+        what = passage.heading or f"noted by {passage.by}"  # Only a commit has a heading.
     else:
         what = "ingested document" if card.kind == "source" else "note"
         place = " > ".join(dict.fromkeys(filter(None, [card.title, *passage.heading.split("#")])))

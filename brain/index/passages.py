@@ -19,9 +19,11 @@ from ..text.links import without_citations
 from ..text.periods import day_in
 from ..text.secrets import mask_secrets
 from ..text.terms import content_words
+from ..text.tokens import estimate_tokens
 from ..vault.captures import stream
 from ..vault.captures.capture_file import parse_capture
 from ..vault.captures.exchange import is_exchange, is_fragment
+from ..vault.captures.git_commit import commit_label, is_commit, without_labels
 from ..vault.layout import Layout, project_folder
 from .exchanges import cut_exchange
 from .facets import CONFINED, FIGURE, FRAGMENT, OURS, RECORD, REWIND, UNLISTED, facet, tag_facets
@@ -37,6 +39,7 @@ _BOOKKEEPING = frozenset(
 )
 _OUR_FORMS = ("inbox", "stream", "state", "agent", "review")
 _OF_ALL_PROJECTS = ("home", "map", "report", "review")
+_WHOLE_COMMIT_TOKENS = 400  # A reason that is cut in two is recalled by halves.
 _DATA_URL = re.compile(r"data:[\w/+.-]+;base64,[\w+/=]+")
 
 
@@ -195,6 +198,8 @@ def _capture_passages(capture: Capture, first_line: int) -> Iterator[Passage]:
     facets += [REWIND] if replaces and is_exchange(capture) else []
     if is_exchange(capture):
         cuts = list(cut_exchange(capture.text))
+    elif is_commit(capture):
+        cuts = _commit_cuts(mask_secrets(capture.text))
     else:
         cuts = [(cut.first, cut.last, cut.text, "") for cut in cut_plain(mask_secrets(capture.text))]
     for first, last, text, subject in cuts:
@@ -202,7 +207,8 @@ def _capture_passages(capture: Capture, first_line: int) -> Iterator[Passage]:
             first_line + first - 1,
             first_line + last - 1,
             text,
-            heading=subject,
+            heading=commit_label(capture) if is_commit(capture) else subject,
+            words=without_labels(text) if is_commit(capture) else None,
             role="exchange" if is_exchange(capture) else "capture",
             context=subject,
             day=capture.occurred.date(),
@@ -217,6 +223,14 @@ def _capture_passages(capture: Capture, first_line: int) -> Iterator[Passage]:
             replaces=replaces,
             facets=tuple(facets),
         )
+
+
+def _commit_cuts(text: str) -> list[tuple[int, int, str, str]]:
+    """The later parts of a long message are searched along with its subject."""
+    if estimate_tokens(text) <= _WHOLE_COMMIT_TOKENS:
+        return [(1, text.count("\n") + 1, text, "")]
+    subject = text.partition("\n")[0][:200]
+    return [(cut.first, cut.last, cut.text, subject * (cut.first > 1)) for cut in cut_plain(text)]
 
 
 def _note_passages(note: Note, lines: Sequence[str], card: NoteCard, home: str) -> list[Passage]:
@@ -266,14 +280,15 @@ def _placed(
             day = next(filter(None, map(day_in, reversed(path))), card.day)
         if passage.first_line < note.body_line:
             path, day = (), card.day
-        if passage.role == "exchange":
+        if passage.role in ("capture", "exchange"):
             yield passage
             continue
-        if passage.role != "capture":
-            context = " · ".join(dict.fromkeys([card.title, *path]))[:500]
-            page = passage.page or source.page_at(passage.first_line)
-            passage = passage._replace(context=context, page=page, day=passage.day or day)
-        yield passage._replace(heading="#".join(path)[:500])
+        yield passage._replace(
+            heading="#".join(path)[:500],
+            context=" · ".join(dict.fromkeys([card.title, *path]))[:500],
+            page=passage.page or source.page_at(passage.first_line),
+            day=passage.day or day,
+        )
 
 
 def _properties(note: Note, lines: Sequence[str], has_body: bool) -> Iterator[Passage]:

@@ -12,6 +12,7 @@ from ..base.ids import digest, random_id, short_id
 from ..base.progress import beat
 from ..vault import Vault
 from ..vault.captures import ledger, stream
+from ..vault.captures.git_commit import is_commit
 from ..vault.changes import log
 from ..vault.changes.draft import Draft
 from ..vault.changes.reverse_patch import diff
@@ -96,20 +97,25 @@ def mark_read(vault: Vault, names: Iterable[str], change: str = "") -> None:
         save_table(vault, path, load_table(vault, path) | marks)
 
 
-def owed(vault: Vault, project: str | None, since: date | None) -> Iterator[Capture]:
-    """The filed captures that no model has read, and that are not staged."""
+def read_by_a_model(vault: Vault) -> set[str]:
+    """The ids of the captures that a model has planned, with those that are staged."""
     marks = {
         name: change for e in vault.store.walk(_READ) for name, change in load_table(vault, e.path).items()
     }
     undone = {entry.change.undoes for entry in log.newest_first(vault)} if any(marks.values()) else set()
-    read = {name for name, change in marks.items() if change not in undone} | _settled(vault)
+    return {name for name, change in marks.items() if change not in undone} | _settled(vault)
+
+
+def owed(vault: Vault, project: str | None, since: date | None) -> Iterator[Capture]:
+    """The filed captures that no model has read, and that are not staged."""
+    read = read_by_a_model(vault)
     for page in stream.pages(vault):
         if since and (stream.day_of(page) or since) < since:
             return
         beat()
         captures = [entry.capture for entry in stream.read_page(vault, page) if entry.capture.id not in read]
         filed = ledger.look_up(vault.store, (capture.id for capture in captures))
-        for capture in (capture for capture in captures if filed.get(capture.id)):
+        for capture in (capture for capture in captures if filed.get(capture.id) and not is_commit(capture)):
             if project is None or (project_of(capture) or "").casefold() == project.casefold():
                 yield capture
 

@@ -15,7 +15,18 @@ from .intake import PERSON
 from .quotation import source_of_note
 from .repeats import edited_id, typed_id, words_hash
 
-_LABELS = ("run", "project", "type", "basis", "source", "replaces", "trace", "conversation", "continues")
+_LABELS = (
+    "run",
+    "project",
+    "type",
+    "basis",
+    "source",
+    "replaces",
+    "trace",
+    "conversation",
+    "continues",
+    "commit",
+)
 
 
 def details(capture: Capture) -> dict[str, Any]:

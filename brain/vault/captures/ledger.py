@@ -4,7 +4,8 @@ For a filed capture it only points to the stream, and each night corrects it fro
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 
 from ...base.ids import short_id
 from ...store import Store
@@ -16,9 +17,19 @@ FORGOTTEN = ""
 
 def look_up(store: Store, ids: Iterable[str]) -> dict[str, str]:
     """The stream page of each of `ids` that has left the inbox."""
+    return _look_up(lambda shard: b"\n" + (store.read(shard) or b""), ids)
+
+
+def snapshot(store: Store) -> Callable[[Iterable[str]], dict[str, str]]:
+    """A `look_up` for many questions in a row, which reads each part of the ledger only once."""
+    read = cache(lambda shard: b"\n" + (store.read(shard) or b""))
+    return lambda ids: _look_up(read, ids)
+
+
+def _look_up(read: Callable[[str], bytes], ids: Iterable[str]) -> dict[str, str]:
     found = {}
     for shard, members in _by_shard(ids).items():
-        lines = b"\n" + (store.read(shard) or b"")
+        lines = read(shard)
         for identity in members:
             start = lines.rfind(f"\n{identity}\t".encode())
             if start >= 0 and (end := lines.find(b"\n", start + 1)) >= 0:

@@ -43,10 +43,10 @@ def source_of_note(name: str, text: str) -> str:
 
 
 def is_foreign(capture: Capture) -> bool:
-    """Whether its source is an address, a file or a document, and not a person."""
+    """Whether its source is an address, a file, a document or a commit, and not a person."""
     if capture.conversation is not None or is_typed(capture):
         return False
-    return bool(re.search(_DOCUMENT, capture.source or ""))
+    return capture.commit is not None or bool(re.search(_DOCUMENT, capture.source or ""))
 
 
 def own_words(capture: Capture) -> str:
