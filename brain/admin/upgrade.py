@@ -132,7 +132,7 @@ class _Archiver:
                 line, *([] if line.is_struck else [line.fact._replace(replaced_by=None, likely=False)])
             )
         for line in struck:  # Back from under the heading of replaced facts.
-            self.editor.add(path, line.fact._replace(replaced_by=None), notes.heading_of(self.editor, path))
+            self.editor.add(path, line.fact._replace(replaced_by=None), notes.heading_for(self.editor, path))
 
     def _is_untouched_fragment(self, line: Line) -> bool:
         if line.fact.done or not (cited := self.fragments.cited_alone(*line.fact.citations)):

@@ -5,6 +5,7 @@ Each line of the file is a project's folder, a tab, and a JSON list of endings. 
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 from ...schemas.capture import Capture
 from ..pages.conversation import LAST_EXCHANGES, Ending, LastWords, ending_of, whole_exchanges
@@ -28,13 +29,7 @@ def stored_endings(vault: Vault, only: str | None = None) -> Iterator[tuple[str,
         folder, _, items = line.partition("\t")
         if folder and only in (None, folder):
             try:
-                yield (
-                    folder,
-                    [
-                        Ending(*item[:-1], [LastWords(*words) for words in item[-1]])
-                        for item in json.loads(items)
-                    ],
-                )
+                yield folder, [_ending(item) for item in json.loads(items)]
             except (ValueError, TypeError, LookupError):
                 continue
 
@@ -53,3 +48,8 @@ def with_unfiled(stored: Iterable[Ending], unfiled: Iterable[tuple[str, Capture]
         if filed is None or new.moment > filed.moment:
             endings[name] = new._replace(last=[*(filed.last if filed else ()), *new.last][-LAST_EXCHANGES:])
     return sorted(endings.values(), key=lambda ending: ending.moment, reverse=True)[:KEPT]
+
+
+def _ending(stored: list[Any]) -> Ending:
+    ending = Ending._make(stored)
+    return ending._replace(last=list(map(LastWords._make, ending.last)))

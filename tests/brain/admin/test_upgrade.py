@@ -68,6 +68,16 @@ def test_a_line_that_a_person_touched_stays(vault, folder):
     assert "invoices as PDF" in vault.text("Archive/Fragments/Notes/shop/PDF files decision.md")
 
 
+def test_a_fact_that_a_fragment_struck_out_stands_again(vault, folder):
+    note = folder / "Notes/shop/Export limit.md"
+    edit(note, "- The export limit is 40 rows a minute.", "- ~~The export limit is 40 rows a minute.~~")
+    edit(note, "(likely replaced", "(replaced")
+
+    upgrade(vault)
+
+    assert current(vault, "Notes/shop/Export limit.md") == ["The export limit is 40 rows a minute."]
+
+
 def test_former_rules_are_offered_back_in_one_question(vault, folder):
     run_night(vault)
     [question] = folder.glob("Review/*.md")
