@@ -62,6 +62,16 @@ def upgrade(vault: Vault) -> bool:
     return True
 
 
+def upgrade_notice(vault: Vault) -> str:
+    """What the morning report says of an upgrade."""
+    notice = f"The vault now has format {FORMAT}, so upgrade nightclerk on every machine that uses it."
+    if not vault.store.children(archive := f"{vault.layout.archive}/Fragments"):
+        return notice
+    return (
+        f"{notice} The lines that were cut from conversations are in {archive}/, and search still finds them."
+    )
+
+
 def _undone_upgrade(vault: Vault) -> Layout | None:
     """The folders that an upgrade chose, if a person has undone one."""
     changes = [

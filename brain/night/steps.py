@@ -7,7 +7,7 @@ from itertools import islice
 from ...schemas.errors import BadInput, Unavailable
 from ...schemas.routing import Counts, Intake, NightOptions, Planner, RefileIntake, Snapshot
 from ..admin.former_rules import keep_ticked
-from ..admin.upgrade import upgrade
+from ..admin.upgrade import upgrade, upgrade_notice
 from ..base.progress import beat
 from ..base.telemetry import link_to
 from ..models import llm
@@ -41,7 +41,7 @@ _SMALLEST_PACKET = 6000
 def begin(vault: Vault, night: str, workflow_id: str, run_id: str) -> Counts:
     """Finish what a crash left, and take in what people did by hand since the last night."""
     recover(vault)
-    upgrade(vault)
+    notice = upgrade_notice(vault) if upgrade(vault) else None
     keep_ticked(vault)
     started = Night(
         id=night, workflow_id=workflow_id, run_id=run_id, started=vault.now(), log_from=log.length(vault)
@@ -49,7 +49,9 @@ def begin(vault: Vault, night: str, workflow_id: str, run_id: str) -> Counts:
     keep_first(vault, night_path(night, "night"), started)
     reconcile(vault)
     generated.rescue_all(vault)
-    return record(vault, night, "0-begin", Done(events=["close_task"] * worklist.close_ticked(vault)))
+    return record(
+        vault, night, "0-begin", Done(events=["close_task"] * worklist.close_ticked(vault), notice=notice)
+    )
 
 
 def catch_up_index(vault: Vault) -> Counts:
