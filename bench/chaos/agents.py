@@ -81,7 +81,11 @@ class Agents:
         holders = {
             step.last_worker_identity.partition("@")[0] for step in run.raw_description.pending_activities
         }
-        return run.close_time is None and holders <= awake | {""}
+        children = [
+            self.client.get_workflow_handle(c.workflow_id) for c in run.raw_description.pending_children
+        ]
+        advancing = [await self._is_advancing(child) for child in children]
+        return run.close_time is None and holders <= awake | {""} and all(advancing)
 
     async def close(self):
         await self._http.aclose()

@@ -90,7 +90,7 @@ async def _storm(faults, fleet, options):
     wanted = [kind for kind in (*WEIGHTS, *ONCE) if options.only in kind]
     wanted = [kind for kind in wanted if options.store == "s3" or "MinIO" not in kind]
     often, running = [kind for kind in wanted if kind in WEIGHTS], {}
-    steps_needed, calm_until = 1, deadline
+    steps_needed, calm_until = 12, deadline  # The first night gets as far as the model.
     while time.monotonic() < deadline:
         total, missing = faults.counts.total(), [kind for kind in wanted if not faults.counts[kind]]
         if total >= options.faults and not missing:
