@@ -244,7 +244,7 @@ def _known(brain, folder, project, filed):
             "prompt", parse_call("claude-code", json.dumps(payload)), brain._vault.location, None
         )
         added = json.loads(recalled)["hookSpecificOutput"]["additionalContext"] if recalled else ""
-        found += has(label, [*brief.split("\n"), *added.split("\n- ")])
+        found += has(label, [*brief.split("\n"), added])
         noted += has(label, (line.fact.words for line in filed))
     print(f"  `know` labels: {found} of {len(labels)} in the brief or the recall, {noted} in one filed line")
 
