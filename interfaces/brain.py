@@ -8,6 +8,7 @@ from ..brain.vault import Vault
 from .verbs.admin import AdminVerbs
 from .verbs.agents import AgentVerbs
 from .verbs.ask import AskVerbs
+from .verbs.backfill import BackfillVerbs
 from .verbs.capture import CaptureVerbs
 from .verbs.documents import DocumentVerbs
 from .verbs.lint import LintVerbs
@@ -28,6 +29,7 @@ class Brain(
     AskVerbs,
     RoutingVerbs,
     DocumentVerbs,
+    BackfillVerbs,
     SleepVerbs,
     LintVerbs,
     AdminVerbs,

@@ -22,6 +22,7 @@ FLOORS = [
     {"search"},
     {"brief"},
     {"conversations", "routing", "documents", "sleep", "ask", "admin"},
+    {"backfill"},
     {"projections"},
     {"lint", "forget"},
     {"night"},

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from ..activities.backfill import BackfillActivities
 from ..activities.capture import CaptureActivities
 from ..activities.edit import EditActivities
 from ..activities.ingest import IngestActivities
@@ -11,6 +12,7 @@ from ..activities.nightly import NightlyActivities
 from ..activities.sleep import SleepActivities
 from ..brain.vault import Vault, health, weekly
 from ..schemas.sleep import SleepRequest
+from ..workflows.backfill import Backfill
 from ..workflows.capture import Capture
 from ..workflows.edit import Edit
 from ..workflows.ingest import Ingest
@@ -20,13 +22,14 @@ from ..workflows.packet import Packet
 from ..workflows.sleep import Sleep
 from .schedules import ScheduledRun
 
-WORKFLOWS = (Capture, Edit, Nightly, Packet, Refile, Ingest, Sleep, Lint)
+WORKFLOWS = (Capture, Edit, Nightly, Packet, Refile, Ingest, Backfill, Sleep, Lint)
 """These all run on the `vault` queue."""
 ACTIVITIES = (
     CaptureActivities,
     EditActivities,
     NightlyActivities,
     IngestActivities,
+    BackfillActivities,
     SleepActivities,
     LintActivities,
 )

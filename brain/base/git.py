@@ -8,6 +8,8 @@ from contextlib import suppress
 _PASSED_ON = ("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_CONFIG", "GIT_EXEC_PATH")
 # Upkeep would outlive a hook, and a monitor is a program that even a listing would start.
 _QUIET = ("-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "core.fsmonitor=false")
+# A partial clone fetches what it lacks, through a program that its own settings may name.
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 
 
 class GitFailed(Exception):
@@ -23,7 +25,7 @@ def run_git(folder: str, *arguments: str, seconds: float = 30) -> str:
     }
     with subprocess.Popen(
         ["git", "-C", folder, *_QUIET, *arguments],
-        env={**env, "NIGHTCLERK_NO_HOOKS": "1", "GIT_NO_LAZY_FETCH": "1"},
+        env={**env, "NIGHTCLERK_NO_HOOKS": "1", **_OFFLINE},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,

@@ -31,6 +31,7 @@ from ..vault.captures.reconcile import reconcile
 from ..vault.changes import log
 from ..vault.changes.commit import recover
 from ..vault.records import keep_first, load_record
+from .backfill_steps import take_up
 
 _STREAMED_AT_ONCE = 2500
 _STREAMED_TOKENS = 5_000_000
@@ -79,6 +80,7 @@ def snapshot(vault: Vault, intake: Intake) -> Snapshot:
     if stored := load_record(vault, work_path(intake.night, "snapshot"), Snapshot):
         return stored
     planner = planner_of(vault, intake.options)
+    take_up(vault, planner)
     listed = sorted(batches.list_inbox(vault, for_model=planner not in (None, "offline")))
     part, tokens = list[Listed](), 0
     for item in listed:

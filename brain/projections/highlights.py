@@ -1,13 +1,17 @@
 """What a morning report names one by one: the lines that will steer agents, and the conversations."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 
+from ..backfill.summary import report_lines
 from ..markdown import stem, wikilink
 from ..pages import state
 from ..pages.cited import lines_of
 from ..routing.records import Done
 from ..vault import Vault
 from .conversations import load_catalog
+
+_LATELY = timedelta(hours=36)
 
 
 def highlights(vault: Vault, steps: Sequence[Done]) -> dict[str, list[str]]:
@@ -27,6 +31,8 @@ def highlights(vault: Vault, steps: Sequence[Done]) -> dict[str, list[str]]:
         new = (line.fact for line in lines_of(path, vault.text(path)) if filed.intersection(line.cited[-1:]))
         sections[title] += [f"{where}: {fact.words} {fact.citations[-1]}" for fact in new]
     listed = (item for items in load_catalog(vault).by_project().values() for item in items)
-    today = vault.now().date()
-    pages = [wikilink(item.path, stem(item.path)) for item in listed if item.written == today]
-    return sections | {"Conversations": pages}
+    written = [item for item in listed if item.written == vault.now().date()]
+    if backfilled := report_lines(vault):  # These lines stand for the old conversations.
+        written = [item for item in written if item.ended and vault.now() - item.ended < _LATELY]
+    pages = [wikilink(item.path, stem(item.path)) for item in written]
+    return sections | {"Conversations": pages, "Backfill": backfilled}

@@ -10,6 +10,7 @@ from ..base.progress import beat
 from ..text.tokens import estimate_tokens
 from ..vault import Vault
 from ..vault.captures import inbox
+from ..vault.captures.git_commit import is_commit
 from .evidence import is_talk, project_of
 from .planners.shown import shown
 
@@ -50,7 +51,8 @@ def list_inbox(vault: Vault, *, for_model: bool = False) -> Iterator[Listed]:
     while chunk := list(islice(entries, _READ_AT_ONCE)):
         beat()
         for path, name, capture in inbox.waiting(vault, chunk):
-            yield list_capture(capture, number := number + 1, path, name, for_model=for_model)
+            if not is_commit(capture):
+                yield list_capture(capture, number := number + 1, path, name, for_model=for_model)
 
 
 def in_time_order(listed: Sequence[Listed]) -> list[list[Listed]]:

@@ -15,8 +15,9 @@ from ..models import llm
 from ..search import open_index
 from ..vault import Vault
 from ..vault.captures import ledger
+from ..vault.home import is_home
 from ..vault.records import load_record
-from . import batches, refiling
+from . import backlog, batches, refiling
 from .batches import Listed
 from .concepts import claims as source_claims
 from .concepts.packet import source_packet, text_tokens
@@ -49,7 +50,7 @@ class HandedIn(BaseModel):
 def next_brief(
     vault: Vault, budget: int | None = None, agent: str | None = None, refile: Refiling | None = None
 ) -> RoutingBrief:
-    """The check of a plan's meaning, if one waits for it; else the first packet; else a part of a source."""
+    """The first there is of: a check of meaning, a packet, a part of a source, and backfilled conversations."""
     listed = _listed(vault, refile)
     if held := _held(vault, agent, refile):
         work = Planning(vault, held.batch)
@@ -63,6 +64,9 @@ def next_brief(
     ):
         prompt = Prompt(*source_packet(vault, part, PACKET_TOKENS))
         return _brief(part_id(part), SourcePlan, prompt, Planning(vault, Batch(source=part)), listed)
+    if not (listed or refile) and is_home(vault):
+        backlog.draw_for_model(vault, budget or room_for_captures(PACKET_TOKENS))
+        listed = _listed(vault, refile)
     first = next(iter(batches.packets(listed, budget or room_for_captures(PACKET_TOKENS))), [])
     if first:
         open_index(vault).refresh(vectors=any(item.conversation is None for item in first))

@@ -44,6 +44,14 @@ def parse_day(text: str) -> date | None:
         return None
 
 
+def day_given(given: date | str | None) -> date | None:
+    """A caller's day, or None if there is none. Raises `BadInput` for text that is not one."""
+    day = parse_day(given) if isinstance(given, str) else given
+    if given and day is None:
+        raise BadInput(f"{given!r} is not a date. Give one such as 2026-03-04.")
+    return day.date() if isinstance(day, datetime) else day
+
+
 def short_day(day: date) -> str:
     """ "4 Mar", whatever the locale."""
     return f"{day.day} {MONTHS[day.month - 1][:3].title()}"

@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import islice
 
+from ...schemas.capture import Capture
 from ...schemas.errors import NightclerkError
 from ..base.ids import short_id
 from ..base.messages import some
@@ -12,6 +13,7 @@ from ..store import Entry, Store
 from ..text.secrets import mask_secrets
 from . import trust
 from .captures import inbox
+from .captures.exchange import is_exchange
 from .layout import internal
 from .vault import Vault, local_store
 
@@ -93,10 +95,16 @@ def _oldest(vault: Vault, unfiled: Sequence[Entry]) -> datetime | None:
     """When the oldest capture arrived, if that is too long ago. Copying a vault resets its file times."""
     loaded = ((entry, item) for entry in unfiled for item in inbox.waiting(vault, [entry]))
     arrivals = [
-        min(item.capture.captured, datetime.fromtimestamp(entry.modified, vault.zone))
+        _arrival(item.capture, datetime.fromtimestamp(entry.modified, vault.zone))
         for entry, item in islice(loaded, 3)
     ]
     return min(arrivals) if arrivals and vault.now() - min(arrivals) > OVERDUE_AFTER else None
+
+
+def _arrival(capture: Capture, saved: datetime) -> datetime:
+    """A backfilled conversation enters the inbox only when a night takes it up."""
+    is_backfilled = is_exchange(capture) and capture.captured - capture.occurred > OVERDUE_AFTER
+    return saved if is_backfilled else min(capture.captured, saved)
 
 
 def _stores(vault: Vault) -> list[Store]:

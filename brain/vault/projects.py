@@ -7,7 +7,7 @@ shares the vault agrees. Like a capture, one is created without a lock, and the 
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from ...schemas.errors import NightclerkError, Unavailable
@@ -57,6 +57,14 @@ def project_name(vault: Vault, repository: Repository, *, register: bool) -> str
     return name
 
 
+def name_of_gone(vault: Vault, repository: Repository, taken: Iterable[str]) -> str:
+    """For one of which only the path is known: the project that was there, or else a name that is free."""
+    pages = _read_pages(vault)
+    there = (name for place in repository.places for name in pages if ("place", place) in pages[name])
+    free = _free_names(repository, [repository.name], {name: [] for name in (*pages, *taken)})
+    return next(there, None) or next(free)
+
+
 def _resolve(vault: Vault, repository: Repository, pages: dict[str, Marks], register: bool) -> str:
     if name := _match(repository, pages):
         if register and (new := _new_marks(repository, pages[name])):
@@ -99,7 +107,7 @@ def _match(repository: Repository, pages: dict[str, Marks]) -> str | None:
 def _new_marks(repository: Repository, known: Marks) -> Marks:
     """Every new container is another copy, so there is a limit to those."""
     local = [("copy", copy) for copy in repository.copies]
-    local += [("place", place) for place in repository.places if not repository.remote]
+    local += [("place", place) for place in repository.places]
     marks = [("remote", repository.remote)] * bool(repository.remote) + local * (len(known) < _MOST_MARKS)
     return [mark for mark in marks if mark not in known]
 

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from .backfill import as_text as backfilled
+from .backfill import read_history
 from .session import Session, command
 
 if TYPE_CHECKING:
@@ -33,28 +35,40 @@ def connect(
         bool | None,
         typer.Option(help="Agree that your own agent is the vault's model, or skip the offer. Default: ask."),
     ] = None,
+    backfill: Annotated[
+        bool | None,
+        typer.Option(
+            help="Read the client's and this repository's history, or skip the offer. Default: ask."
+        ),
+    ] = None,
 ) -> None:
     """Add the MCP server and the hooks to an agent's client. Its other settings are kept."""
     from ..connect import Target, connect
+    from ..connect.history_offer import find_history
     from ..connect.model_offer import offer_model
 
     target = None if remove else Target(session.brain._vault.location, session.brain.agent)
     result = connect(client, target, project=Path.cwd() if scope == "project" else None, dry_run=dry_run)
+    can_ask = sys.stdin.isatty() and sys.stderr.isatty() and not (session.json or dry_run)
     if target and model is not False:
-        ask = (
-            _confirm_model
-            if sys.stdin.isatty() and sys.stderr.isatty() and not (session.json or dry_run)
-            else None
-        )
+        ask = (lambda terms: _confirm(f"{terms}\nUse it?")) if can_ask else None
         result.notices += offer_model(
             session.brain._vault, client, agreed=bool(model) and not dry_run, ask=ask
         )
+    history = find_history(session.brain._vault, client) if target and backfill is not False else None
+    if history and not (backfill and not dry_run) and not can_ask:
+        result.notices.append(f"{history.description} {history.next_step}")
+    elif history and session.json:
+        result.notices.append(backfilled(read_history(session, history.sources)))
     session.show(result, lambda result: _connected(result, remove))
+    if history and not (session.json or dry_run) and (backfill or can_ask):
+        agreed = backfill or _confirm(f"\n{history.description}\n{history.terms}\nRead that now?")
+        print(backfilled(read_history(session, history.sources)) if agreed else history.next_step)
 
 
-def _confirm_model(terms: str) -> bool:
+def _confirm(question: str) -> bool:
     try:
-        return typer.confirm(f"{terms}\nUse it?", default=False, err=True)
+        return typer.confirm(question, default=False, err=True)
     except typer.Abort:  # The client is connected by now, and that must still be said.
         return False
 

@@ -13,6 +13,7 @@ from . import (
     admin,
     agents,
     ask,
+    backfill,
     demo,
     documents,
     lint,
@@ -56,7 +57,7 @@ def _stand_in(module: str) -> Callable[..., None]:
 
 for name, (module, summary) in QUICK_COMMANDS.items():
     app.command(name, help=summary)(_stand_in(module))
-for feature in (search, notes, ask, routing, documents, agents, sleep, lint, admin, serving, demo):
+for feature in (search, notes, ask, routing, documents, backfill, agents, sleep, lint, admin, serving, demo):
     app.add_typer(feature.app)
 
 

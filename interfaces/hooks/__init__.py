@@ -14,6 +14,7 @@ from ...brain.pages.brief_lines import CLOSING, OPENING
 from ...brain.store import open_store
 from ...brain.vault import Vault, health
 from ...brain.vault.agent_options import agent_options
+from ...brain.vault.ignored_projects import has_ignore_file, is_listed
 from ...brain.vault.projects import project_name
 from ...brain.vault.repositories import find_repository
 from ...brain.vault.vault import find_location
@@ -21,7 +22,6 @@ from ...schemas.errors import NightclerkError
 from .clients import Call, context_reply
 
 EVENTS = ("start", "prompt", "stop", "end")
-IGNORE_FILE = ".nightclerk-ignore"
 _READING_SECONDS = {"stop": 20, "end": 5}
 _LOSSES = {"start": "no memory was loaded", "prompt": "nothing was recalled"}
 
@@ -29,14 +29,11 @@ _LOSSES = {"start": "no memory was loaded", "prompt": "nothing was recalled"}
 def handle(event: str, call: Call, location: str | None, agent: str | None) -> str:
     """What to print, which is nothing after a turn."""
     repository = find_repository(call.folder)
-    folders = {*_enclosing(call.folder), *(_enclosing(repository.home) if repository else ())}
-    if any(os.path.exists(os.path.join(folder, IGNORE_FILE)) for folder in folders):
+    if has_ignore_file(call.folder, repository):
         return ""
     vault = Vault.open(location, offline=True)
     options = agent_options(vault)
-    names = {os.path.basename(repository.root), repository.name} if repository else set()
-    paths = {os.path.realpath(os.path.expanduser(name)) for name in options.ignore_projects if "/" in name}
-    if not names.isdisjoint(options.ignore_projects) or not paths.isdisjoint(folders):
+    if is_listed(options.ignore_projects, call.folder, repository):
         return ""
     # Codex sends a prompt apart from its reply, so it is lost unless it is stored now or is in a transcript.
     is_unwritten = call.client == "codex" and not os.path.isfile(call.transcript or "")
@@ -123,10 +120,3 @@ def _store(vault: Vault, event: str, call: Call, origin: Origin) -> None:
 
 def _failed(event: str) -> str:
     return f"The {event} hook failed, so {_LOSSES.get(event, 'a conversation may not have been captured')}:"
-
-
-def _enclosing(folder: str) -> list[str]:
-    folders = [os.path.realpath(folder)]
-    while (parent := os.path.dirname(folders[-1])) != folders[-1]:
-        folders.append(parent)
-    return folders

@@ -184,9 +184,6 @@ class RoutingVerbs(Verbs):
 
 def _refiling(project: str | None, since: "date | str | None") -> "Refiling":
     from ...brain.routing.handing_in import Refiling
-    from ...brain.text.dates import parse_day
+    from ...brain.text.dates import day_given
 
-    day = parse_day(since) if isinstance(since, str) else since
-    if since and day is None:
-        raise BadInput(f"{since!r} is not a date. Give one such as 2026-03-04.")
-    return Refiling(project, day)
+    return Refiling(project, day_given(since))

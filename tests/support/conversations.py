@@ -70,6 +70,11 @@ def transcript_rows(conversation):
             parent = name
 
 
+def as_transcript(conversation, cwd=None):
+    rows = ({**row, "cwd": str(cwd)} if cwd else row for row in transcript_rows(conversation))
+    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+
+
 def repository(folder, project):
     """The git repository `folder/project`, made if need be."""
     path = Path(folder, project)
@@ -84,8 +89,7 @@ def play(location, conversations, project, folder):
     for conversation in conversations:
         session = str(uuid.uuid5(uuid.NAMESPACE_URL, f"{project} {conversation['name']}"))
         path = Path(folder, f"{session}.jsonl")
-        rows = transcript_rows({**conversation, "name": session})
-        path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), "utf-8")
+        path.write_text(as_transcript({**conversation, "name": session}, cwd), "utf-8")
         payload = {"session_id": session, "transcript_path": str(path), "cwd": str(cwd)}
         hooks.handle("stop", parse_call("claude-code", json.dumps(payload)), str(location), None)
     return cwd

@@ -20,6 +20,7 @@ from nightclerk.workers.runner import run_workflow, temporal_for
 from nightclerk.workflows.lint import Lint
 
 from .command import Command, eventually
+from .conversations import as_transcript, talk
 from .data import ROOT
 from .servers import Temporal, isolate
 
@@ -38,6 +39,10 @@ def use_every_workflow(folder):
     brain.sleep("Notes/Long.md", apply=True)
     run_workflow(brain._vault, Lint.run, summary="Lint")
     brain.refile(plan={"packet": brain.refile_brief().id, "changes": []}, apply=True)
+    (transcript := folder.parent / "old.jsonl").write_text(
+        as_transcript(talk("Why fifty?", "It fits a crate."))
+    )
+    brain.backfill(transcript)
     brain.write("Notes/Plan.md", "- one")
     brain.write("Notes/Plan.md", "- two", append=True, reason="The last edit")
 

@@ -1,0 +1,1 @@
+"""Read the history that lies on the disk: past conversations, chat exports and git commits."""
