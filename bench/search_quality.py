@@ -27,6 +27,7 @@ from tests.support.data import DATA, awkward_vault, real_vault
 from tests.support.servers import isolate
 
 BUDGET = 2000
+TUNED_ON = ("conv-26", "conv-30", "conv-41")
 
 
 def indexed(vault):
@@ -58,27 +59,38 @@ def bm25(vault):
             left -= estimate_tokens(section.heading)
             kept = sum((left := left - estimate_tokens(line)) >= 0 for line in whole)
             if kept:
-                hits.append(
-                    SimpleNamespace(path=section.path, lines=(section.lines[0], section.lines[0] + kept - 1))
-                )
+                lines = (section.lines[0], section.lines[0] + kept - 1)
+                hits.append(SimpleNamespace(path=section.path, lines=lines, text=section.text))
         return hits
 
     return search
 
 
 def report(name, collections, searcher):
-    """Recall@5 and hit@1 count notes; the last figure counts evidence lines within the budget."""
-    scores = []
+    """Recall@5 and hit@1 count notes, and "in budget" evidence lines. The weights were tuned on one half."""
+    halves = {"tuning": [], "held out": []}
     for vault, questions in collections:
         search = searcher(vault)
-        for question in questions:
+        for number, question in enumerate(questions):
             hits, gold = search(question.text), {path for path, _ in question.evidence}
             notes = list(dict.fromkeys(hit.path for hit in hits))
             shown = {(hit.path, line) for hit in hits for line in range(hit.lines[0], hit.lines[1] + 1)}
             recall, first = len(gold.intersection(notes[:5])) / len(gold), bool(gold.intersection(notes[:1]))
-            scores.append((recall, first, len(question.evidence & shown) / len(question.evidence)))
-    recall, first, lines = map(mean, zip(*scores, strict=True))
-    print(f"{name}, {len(scores)} questions: recall@5 {recall:.3f}, hit@1 {first:.3f}, in budget {lines:.3f}")
+            lines = len(question.evidence & shown) / len(question.evidence)
+            passage = any(
+                path == hit.path and hit.lines[0] <= line <= hit.lines[1]
+                for hit in hits[:1]
+                for path, line in question.evidence
+            )
+            size = sum(estimate_tokens(hit.text) for hit in hits[:1])
+            is_tuning = vault.name in TUNED_ON if vault.name.startswith("conv") else number % 2 == 0
+            halves["tuning" if is_tuning else "held out"].append((recall, first, lines, passage, size))
+    for half, scores in (("all", [row for rows in halves.values() for row in rows]), *halves.items()):
+        recall, first, lines, passage, size = map(mean, zip(*scores, strict=True))
+        print(
+            f"{name}, {half}, {len(scores)} questions: recall@5 {recall:.3f}, hit@1 {first:.3f}, "
+            f"in budget {lines:.3f}, first passage {passage:.3f} of {size:.0f} tokens"
+        )
 
 
 def locomo(folder):

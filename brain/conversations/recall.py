@@ -16,7 +16,7 @@ from ..vault.scope import Scope
 from .recall_choice import choose
 from .recall_text import render_recall
 
-_KINDS = ("note", "memory", "source", "inbox", "stream", "archive")  # State pages are in the brief.
+_KINDS = ("note", "canvas", "memory", "source", "inbox", "stream", "archive")  # State pages are in the brief.
 _READ_CHARACTERS = 1000
 _ON_A_COVERED_SUBJECT = 6
 _KEPT_SECONDS = 90 * 86_400

@@ -169,7 +169,9 @@ class SectionIndex:
     def versions(self) -> dict[str, str]:
         """The version of each note as it was read."""
         with self._lock:
-            return {path: card.version for path, card in self._current().cards.items()}
+            return {
+                path: card.version for path, card in self._current().cards.items() if card.kind != "canvas"
+            }
 
     def files(self) -> list[str]:
         """Every file in the vault, attachments too, but none in a dot folder."""

@@ -2,7 +2,7 @@
 
 import math
 import string
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +10,11 @@ import numpy as np
 from ..text.terms import Keyword, fold, is_hash, stem
 from .corpus import Corpus
 from .rows import ONCE
+from .stubs import is_part_of, stubs_for
 
 K1, B = 1.0, 0.75
 RESPELLED = 0.6  # the weight of a word that was guessed from a misspelling
+IN_A_COMPOUND = 0.5  # what a word counts for inside a longer one
 
 
 class Term(NamedTuple):
@@ -74,13 +76,15 @@ def look_up(
         rows, counts = _holding(corpus, _spellings(corpus, keyword), visible)
         found_as = None
         if respell and not len(rows) and (found_as := _respelled(corpus, keyword, visible)):
-            rows, counts = _holding(corpus, [found_as], visible)
+            rows, counts = _holding(corpus, {found_as: 1}, visible)
         matches.append(Match(Term(keyword, rarity(len(rows), total), len(rows), found_as), rows, counts))
     return matches
 
 
-def _holding(corpus: Corpus, terms: Sequence[str], visible: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    found = [corpus.postings.find(term) for term in terms]
+def _holding(
+    corpus: Corpus, terms: Mapping[str, float], visible: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    found = [(rows, terms[term] * counts) for term in terms for rows, counts in [corpus.postings.find(term)]]
     rows, counts = found[0]
     if len(found) > 1:
         rows, first = np.unique(np.concatenate([rows for rows, _ in found]), return_index=True)
@@ -89,27 +93,38 @@ def _holding(corpus: Corpus, terms: Sequence[str], visible: np.ndarray) -> tuple
     return rows[seen], counts[seen] / ONCE
 
 
-def _spellings(corpus: Corpus, keyword: Keyword) -> list[str]:
-    """A hash is found by its start, and finds its own shortened forms."""
-    term = keyword.term
-    if not is_hash(term) or len(term) < 4:
+def forms_of(term: str) -> list[str]:
+    """A hash also finds its own shortened forms."""
+    if not is_hash(term):
         return [term]
-    shorter = [term[:length] for length in range(7, len(term))] if not term.isdigit() else []
-    return [term, stem(term), *shorter, *corpus.postings.hashes_starting(term)]
+    return [term, stem(term), *(term[:length] for length in range(7, len(term)) if not term.isdigit())]
 
 
-def _respelled(corpus: Corpus, keyword: Keyword, visible: np.ndarray) -> str | None:
-    """The commonest term one slip of the finger away. Short words have too many such neighbours."""
+def _spellings(corpus: Corpus, keyword: Keyword) -> dict[str, float]:
+    """The terms that stand for a keyword, each with what it counts for."""
+    term = keyword.term
+    listed = (longer for stub in stubs_for(term) for longer in corpus.postings.terms_with(stub))
+    longer = [other for other in listed if is_part_of(term, other)]
+    return dict.fromkeys(forms_of(term), 1.0) | dict.fromkeys(longer, 1 if is_hash(term) else IN_A_COMPOUND)
+
+
+def slips_of(keyword: Keyword) -> set[str]:
+    """The terms one slip of the finger away. Short words have too many such neighbours."""
     word = fold(keyword.word).lower()
     if not (6 <= len(word) <= 24 and word.isascii() and word.isalpha()):
-        return None
+        return set()
     splits = [(word[:at], word[at:]) for at in range(1, len(word) + 1)]
     slips = {head + tail[1:] for head, tail in splits}
     slips |= {head + tail[1::-1] + tail[2:] for head, tail in splits}
     slips |= {head + letter + tail for head, tail in splits for letter in string.ascii_lowercase}
     if len(word) > 7:
         slips |= {head + letter + tail[1:] for head, tail in splits for letter in string.ascii_lowercase}
-    known = sorted({stem(slip) for slip in slips} & corpus.postings.vocabulary.keys())
+    return {stem(slip) for slip in slips}
+
+
+def _respelled(corpus: Corpus, keyword: Keyword, visible: np.ndarray) -> str | None:
+    """The commonest of a word's slips."""
+    known = [term for term in slips_of(keyword) if term in corpus.postings.vocabulary]
     frequency, term = max(
         ((visible[corpus.rows_with(term)].sum(), term) for term in known), default=(0, None)
     )

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from ...schemas.capture import Capture
 from ..base.ids import capture_id, is_our_note
-from ..markdown import Note, parse_note, stem, too_large
+from ..markdown import Note, parse_note, parse_text, stem, too_large
 from ..markdown.note import scalars
 from ..pages.archive_names import live_path
 from ..pages.facts import Fact, block_citations, parse_fact
@@ -25,6 +25,7 @@ from ..vault.captures.capture_file import parse_capture
 from ..vault.captures.exchange import is_exchange, is_fragment
 from ..vault.captures.git_commit import commit_label, is_commit, without_labels
 from ..vault.layout import Layout, project_folder
+from .canvas import canvas_texts, is_canvas
 from .exchanges import cut_exchange
 from .facets import CONFINED, FIGURE, FRAGMENT, OURS, RECORD, REWIND, UNLISTED, facet, tag_facets
 from .note_metadata import NoteCard, make_card
@@ -84,6 +85,8 @@ def is_listed(layout: Layout, path: str) -> bool:
 
 def read_file(layout: Layout, zone: tzinfo, entry: Entry, data: bytes | None) -> Indexed:
     """Cut a file into what the index holds of it. `data` is None for a file too large to read."""
+    if is_canvas(entry.path):
+        return _read_canvas(entry, data)
     kind = layout.kind_of(entry.path)
     note = too_large(entry.path) if data is None else parse_note(entry.path, data)
     if kind == "template":
@@ -112,6 +115,19 @@ def read_file(layout: Layout, zone: tzinfo, entry: Entry, data: bytes | None) ->
     if kind not in ("inbox", "stream"):
         passages[0] = _named(passages[0], card)
     return Indexed(card, [item._replace(facets=(*item.facets, *shared)) for item in passages], listed)
+
+
+def _read_canvas(entry: Entry, data: bytes | None) -> Indexed:
+    """A canvas has a kind of its own, so that nothing takes it for a note and writes Markdown into it."""
+    texts = None if data is None else canvas_texts(data)
+    card = make_card(parse_text(entry.path, ""), [], entry, "canvas")._replace(
+        title=posixpath.splitext(posixpath.basename(entry.path))[0],
+        warnings=[f"{entry.path}: skipped. It cannot be read as a canvas."] if texts is None else [],
+    )
+    cuts = [cut.text for text in texts or () for cut in cut_plain(mask_secrets(text))]
+    facets = (facet("kind", "canvas"), *([] if cuts else [UNLISTED]))
+    passages = [Passage(1, 1, text, context=card.title, facets=facets) for text in cuts or [""]]
+    return Indexed(card, passages, bool(cuts))
 
 
 def _without_secrets(lines: list[str]) -> list[str]:
@@ -167,10 +183,19 @@ def _named(first: Passage, card: NoteCard) -> Passage:
     names = list(dict.fromkeys([card.title, stem(card.path), *card.aliases[:50]]))
     extra = [*names[1:], *card.values("tags")[:50], *card.values("tag")[:50], *card.values("open_when")[:1]]
     extra += [*card.values("authors")[:20], *card.values("source")[:1]] if _is_ours(card) else []
+    if "source" in (card.kind, card.type):
+        extra += [value for key in ("year", "venue", "doi") for value in card.values(key)[:1]]
+        names += _cited_as(card)
     context = " · ".join([first.context, *extra])[:1000]
     return first._replace(
         context=context, facets=(*first.facets, *(facet("name", " ".join(content_words(n))) for n in names))
     )
+
+
+def _cited_as(card: NoteCard) -> list[str]:
+    surnames = [author.partition(",")[0].strip().rpartition(" ")[2] for author in card.values("authors")[:20]]
+    year = card.value("year")
+    return [f"{name}{others} {year}" for name in surnames for others in ("", " et al.")] if year else []
 
 
 def _inbox_passages(note: Note, lines: Sequence[str], data: bytes, modified: datetime) -> Iterator[Passage]:
@@ -249,9 +274,9 @@ def _note_passages(note: Note, lines: Sequence[str], card: NoteCard, home: str) 
         taken.update(line for item in alone for line in range(item.first_line, item.last_line + 1))
     passages = []
     for cut in cut_note(note, lines, taken):
-        plain = _only_words(cut.text)
-        words = f"{cut.table_header}\n{plain}" if cut.table_header else plain
-        passages.append(Passage(cut.first, cut.last, cut.text, words=None if words == cut.text else words))
+        text = f"{cut.table_header}\n{cut.text}" if cut.table_header else cut.text
+        words = _only_words(text)
+        passages.append(Passage(cut.first, cut.last, text, words=None if words == text else words))
     passages = sorted([*passages, *alone], key=lambda item: item.first_line)
     if not _is_ours(card):
         passages += _properties(note, lines, bool(passages))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..text.terms import is_hash
+from .stubs import stubs_of
 
 # One sorted 64-bit number for each (term, row, count), so building is a sort and a look-up is a bisection.
 _ROW_SHIFT, _TERM_SHIFT = 12, 39
@@ -18,8 +18,7 @@ _ROWS_AT_ONCE = 10_000
 class Postings:
     def __init__(self) -> None:
         self.vocabulary: dict[str, int] = {}
-        self._hashes: dict[str, list[str]] = {}  # by their first four characters
-        self._hashes_seen = 0
+        self._by_stub: dict[str, list[str]] = {}
         self._runs: list[np.ndarray] = []  # older rows in earlier runs
 
     def add(self, first_row: int, rows: pa.Table) -> None:
@@ -37,9 +36,13 @@ class Postings:
 
     def _pack(self, first_row: int, terms: Any, counts: Any) -> np.ndarray:
         encoded, known = terms.flatten().dictionary_encode(), self.vocabulary
+        before = len(known)
         numbers = np.array(
             [known.setdefault(t, len(known)) for t in encoded.dictionary.to_pylist()], np.int64
         )
+        for term in islice(reversed(known), len(known) - before):
+            for stub in stubs_of(term):
+                self._by_stub.setdefault(stub, []).append(term)
         rows = np.repeat(np.arange(first_row, first_row + len(terms)), terms.value_lengths().to_numpy())
         packed = numbers[encoded.indices.to_numpy()] << _TERM_SHIFT
         return packed | (rows << _ROW_SHIFT) | (counts.flatten().to_numpy() & _COUNT_MASK)
@@ -53,9 +56,5 @@ class Postings:
         found = np.concatenate([run[slice(*run.searchsorted(bounds))] for run in self._runs])
         return (found >> _ROW_SHIFT) & _ROW_MASK, (found & _COUNT_MASK).astype(np.float32)
 
-    def hashes_starting(self, prefix: str) -> list[str]:
-        for term in islice(reversed(self.vocabulary), len(self.vocabulary) - self._hashes_seen):
-            if len(term) >= 7 and is_hash(term) and (len(term) > 20 or not term.isdigit()):
-                self._hashes.setdefault(term[:4], []).append(term)
-        self._hashes_seen = len(self.vocabulary)
-        return [term for term in self._hashes.get(prefix[:4], ()) if term.startswith(prefix)]
+    def terms_with(self, stub: str) -> list[str]:
+        return list(self._by_stub.get(stub, ()))

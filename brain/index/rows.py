@@ -10,7 +10,7 @@ import pyarrow as pa
 from ..text.terms import count_terms
 from .passages import Indexed, Passage
 
-FORMAT = 6
+FORMAT = 7
 """Raise this whenever cutting, terms or columns change: an index of another format is built afresh."""
 
 ONCE = 4

@@ -18,6 +18,7 @@ from ..vault.captures import inbox
 from ..vault.excluded import Excluded, excluded
 from ..vault.layout import is_markdown
 from ..vault.vault import Vault
+from .canvas import is_canvas
 from .corpus import Corpus
 from .listing import Listing
 from .passages import read_file
@@ -123,6 +124,8 @@ class IndexSync:
         return sorted(filter(differs, paths))
 
     def _is_note(self, entry: Entry) -> bool:
+        if is_canvas(entry.path):
+            return self.vault.layout.kind_of(entry.path) == "note" and not self._excluded.covers(entry.path)
         if not is_markdown(entry.path) and not entry.path.lower().endswith(".txt"):
             return False
         kind = self.vault.layout.kind_of(entry.path)

@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from ...schemas.search import Hit
 from ..index.evidence import Evidence
@@ -15,6 +16,7 @@ from .superseded import Place
 MAX_HIT_TOKENS = 1000
 _SMALLEST_EXCERPT = 30
 _LONGEST_PART = 300
+_MOST_JOINED_TOKENS = 320
 
 
 def reasons(evidence: Evidence, at: int) -> list[str]:
@@ -66,6 +68,31 @@ def make_hit(place: Place, why: Sequence[str], by: str | None, live_note: str | 
     )
 
 
+def joined(hits: Iterator[Hit]) -> Iterator[Hit]:
+    """Where the two best hits are one stretch of prose, they are shown as one, in the order of the note."""
+    best = list(islice(hits, 2))
+    if len(best) == 2 and _run_on(*(pair := sorted(best, key=lambda hit: hit.lines))):
+        first, second = pair
+        text = first.text + "\n" * (second.lines[0] - first.lines[1]) + second.text
+        best = [best[0].model_copy(update={"text": text, "lines": (first.lines[0], second.lines[1])})]
+    yield from best
+    yield from hits
+
+
+def _run_on(first: Hit, second: Hit) -> bool:
+    is_prose = not any(hit.id or hit.label or hit.replaced_by or _header(hit) for hit in (first, second))
+    is_together = (first.path, first.heading, first.page) == (second.path, second.heading, second.page)
+    is_short = estimate_tokens(first.text + second.text) <= _MOST_JOINED_TOKENS
+    return is_prose and is_together and is_short and second.lines[0] - first.lines[1] == 1
+
+
+def _header(hit: Hit) -> str:
+    """The line of a table's column names, where it was put before later rows."""
+    first = hit.text.partition("\n")[0]
+    is_added = not hit.id and "|" in first and hit.text.count("\n") == hit.lines[1] - hit.lines[0] + 1
+    return f"{first}\n" if is_added else ""
+
+
 def pack(hits: Iterable[Hit], evidence: Evidence, budget: int | None) -> list[Hit]:
     """The hits in order while they fit. Each costs its text and, once, its note's path and its heading."""
     packed, left, labelled = [], math.inf if budget is None else budget, set[str]()
@@ -83,6 +110,11 @@ def pack(hits: Iterable[Hit], evidence: Evidence, budget: int | None) -> list[Hi
 
 def _excerpt(hit: Hit, evidence: Evidence, tokens: int) -> Hit:
     """The stretch of lines or sentences that fits, around the one that matches best."""
+    if header := _header(hit):
+        header = header if 2 * estimate_tokens(header) <= tokens else ""
+        rows = hit.model_copy(update={"text": hit.text.partition("\n")[2]})
+        rows = _excerpt(rows, evidence, tokens - estimate_tokens(header))
+        return rows.model_copy(update={"text": header + rows.text})
     parts = [
         sentence[at : at + _LONGEST_PART]
         for sentence in split_sentences(hit.text)

@@ -21,7 +21,7 @@ MAX_LIMIT = 1000
 MAX_QUERY_CHARACTERS = 20_000
 KINDS = (
     "note", "inbox", "stream", "memory", "state", "agent", "review", "source", "archive",
-    "home", "map", "report", "template", "conventions", "conversation",
+    "home", "map", "report", "template", "conventions", "conversation", "canvas",
 )  # fmt: skip
 
 _OPEN_AT_ONCE = 8

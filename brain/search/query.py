@@ -1,5 +1,6 @@
 """One search, from a query and a reader to its hits. No I/O but the models'."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from ...schemas.search import Hit
 from ..index.evidence import Evidence
 from ..index.reader import Reader
 from ..models.transformer import Reranker
-from .hits import make_hit, pack, reasons
+from .hits import joined, make_hit, pack, reasons
 from .ranking import CANDIDATES, Weights, refine
 from .relevance import answering
 from .superseded import Arranger
@@ -19,6 +20,8 @@ RERANKED = 20
 _FIGURE_WEIGHTS = Weights(keywords=1.0, meaning=0.2, note=0.0)
 _LOGIT_WEIGHT = 0.2
 _LOOK_AHEAD = 8
+_REPEAT = 0.85  # what each section of a note after its second keeps of the score, compounded
+_MOST_REPEATS = 4
 
 
 class Request(NamedTuple):
@@ -36,9 +39,8 @@ def answer(reader: Reader, request: Request, reranker: Reranker | None) -> list[
     if reranker and len(order) > 1:
         scores = _reranked(reader, request.query, evidence, scores, order[:RERANKED], reranker)
         order = in_order(evidence, scores, order)
-    if request.budget is None:
-        order = _varied(evidence, scores, order, request.limit)
-    hits = _hits(reader, evidence, scores, order)
+    scores = _varied(evidence, scores, order)
+    hits = joined(_hits(reader, evidence, scores, in_order(evidence, scores, order)))
     return pack(islice(hits, request.limit), evidence, request.budget)
 
 
@@ -47,15 +49,14 @@ def in_order(evidence: Evidence, scores: np.ndarray, chosen: np.ndarray) -> np.n
     return chosen[np.lexsort((evidence.key[chosen], -evidence.day[chosen], -scores[chosen].round(6)))]
 
 
-def _varied(evidence: Evidence, scores: np.ndarray, order: np.ndarray, limit: int) -> np.ndarray:
-    """Further sections of notes already shown take at most half the places, while other notes score well."""
-    first_of_note = np.zeros(len(order), bool)
-    first_of_note[np.unique(evidence.whole[order], return_index=True)[1]] = True
-    repeats = ~first_of_note & evidence.is_part[order]
-    surplus = repeats & (np.cumsum(repeats) > (limit + 1) // 2)
-    weak = scores[order] < 0.3 * scores[order[:1]].sum()
-    shown = np.argsort(surplus | weak, kind="stable")
-    return order[np.concatenate([np.sort(shown[:limit]), np.sort(shown[limit:])])]
+def _varied(evidence: Evidence, scores: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """Scores with which the best passage of another source goes before the sixth of one."""
+    varied, seen = scores.copy(), Counter[int]()
+    for at in order[evidence.is_part[order] & (scores[order] > 0)].tolist():
+        whole = int(evidence.whole[at])
+        varied[at] *= _REPEAT ** min(max(0, seen[whole] - 1), _MOST_REPEATS)
+        seen[whole] += 1
+    return varied
 
 
 def _reranked(

@@ -1,27 +1,34 @@
 """From a query's evidence to scores: the measures of each candidate, weighed and added up."""
 
+from collections.abc import Mapping
+from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from ..index.evidence import Evidence
 from ..index.reader import Reader
-from ..text.terms import content_words
+from ..text.sentences import split_sentences
+from ..text.terms import content_words, count_terms
+
+Item = TypeVar("Item")
 
 CANDIDATES = 100
-PHRASED = 10  # how many of the best are read for phrases
+PHRASED = 10  # how many of the best are read for phrases and sentences
+_WEAK_MATCH = 0.4  # the share of the query below which the best match by words loses weight faster
 RECORDS = 0.8  # what the score of a journal line or a retired line is multiplied by
 
 
 class Weights(NamedTuple):
     keywords: float = 0.6
-    meaning: float = 0.6
-    note: float = 0.25
+    meaning: float = 0.45
+    note: float = 0.45
     date: float = 0.8
-    name: float = 0.5
+    name: float = 1.2
     exact: float = 1.0
-    phrase: float = 0.4
+    phrase: float = 0.2
+    sentence: float = 0.4
 
 
 def fuse(evidence: Evidence, weights: Weights) -> np.ndarray:
@@ -44,10 +51,27 @@ def fuse(evidence: Evidence, weights: Weights) -> np.ndarray:
 
 def refine(reader: Reader, query: str, evidence: Evidence, weights: Weights) -> np.ndarray:
     """The fused scores, with the best raised further by what is too costly to measure for all."""
+    if not np.isnan(evidence.similarity).all():
+        # The best match by words may hold one word of five, and must not beat the meaning with that.
+        held = float(evidence.coverage.max())
+        held *= min(1, held / _WEAK_MATCH)
+        weights = weights._replace(keywords=held * weights.keywords, note=held * weights.note)
     scores = fuse(evidence, weights)
-    weight_of = {term.keyword.term: term.weight for term in evidence.terms}
+    weight_of = {term.found_as or term.keyword.term: term.weight for term in evidence.terms}
     pairs = {pair: min(weight_of.get(word, 1) for word in pair) for pair in pairwise(content_words(query))}
-    for at in np.argsort(-scores, kind="stable")[:PHRASED] if pairs else ():
-        found = pairs.keys() & pairwise(content_words(reader.section(int(evidence.refs[at])).words[:4000]))
-        scores[at] += weights.phrase * sum(pairs[pair] for pair in found) / sum(pairs.values())
+    for at in np.argsort(-scores, kind="stable")[:PHRASED]:
+        own_pairs, sentences = _read(reader.section(int(evidence.refs[at])).words[:4000])
+        scores[at] += weights.phrase * _share(pairs, own_pairs)
+        scores[at] += weights.sentence * max((_share(weight_of, terms) for terms in sentences), default=0)
     return np.where(evidence.is_record & (scores > 0), RECORDS * scores, scores)
+
+
+@lru_cache(maxsize=256)
+def _read(words: str) -> tuple[frozenset[tuple[str, str]], list[frozenset[str]]]:
+    """A passage's pairs of neighbouring words, and the terms of each of its sentences."""
+    sentences = [frozenset(count_terms(sentence)[0]) for sentence in split_sentences(words)]
+    return frozenset(pairwise(content_words(words))), sentences
+
+
+def _share(weights: Mapping[Item, float], held: frozenset[Item]) -> float:
+    return sum(weight for item, weight in weights.items() if item in held) / (sum(weights.values()) or 1)

@@ -8,6 +8,7 @@ ANSWER = 0.3  # the strength that the best candidate must have
 NOISE = 0.12  # and that the others must, if they share a word with the query
 SIMILAR = 0.24  # the similarity that is enough with no word in common
 
+_STRANGER = 0.08  # added to both where the query names someone whom the vault never does
 _COVERAGE_WEIGHT = 0.5
 _WITHOUT_VECTOR = 0.18  # so that a quarter of the query's weight is an answer
 
@@ -18,9 +19,14 @@ def answering(evidence: Evidence) -> np.ndarray:
     certain = (
         (evidence.exact > 0) | (evidence.name > 0) | (evidence.coverage > 0.6) | _lacks_one_word(evidence)
     )
-    if not (certain | (strength >= ANSWER) | (evidence.similarity >= SIMILAR)).any():
+    doubt = _STRANGER * _names_a_stranger(evidence) * ~np.isnan(evidence.similarity)
+    if not (certain | (strength >= ANSWER + doubt) | (evidence.similarity >= SIMILAR + doubt)).any():
         return np.zeros(len(strength), bool)
     return certain | ((evidence.coverage > 0) & (strength >= NOISE)) | (evidence.similarity >= SIMILAR)
+
+
+def _names_a_stranger(evidence: Evidence) -> bool:
+    return any(term.keyword.word.istitle() and not term.sections for term in evidence.terms)
 
 
 def _lacks_one_word(evidence: Evidence) -> np.ndarray:

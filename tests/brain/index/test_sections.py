@@ -21,11 +21,17 @@ def read(content, path="Note.md"):
     return read_file(Layout(), UTC, Entry(path, len(data), 0, "v"), data)
 
 
+def without_added_header(passage):
+    is_added = passage.text.startswith("| part | use |\n| bolt")
+    return passage._replace(text=passage.text.partition("\n")[2]) if is_added else passage
+
+
 @settings(max_examples=40)
 @given(st.lists(st.sampled_from(BLOCKS), min_size=1, max_size=7))
 def test_sections_hold_every_word_once_and_never_cut_code_or_a_row(blocks):
     text = "\n\n".join(blocks)
     lines, prose = text.split("\n"), [p for p in read(text).passages if not p.text.startswith("#")]
+    prose = list(map(without_added_header, prose))
     written = [block for block in blocks if not block.startswith("#")]
 
     assert " ".join(p.text for p in prose).split() == " ".join(written).split()
@@ -56,8 +62,8 @@ def test_a_section_knows_its_headings_lines_and_date():
     ]
 
 
-def test_rows_cut_off_from_their_table_are_still_searched_with_its_header():
-    assert read(ROWS).passages[-1].words.startswith("| part | use |\n| bolt")
+def test_rows_cut_off_from_their_table_are_shown_with_its_header():
+    assert read(ROWS).passages[-1].text.startswith("| part | use |\n| bolt")
 
 
 @pytest.mark.parametrize(

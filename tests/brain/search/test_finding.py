@@ -222,7 +222,64 @@ def test_pages_figures_and_archived_originals(brain, write, keywords_only):
 def test_many_sections_of_one_note_leave_room_for_other_notes(brain, write, keywords_only):
     write("Notes/Long.md", "".join(f"## Day {day}\nGannets, gannets.\n" for day in range(20)))
     write("Notes/Short.md", "We saw gannets.")
-    assert paths(brain.search("gannets")) == ["Notes/Long.md"] * 9 + ["Notes/Short.md"]
+    assert "Notes/Short.md" in paths(brain.search("gannets", limit=5))
+    assert "Notes/Short.md" in paths(brain.search("gannets", budget=2000))[:5]
+
+
+@pytest.mark.parametrize("budget", [None, 50])
+def test_a_late_row_of_a_table_comes_with_its_header(brain, write, keywords_only, budget):
+    rows = [f"| gear{number}x | {number} |" for number in range(80)]
+    write("Notes/Stock.md", "\n".join(["| Part | Left |", "| - | - |", *rows]))
+
+    (hit,) = brain.search("gear70x", limit=1, budget=budget).hits
+
+    assert hit.text.split("\n") == ["| Part | Left |", *rows[hit.lines[0] - 3 : hit.lines[1] - 2]]
+    assert "| gear70x | 70 |" in hit.text
+
+
+def test_the_cards_of_a_canvas_are_found_and_a_broken_one_is_named(brain, write, keywords_only):
+    cards = {"nodes": [{"type": "text", "text": "Tar the boat."}], "edges": [{"label": "before Easter"}]}
+    write("Notes/Spring.canvas", json.dumps(cards))
+    write("Notes/Torn.canvas", '{"nodes": [')
+
+    assert [(hit.text, hit.kind) for hit in brain.search("boat").hits] == [("Tar the boat.", "canvas")]
+    assert paths(brain.search("Easter")) == ["Notes/Spring.canvas"]
+    assert [warning.partition(":")[0] for warning in brain.index().warnings] == ["Notes/Torn.canvas"]
+
+
+@pytest.mark.parametrize("word", ["Allergie", "Erdnuss"])
+def test_a_word_is_found_inside_a_compound(brain, write, keywords_only, word):
+    write("Notes/Kind.md", "Sie hat eine Erdnussallergie.")
+    assert paths(brain.search(word)) == ["Notes/Kind.md"]
+
+
+def test_the_two_best_hits_are_joined_where_one_runs_on_into_the_other(brain, write, keywords_only):
+    lines = [f"Day {day} was calm and nothing at all was seen from the cliff path." for day in range(40)]
+    note = write("Notes/Log.md", "\n".join(lines))
+    end = open_index(brain._vault).sections(["Notes/Log.md"])[1].lines[1]
+    lines[end - 1 : end + 1] = [line.replace("nothing", "gannets") for line in lines[end - 1 : end + 1]]
+    note.write_text("\n".join(lines))
+
+    (hit,) = brain.search("gannets").hits
+
+    assert hit.text == "\n".join(lines[hit.lines[0] - 1 : hit.lines[1]])
+    assert hit.text.count("gannets") == 2
+
+
+@pytest.mark.parametrize("query", ["Moreau 2014", "Moreau et al. 2014"])
+def test_an_author_and_year_find_the_paper_before_those_that_cite_it(brain, write, keywords_only, query):
+    write("Sources/Tides/Tides.md", "---\nauthors: [A. Lind, B. Moreau]\nyear: 2014\n---\nTides are high.")
+    write("Sources/Waves/Waves.md", "As Moreau et al. 2014 show, and Moreau 2014 repeats.")
+    assert paths(brain.search(query))[0] == "Sources/Tides/Tides.md"
+
+
+def test_meaning_beats_one_common_word_and_crosses_languages(brain, write):
+    write("Notes/Rent.md", "The rent on the apartment is 950 euros a month.")
+    write("Notes/Shops.md", "Shoppers pay for a brand, and pay again for its wrapping.")
+    write("Notes/Katze.md", "Die Katze muss am Freitag zum Tierarzt.")
+
+    assert paths(brain.search("how much do I pay for my flat"))[0] == "Notes/Rent.md"
+    assert paths(brain.search("when does the cat go to the vet"))[0] == "Notes/Katze.md"
 
 
 def test_the_empty_pages_of_a_new_vault_are_not_hits(brain):
