@@ -185,6 +185,7 @@ def _named(first: Passage, card: NoteCard) -> Passage:
     extra += [*card.values("authors")[:20], *card.values("source")[:1]] if _is_ours(card) else []
     if "source" in (card.kind, card.type):
         extra += [value for key in ("year", "venue", "doi") for value in card.values(key)[:1]]
+        extra += ["et al."] if card.values("authors")[1:] else []
         names += _cited_as(card)
     context = " · ".join([first.context, *extra])[:1000]
     return first._replace(

@@ -28,7 +28,7 @@ class Weights(NamedTuple):
     name: float = 1.2
     exact: float = 1.0
     phrase: float = 0.2
-    sentence: float = 0.4
+    sentence: float = 0.5
 
 
 def fuse(evidence: Evidence, weights: Weights) -> np.ndarray:
@@ -55,7 +55,9 @@ def refine(reader: Reader, query: str, evidence: Evidence, weights: Weights) -> 
         # The best match by words may hold one word of five, and must not beat the meaning with that.
         held = float(evidence.coverage.max())
         held *= min(1, held / _WEAK_MATCH)
-        weights = weights._replace(keywords=held * weights.keywords, note=held * weights.note)
+        weights = weights._replace(
+            keywords=held * weights.keywords, note=held * weights.note, sentence=held * weights.sentence
+        )
     scores = fuse(evidence, weights)
     weight_of = {term.found_as or term.keyword.term: term.weight for term in evidence.terms}
     pairs = {pair: min(weight_of.get(word, 1) for word in pair) for pair in pairwise(content_words(query))}
