@@ -14,7 +14,8 @@ Span = tuple[int, int]
 
 _PASSWORDS = (
     "password", "passwort", "passwd", "passphrase", "passcode", "pass", "pwd", "pw", "psk", "kennwort", "wachtwoord",
-    "contraseña", "senha", "mot de passe", "пароль", "密码", "密碼", "パスワード", "비밀번호",
+    "contraseña", "senha", "mot de passe", "пароль", "паролем",
+    "密码", "密碼", "パスワード", "비밀번호",
 )  # fmt: skip
 _KEYS = (
     "secret",
@@ -26,12 +27,15 @@ _KEYS = (
     "auth",
     "cookie",
     "pin",
+    "токен",
+    "ключ",
+    "секрет",
     "密钥",
     "金鑰",
     "キー",
 )
 _LABEL = "|".join(_PASSWORDS + _KEYS)
-_AMBIGUOUS = ("pass", "pwd", "pw", "psk", "pin", "auth", "key", "login", "cookie", "キー")
+_AMBIGUOUS = ("pass", "pwd", "pw", "psk", "pin", "auth", "key", "login", "cookie", "ключ", "キー")
 """Each has other meanings, and is found inside other words."""
 
 _MARKS = r"[\\\"'`*\]]{0,4}"
@@ -45,16 +49,22 @@ _ASSIGNED = (
 _NEXT_LINE = r"(?:[|>]-?)?(?:\s{1,40}```[a-z]{0,10}(?=\s))?\s{1,40}"
 _SAID = (
     rf"{_MARKS}(?:(?: [^\s]{{0,40}}[^\s.!?;:=]){{0,7}}?"
-    r"(?:(?: (?:is|was|are|to|be|as|ist|lautet|est|es|é)|['’]s)(?: (?:now|still|just|currently))?:?|:| =)(?:\*\*)? "
+    r"(?:(?: (?:is|was|are|to|be|as|ist|lautet|est|es|é|[—–])|['’]s)"
+    r"(?: (?:now|still|just|currently))?:?|:| =)(?:\*\*)? "
     r"| ?(?:[是为為は]|[는은]) ?[:：]? ?)"
 )
+_WHOSE = (
+    r"(?:[а-яё]{0,2} (?:от|для|к|на|бота)(?: [^\s:]{1,40}){0,3}?| for(?: [^\s:]{1,40}){1,3}?) (?=[!-~]*\d)"
+)
+"""Russian has no "is", and a hurried writer leaves it out: "the key for staging …"."""
 _VALUE = (
     r"(?:\*\*|[bfr](?=[\"']))?(?:(?P<quote>``|\\{0,3}[\"'`])(?P<quoted>[^\n]{1,2000}?)(?P=quote)"
     r"|[“‘「](?P<curly>[^\n”’」]{1,200})[”’」]|[\"'`]?(?P<bare>(?:(?!\\[nr\"]|</|[;&,]\w{1,30}=)[!#-&(-_a-~À-ɏ]){1,2000}))"
 )
+_NAME_AND_PASSWORD = r"(?:\*\*)?(?: (?:are|is|with|as)|:)(?:\*\*)? [\w.@+-]{2,60} / ([!-~]{5,100}[^\s.,;)])"
 _NOT_THE_SECRET = r"(?i).*(?:id|hash|name|file|path|dir|ur[il]|arn|ref|type|length|label|prefix|stdin|env)s?"
 _OF_A_SECRET = (
-    r"(?i)(?:api|app|secret|access|private|auth|licen[sc]e|encryption|signing|master|db|ssh)[ _-]?$"
+    r"(?i)(?:api|апи|app|secret|access|private|auth|licen[sc]e|encryption|signing|master|db|ssh)[ _-]?$"
 )
 _OPEN_KEY = (
     r"(?:public|publishable|pub|primary|foreign|cache|sort|partition|idempotency|host|page|object|s3)[ _-]?$"
@@ -112,6 +122,8 @@ def _label_at(text: str, word: str, start: int, end: int) -> _Label | None:
     if not tail or _match("[A-Za-z]", text, tail.end()):
         return None
     lead = re.split(r"[^\w-]", before, flags=re.ASCII)[-1]
+    if word in ("ключ", "токен", "секрет") and before[-1:].isalpha():
+        return None
     inside_word = lead[-1:].isalpha() and not (lead[-1].islower() and text[start].isupper())
     if word in _AMBIGUOUS and inside_word and not re.search(_OF_A_SECRET, lead):
         return None
@@ -128,6 +140,11 @@ def _secrets_of(text: str, label: _Label, start: int) -> Iterator[Span]:
         if not is_placeholder(text[first:last]) and _gives_away(text, label, how, value):
             yield first, last
             return
+    if label.word in ("login", "credential", "creds") and (
+        pair := _match(_NAME_AND_PASSWORD, text, label.end)
+    ):
+        if _is_secret(pair[1], password=True) and re.search("[A-Za-z]", pair[1]):
+            yield pair.span(1)
     if label.word in (*_PASSWORDS[:5], "secret", "token", "key"):
         yield from _before_label(text, start, label.word in _PASSWORDS)
         yield from _below_heading(text, start, label.end, label.word in _PASSWORDS)
@@ -146,7 +163,7 @@ def _gives_away(text: str, label: _Label, how: str, value: re.Match[str]) -> boo
     if label.word in _PASSWORDS and (
         label.word not in _AMBIGUOUS or label.lead or (stated and label.word != "pass")
     ):
-        sure = literal or (quoted and (stated or how == "said"))
+        sure = literal or (quoted and (stated or how == "said" or label.before.lower().endswith("with ")))
         sure = sure or (alone and (label.lead.startswith("--") or (stated and ":" in joint)))
         is_a_count = how == "beside" and secret.isdigit() and not label.lead.startswith("-")
         return not is_a_count and _is_password(secret, sure=sure, bare=not quoted)
@@ -161,7 +178,8 @@ def _gives_away(text: str, label: _Label, how: str, value: re.Match[str]) -> boo
     if named and stated and (quoted or literal or alone) and not secret.isdigit():
         if _is_password(secret, sure=literal and label.word == "secret", bare=True, shortest=8):
             return True
-    return _is_random(secret, 12) if named or literal else how != "beside" and _is_random(secret, 20)
+    is_said = how != "beside" or joint.startswith(" for ")
+    return _is_random(secret, 12) if named or literal else is_said and _is_random(secret, 20)
 
 
 def _values(text: str, at: int) -> Iterator[tuple[str, re.Match[str]]]:
@@ -177,6 +195,8 @@ def _values(text: str, at: int) -> Iterator[tuple[str, re.Match[str]]]:
             if (beside := _match(rf"(?:{_MARKS}|[\"'],)[ \t]{{1,40}}|\(", text, at))
             else []
         )
+        if whose := _match(_WHOSE, text, at):
+            places.append(("beside" if text.startswith(" for", at) else "said", whose.end()))
         while len(places) < 4 and (said := _match(_SAID, text, at)):
             places.append(("said", said.end()))
             at = said.end() - 1

@@ -74,6 +74,11 @@ _SHAPES: tuple[tuple[tuple[str, ...], str], ...] = (
         ("login", "mongo"),
         rf"\b(?:(?:docker|podman|az|oc|cf|registry) login|mongo(?:sh|dump|restore)){_SAME_COMMAND}-p {_ARGUMENT}",
     ),
+    (
+        ("htpasswd -",),
+        rf"\bhtpasswd -[A-Za-z]{{0,5}}b[A-Za-z]{{0,5}}(?: [^\s|;&]{{1,200}}){{1,2}} {_ARGUMENT}",
+    ),
+    (("chpasswd",), r"\becho [\"']?[\w.-]{1,40}:(?P<secret>[^\s\"']{3,200})[\"']? ?\| ?(?:sudo )?chpasswd"),
     (("redis-cli",), rf"\bredis-cli{_SAME_COMMAND}-a {_ARGUMENT}"),
     (("zip", "sqlcmd"), rf"\b(?:(?:un)?zip|sqlcmd){_SAME_COMMAND}-P {_ARGUMENT}"),
     (

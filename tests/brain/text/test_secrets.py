@@ -23,6 +23,11 @@ Password - {}
 pw: {}
 user: ann, pass: {}
 Das Passwort ist {}
+пароль от админки — {}
+зайди как ops с паролем {} и посмотри
+credentials are admin / {}.
+htpasswd -bc .htpasswd ann {}
+echo 'root:{}' | sudo chpasswd
 数据库密码是{}，不要外传
 パスワードは「{}」です
 export PGPASSWORD={}
@@ -63,6 +68,11 @@ https://example.com/in?user=ann&password={}&next=1"""
 WITH_A_KEY = """\
 Our API key for the weather service is {}.
 here's the deploy token: {}
+the key for staging {}
+вот токен: {}
+токен бота {}
+API-ключ {}
+ключ от api {}
 The Mailgun key is {}
 **Client secret**: {}
 Rotate the access token {} on Friday
@@ -100,6 +110,10 @@ token = tokenizer.encode(text)
 apiKey: process.env.OPENAI_API_KEY,
 The key is to keep it simple, and the secret is patience.
 The cache key is 4be1c07d92aa35f8e6013c7b5d48f2a9
+переключи на ветку: 4be1c07d92aa35f8e6013c7b5d48f2a9
+пароль для входа через OAuth2 не нужен, токен на 3600 секунд
+Reset the password for user1234 first
+login with Google / Auth0
 secretName: billing-db-credentials-v2
 All tests pass: 1234567 assertions. PASS: test_parse2
 The compass is NW340deg, the monkey: Bonzo1234.
@@ -132,11 +146,19 @@ def test_a_labelled_secret_is_masked_and_nothing_around_it(forms, secrets):
         "  password: {}",
         '"password": "{} gravel lantern"',
         "The password is '{}'.",
+        "CREATE USER ann WITH PASSWORD '{}';",
         "password is {}-gravel-lantern",
     ],
 )
 def test_a_plain_word_is_masked_where_the_syntax_leaves_no_doubt(form):
     assert "walrus" not in mask_secrets(form.format("walrus"))
+
+
+def test_a_russian_password_needs_no_verb():
+    assert (
+        mask_secrets("пароль от нашего сервера kettle9, логин ops")
+        == f"пароль от нашего сервера {MASK}, логин ops"
+    )
 
 
 def test_talk_and_code_are_left_alone():
