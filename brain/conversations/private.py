@@ -25,6 +25,14 @@ _REQUEST = (
     rf"|{_NOT}write {_THIS} down{_END}|(?:^|[.!(,] *|is |keep {_THIS} )off the record{_END}"
     rf"|\bkeep {_THIS} out of (?:your |the )?memory{_END}"
 )
+_IN_RUSSIAN = (
+    r"(?:\bне (?:сохраняй|записывай|запоминай)(?:те)?(?: пожалуйста)? "
+    r"(?:это(?: сообщение)?|этот (?:разговор|чат|диалог)|эту (?:переписку|сессию)"
+    r"|(?:это )?(?:в (?:свою )?памят[ьи]|нигде))"
+    r"|\bэто не (?:сохраняй|записывай|запоминай)(?:те)?|\bне для (?:записи|протокола))"
+    r"(?=[ ,]*(?:пожалуйста)? *(?:[:;,.!)\n—–]|- |но\b|$))"
+)
+_WHOLE = ("conversation", "chat", "session", "разговор", "чат", "диалог", "переписку", "сессию")
 
 
 class Request(NamedTuple):
@@ -32,8 +40,10 @@ class Request(NamedTuple):
 
 
 def request_not_to_keep(text: str) -> Request | None:
-    """A plain request in English, in the person's own words. "Don't save this file" is not one."""
+    """A plain request in English or Russian, in the person's own words. "Don't save this file" is not one."""
     lowered = without_fenced(text).lower()
+    if "не " in lowered and (found := re.search(_IN_RUSSIAN, lowered, re.MULTILINE)):
+        return Request(any(word in found[0] for word in _WHOLE))
     if not any(cue in lowered for cue in ("not ", "n't", "n’t", "dont", "never", "record", "memory")):
         return None
     if not re.search(
@@ -41,7 +51,7 @@ def request_not_to_keep(text: str) -> Request | None:
     ):
         return None
     found = re.search(_REQUEST, lowered, re.MULTILINE)
-    return found and Request(any(word in found[0] for word in ("conversation", "chat", "session")))
+    return found and Request(any(word in found[0] for word in _WHOLE))
 
 
 def without_private(text: str) -> tuple[str, list[int]]:
