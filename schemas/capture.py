@@ -28,6 +28,8 @@ class Capture(NamedTuple):
     """For the later part of an exchange, the id of its first part."""
     commit: str | None = None
     """For a git commit, its hash. `agent` is then its author."""
+    private: bool | None = None
+    """It is for its agent alone, and is never filed."""
 
 
 class Receipt(NamedTuple):

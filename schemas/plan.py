@@ -55,6 +55,8 @@ class Wording(_Part, frozen=True):
     quote: SkipJsonSchema[str] = ""
     """In an `Entry`, the span of its capture. It is the line, unless `text` is given."""
     text: str = ""
+    about: SkipJsonSchema[tuple[str, ...]] = ()
+    """The person's notes and the sources that the line names. Code fills this in."""
 
     @property
     def words(self) -> str:

@@ -5,16 +5,18 @@ from collections.abc import Sequence
 from ..pages.brief_lines import BriefLine, quoted
 from ..vault import Vault, health
 from ..vault.agent_options import agent_options
-from ..vault.captures import inbox
+from ..vault.captures import inbox, private
 from ..vault.layout import project_folder
 from ..vault.scope import Scope
+from .agenda import agenda_lines, item_line, soon
 from .endings import stored_endings
 from .fitting import Part
 from .ranking import top_notes
-from .recent import capture_parts, left_off, unfiled_in
+from .recent import capture_parts, left_off, private_part, unfiled_in
 from .state_parts import StateReader
 
 _MOST_PINNED = 20
+_MOST_PRIVATE = 30
 
 
 def gather(vault: Vault, scope: Scope, budget: int) -> list[Part]:
@@ -30,16 +32,33 @@ def gather(vault: Vault, scope: Scope, budget: int) -> list[Part]:
     layout = vault.layout
     endings = dict(stored_endings(vault, scope.project and project_folder(scope.project)))
     read = StateReader(vault, scope, budget, busiest=list(endings))
+    confided = [
+        item
+        for item in private.captures_of(vault, scope.agent, _MOST_PRIVATE)
+        if scope.admits(item.capture.project)
+    ]
+    due = soon(vault, scope, [*unfiled, *confided])
+    work = read.state("Open work", "Worklist", 10)
+    boxes = [item_line(item, scope, "- [ ] ") for item in due if not item.due]
+    agenda = agenda_lines(due, scope, vault.now().date())
     pages = [
+        Part(
+            "Agenda",
+            "nightclerk agenda",
+            12,
+            agenda,
+            f"overdue or due soon; today is {vault.now():%a %Y-%m-%d}",
+        ),
         *read.own("Role", 14),
         read.page("Profile", layout.state_page("Profile"), 12),
         read.state("Goals", "Goals", 12),
         read.state("Rules", "Rules", 22),
         *(read.page("Pinned", path, 8) for path in agent_options(vault).pinned[:_MOST_PINNED]),
         *read.own("Board", 10),
+        private_part(vault, scope, confided, budget),
         *read.own("Hub", 4),
         left_off(scope, [ending for items in endings.values() for ending in items], unfiled),
-        read.state("Open work", "Worklist", 10),
+        work._replace(lines=[*work.lines, *boxes]),
         read.statuses(4),
     ]
     shown = [line for part in pages for line in part.lines]

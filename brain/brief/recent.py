@@ -84,6 +84,14 @@ def capture_parts(
     ]
 
 
+def private_part(vault: Vault, scope: Scope, confided: Sequence[Waiting], budget: int) -> Part:
+    replaced = {item.capture.replaces for item in confided}
+    current = (item for item in confided if item.capture.id not in replaced)
+    lines = [capture_line(item.capture, f"(id {item.capture.id})", budget * 4) for item in current]
+    remark = f"for you alone: repeat none of it in a shared capture or note; {_RECORD}"
+    return Part("Private", f"{vault.layout.private_folder(scope.agent or '')}/", 10, lines, remark)
+
+
 def _belongs(capture: Capture, scope: Scope) -> bool:
     is_record = is_fragment(capture) or is_commit(capture)
     return not is_record and scope.admits(capture.project, conversation=is_exchange(capture))

@@ -13,7 +13,7 @@ from ..markdown import MAX_NOTE_BYTES
 from ..pages import generated
 from ..store.base import INTERNAL
 from ..vault import Vault
-from ..vault.captures import copies, inbox, ledger, stream
+from ..vault.captures import copies, inbox, ledger, private, stream
 from ..vault.captures.capture_file import parse_capture, render_capture
 from ..vault.changes import log
 from ..vault.changes.commit import settled
@@ -107,6 +107,7 @@ def _all_captures(vault: Vault, pages: Sequence[str], identity: str) -> list[Cap
     """Also those of an interrupted run, and the wanted one if it is only on a moved page or in this machine's copy."""
     found = [entry.capture for page in stream.pages(vault) for entry in stream.read_page(vault, page)]
     found += [item.capture for item in (*inbox.waiting(vault), *inbox.in_outbox(vault))]
+    found += private.all_captures(vault)
     for entry in vault.store.walk(_PENDING):
         found += filter(None, [parse_capture(entry.path, vault.store.read(entry.path) or b"", vault.now())])
     if not any(item.id == identity for item in found):

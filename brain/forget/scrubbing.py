@@ -85,7 +85,11 @@ class Scrubber:
     def file(self, path: str, data: bytes) -> bytes | None:
         """The file without the capture, or None if it is about nothing else."""
         kind = self._layout.kind_of(path)
-        if kind == "inbox" or (path.startswith(BINS) and stem(path) in self._ids):
+        if (
+            kind == "inbox"
+            or self._layout.is_private(path)
+            or (path.startswith(BINS) and stem(path) in self._ids)
+        ):
             found = parse_capture(path, data, self._now)
             # The id of a file that was written by hand depends on its day.
             by_hand = found and found.text in self._texts and stem(path) != found.id

@@ -7,6 +7,7 @@ from ...schemas.change import LogEntry
 from ..text.encoding import plain_text
 from ..text.links import without_citations
 from ..text.sentences import sentences
+from ..text.task_fields import split_fields
 from ..vault import Vault
 from ..vault.captures.intake import PERSON
 from ..vault.changes import blobs
@@ -35,6 +36,8 @@ def words_we_wrote(
 
 def typed_part(line: str, ours: Collection[str], traces: Traces) -> str:
     """The line with only the sentences that have words which are not `ours`; or nothing."""
+    kept_whole, fields = split_fields(bare := line.rstrip("\r\n"))
+    line = kept_whole + line[len(bare) :] if fields else line
     start = re.match(r"\s*(?:[-*+] +(?:\[.\] +)?)?", line)
     assert start is not None
     end = max((found.end() for found in re.finditer(r"#\^[^\]]*\]\]\)?", line)), default=len(line))

@@ -32,6 +32,10 @@ def in_scope(corpus: Corpus, vault: Vault, scope: Scope) -> np.ndarray:
         mask = corpus.alive & _dated(corpus, vault, scope.since, scope.until)
         if scope.agent:
             mask &= corpus.mask_of_notes(lambda card: vault.layout.readable_by(scope.agent, card.path))
+        else:
+            mask &= corpus.mask_of_notes(
+                lambda card: card.kind != "agent" or not vault.layout.is_private(card.path)
+            )
         if scope.kinds:
             mask &= corpus.mask_of(facet("kind", kind) for kind in scope.kinds)
         if scope.project is not None:

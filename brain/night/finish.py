@@ -11,6 +11,7 @@ from ..lint import quick_pass
 from ..pages import generated
 from ..pages.logbook import log_line
 from ..projections import reports
+from ..projections.agenda import report_lines
 from ..projections.highlights import highlights
 from ..projections.refresh import rewrite_projections
 from ..projections.sweep import sweep
@@ -116,7 +117,9 @@ def report(vault: Vault, ending: Ending) -> NightSummary:
         ]
         attention, questions = health.overdue(vault), list(open_questions(vault))
         pages = {
-            path: reports.render_report(today, all_day, attention, questions, highlights(vault, all_day))
+            path: reports.render_report(
+                today, all_day, attention, questions, highlights(vault, all_day), report_lines(vault)
+            )
         }
         spent, failed = f" {tokens:,} tokens." if tokens else "", f" Failed: {failure}" if failure else ""
 

@@ -55,8 +55,13 @@ def lines_of(path: str, text: str | None) -> list[Line]:
 
 
 def find_line(lines: Sequence[Line], name: str) -> Line | None:
-    """By its handle, or by the capture that it alone cites. A struck line cannot be named."""
-    live = [line for line in lines if not line.is_struck]
+    """By its handle, or by the capture that it alone cites. A struck line cannot be named.
+
+    A value that has changed back stands twice, and the current line is meant.
+    """
+    live = sorted(
+        (line for line in lines if not line.is_struck), key=lambda line: bool(line.fact.replaced_by)
+    )
     citing = [line for line in live if name in line.cited]
     return next((line for line in live if line.handle == name), citing[0] if len(citing) == 1 else None)
 

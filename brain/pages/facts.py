@@ -3,7 +3,8 @@
 - The limit is 40 a minute. [[Stream/2026/2026-03-04#^k7f3q2m9xw0a|4 Mar]]
 - ~~The limit is 40 a minute.~~ [[…]] (replaced by [[…]])
 - The limit is 40 a minute. [[…]] (likely replaced by [[…]])
-- [ ] Raise the limit. [[…]] (provisional)
+- [ ] Raise the limit. [[…]] (provisional) 📅 2026-03-09
+- Ines lands on Friday at 9. (about [[People/Ines|Ines]]) [[…]] ⏰ 09:00 📅 2026-03-06
 """
 
 import re
@@ -11,6 +12,7 @@ from datetime import date
 from typing import NamedTuple
 
 from ..text.links import CITATION
+from ..text.task_fields import Due, due_of, split_fields
 from ..vault.captures.stream import day_of
 
 _LINK = r"\[\[[^\[\]\n]{1,600}\]\]"
@@ -34,6 +36,14 @@ class Fact(NamedTuple):
     """Any of "provisional" and "stale"."""
     done: bool | None = None
     """None unless the line is a task."""
+    about: tuple[str, ...] = ()
+    """Whole links to the person's notes, and the sources, that it names."""
+    fields: str = ""
+    """Its dates, and whatever else Obsidian Tasks keeps at the end of a line."""
+
+    @property
+    def due(self) -> Due | None:
+        return due_of(self.fields) if self.fields else None
 
 
 def block_citations(text: str) -> list[Citation]:
@@ -47,17 +57,18 @@ def render_fact(fact: Fact) -> str:
     """One line, without its line end."""
     words = " ".join(fact.words.split())
     parts = ["-" if fact.done is None else "- [x]" if fact.done else "- [ ]"]
-    parts += [f"~~{words}~~" if fact.replaced_by and not fact.likely else words, *fact.citations]
+    parts += [f"~~{words}~~" if fact.replaced_by and not fact.likely else words]
+    parts += [f"(about {', '.join(fact.about)})"] * bool(fact.about) + [*fact.citations]
     if fact.replaced_by:
         parts.append(f"({'likely ' if fact.likely else ''}replaced by {fact.replaced_by})")
-    return " ".join(parts + [f"({mark})" for mark in fact.marks])
+    return " ".join(parts + [f"({mark})" for mark in fact.marks] + [fact.fields] * bool(fact.fields))
 
 
 def parse_fact(line: str) -> Fact | None:
     """The fact on a list line, or None if the line is not a list item that ends in a citation."""
     if not (item := re.match(r"\s*[-*+] +(?:\[([ xX])\] +)?", line)):
         return None
-    rest, marks, citations = line[item.end() :].rstrip(), list[str](), list[str]()
+    (rest, fields), marks, citations = split_fields(line[item.end() :].rstrip()), list[str](), list[str]()
     while ending := _ending(r" \((provisional|stale)\)", rest):
         rest = rest[: ending.start()]
         marks.insert(0, ending[1])
@@ -68,10 +79,15 @@ def parse_fact(line: str) -> Fact | None:
         citations.insert(0, ending[1])
     if not citations:
         return None
+    about = tuple[str, ...]()
+    if rest.endswith("]])") and (ending := _ending(rf" \(about ({_LINK}(?:, {_LINK})*)\)", rest)):
+        rest, about = rest[: ending.start()], tuple(re.findall(_LINK, ending[1]))
     likely = bool(replaced and replaced[1])
     words = rest.removeprefix("~~").removesuffix("~~") if replaced and not likely else rest
     done = None if item[1] is None else item[1] != " "
-    return Fact(words, tuple(citations), replaced[2] if replaced else None, likely, tuple(marks), done)
+    return Fact(
+        words, tuple(citations), replaced[2] if replaced else None, likely, tuple(marks), done, about, fields
+    )
 
 
 def _ending(pattern: str, text: str) -> re.Match[str] | None:

@@ -88,10 +88,18 @@ def retire(editor: PageEditor, old: Line, replaced_by: str) -> None:
 
 
 def close_task(editor: PageEditor, task: Line, citation: str) -> str:
-    """Move a task to the month's closed ones, and return that page."""
+    """Move a task to the month's closed ones, and return that page. One that recurs gets its next date."""
     path = f"{_archive_of(editor.layout, task.path)}/Done {editor.today:%Y-%m}.md"
-    editor.put(task)
-    _keep(editor, path, Fact(task.fact.words, (*task.fact.citations, citation), done=True))
+    due = task.fact.due
+    again = due and due.next_after(max(due.day, editor.today))
+    # Obsidian Tasks writes the next one itself.
+    is_listed = any(x.fact[:2] == task.fact[:2] and x.number != task.number for x in editor.lines(task.path))
+    editor.put(
+        task, *([task.fact._replace(done=False, fields=again.fields)] if again and not is_listed else [])
+    )
+    fields = f"{due._replace(every=None).fields} ✅ {editor.today}" if due else ""
+    citations = (*task.fact.citations, citation)
+    _keep(editor, path, Fact(task.fact.words, citations, done=True, about=task.fact.about, fields=fields))
     refill(editor, _main_page(task.path))
     return path
 

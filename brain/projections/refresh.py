@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ..brief.agenda import store_agenda
 from ..index.note_metadata import NoteCard
 from ..markdown import stem, wikilink
 from ..pages import generated, state
@@ -17,6 +18,7 @@ from ..vault.layout import STATE_PAGES
 from ..vault.questions import open_questions
 from ..vault.scope import Scope
 from . import hubs, maps
+from .agenda import filed_items
 from .conversations import Catalog, load_catalog, refresh_conversations
 from .reports import latest_report
 
@@ -35,6 +37,7 @@ def rewrite_projections(vault: Vault, *, only_home: bool = False) -> None:
     written = [card.path for card in cards if card.kind == "map" and card.value("generated")]
     pages: dict[str, str | None] = {}
     if not only_home:
+        store_agenda(vault, filed_items(vault))
         rendered = maps.render_maps(layout, cards) | hubs.project_hubs(layout, cards, catalog)
         pages = {**dict.fromkeys(written), **rendered, **hubs.agent_hubs(layout, cards)}
         written = sorted(rendered)

@@ -75,6 +75,7 @@ def render_report(
     attention: Sequence[str],
     questions: Sequence[str],
     named: Mapping[str, Sequence[str]],
+    agenda: Sequence[str] = (),
 ) -> str:
     """The text of the morning report.
 
@@ -86,6 +87,7 @@ def render_report(
     lines = [headline(steps)]
     if tokens := sum(done.tokens for done in steps):
         lines.append(f"The planner spent {tokens:,} tokens.")
+    lines += _section("Overdue or due soon", agenda)
     lines += _section(
         "Needs you", [*map(as_text, attention), *(f"Question: {_link(path)}" for path in questions)]
     )

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from ...schemas import plan
 from ...schemas.capture import Capture
 from ...schemas.errors import BadInput, Conflict
-from ..markdown import stem
+from ..markdown import stem, wikilink
 from ..pages import notes, state
 from ..pages.cited import Line, as_text, find_line, with_subject
 from ..pages.editor import Outdated, PageEditor, Refusal
@@ -15,9 +15,11 @@ from ..pages.facts import Fact, block_citations
 from ..text.numbers import numbers
 from ..text.orders import gives_orders
 from ..text.tokens import estimate_tokens
+from ..text.when import dates_in, starts_on
 from ..vault.captures import stream
 from ..vault.captures.exchange import is_exchange
 from . import tidying
+from .dating import as_filed
 from .evidence import Evidence, LookUp, gather
 
 MOST_LINE_TOKENS = 250
@@ -131,7 +133,7 @@ class ChangeApplier:
     def _add(self, evidence: Evidence, change: plan.Add) -> None:
         editor, path = self.editor, change.note
         is_open = self._open("note", path, evidence)
-        fact = self._fact(evidence, change, stem(path))
+        fact = self._fact(evidence, change, stem(path), path=path)
         heading = notes.heading_for(editor, path, change.kind) if is_open else None
         if change.kind == "decision" or heading in notes.DECISIONS:
             self._require_person(evidence, "a decision")
@@ -149,23 +151,31 @@ class ChangeApplier:
     def _replace(self, evidence: Evidence, change: plan.Correct | plan.Supersede) -> None:
         editor, path, capture = self.editor, change.note, evidence.latest
         lines = editor.lines(path) if self._editable("note", path, evidence) else []
-        said = as_text(change.words)
+        said = self._dated(evidence, change, path).words
         already = next((line for line in lines if capture.id in line.cited and line.statement == said), None)
         self._pages.append(path)
         if already and (change.line == already.handle or not find_line(lines, change.line)):
             return
         old = next(iter(self._lines("line", path, [change.line], evidence)), None)
         on_state = state.is_state(editor.layout, path)
-        new = self._fact(evidence, change, f"{stem(path)} {old.fact.words if old else ''}", brief=on_state)
+        new = self._fact(
+            evidence, change, f"{stem(path)} {old.fact.words if old else ''}", brief=on_state, path=path
+        )
         if old is None or self._require_standing(old, evidence) or self._reasons:
             return
         words = with_subject(old.subject, new.words) if on_state else new.words
-        new, citation = new._replace(words=words, done=old.fact.done), new.citations[-1]
+        fields = new.fields or (old.fact.fields if old.fact.done is False else "")
+        new, citation = new._replace(words=words, done=old.fact.done, fields=fields), new.citations[-1]
+        starts = starts_on(change.words, capture.occurred) if isinstance(change, plan.Supersede) else None
         fresh = () if already else (new,)
         if isinstance(change, plan.Supersede) and self._is_later(old, capture):
             if not on_state:
                 late = (fact._replace(replaced_by=old.fact.citations[-1], likely=True) for fact in fresh)
                 editor.put(old, *late, old.fact)
+        elif starts and starts > editor.today and old.fact.done is None:  # Until then, the old line holds.
+            editor.put(old, old.fact, *fresh)
+            if on_state:
+                state.hold_cap(editor, path)
         elif isinstance(change, plan.Supersede) and change.likely:
             editor.put(old, old.fact._replace(replaced_by=citation, likely=True), *fresh)
             if on_state:
@@ -245,7 +255,7 @@ class ChangeApplier:
     def _open_task(self, evidence: Evidence, change: plan.OpenTask) -> None:
         path = self.editor.layout.state_page("Worklist", evidence.project)
         self._editable("do", path, evidence)
-        fact = self._fact(evidence, change, brief=True)._replace(done=False)
+        fact = self._fact(evidence, change, brief=True, path=path)._replace(done=False)
         pages = (
             page for page in (path, state.overflow_path(path)) if fact.words in (self.editor.text(page) or "")
         )
@@ -288,7 +298,9 @@ class ChangeApplier:
         old = next(
             (line for line in lines if subject and line.fact.words.casefold().startswith(subject)), None
         )
-        fact = self._fact(evidence, change, f"{change.subject} {old.statement if old else ''}", brief=True)
+        fact = self._fact(
+            evidence, change, f"{change.subject} {old.statement if old else ''}", brief=True, path=path
+        )
         fact = fact._replace(words=with_subject(change.subject, fact.words))
         if same := next((line for line in lines if _says(line, fact)), None):
             return self._cite_again(same, evidence)
@@ -327,8 +339,12 @@ class ChangeApplier:
             return
         citations = _joined(*(line.fact.citations for line in old), [*map(self._cite, evidence.captures)])
         marks = _joined(*(line.fact.marks for line in old), self._marks)
+        about = _joined(*(line.fact.about for line in old))
+        fields = next((line.fact.fields for line in old if line.fact.fields), "")
         first, *others = sorted(set(old), key=lambda line: line.number)
-        editor.put(first, Fact(as_text(change.text), citations, marks=marks, done=first.fact.done))
+        editor.put(
+            first, Fact(as_text(change.text), citations, None, False, marks, first.fact.done, about, fields)
+        )
         tidying.remove_lines(editor, others)
         with self._field("text"):
             state.hold_cap(editor, change.note) if on_state else notes.require_room(editor, change.note)
@@ -395,7 +411,13 @@ class ChangeApplier:
         return stream.citation(self.editor.layout, capture)
 
     def _fact(
-        self, evidence: Evidence, wording: plan.Wording, context: str = "", *, brief: bool = False
+        self,
+        evidence: Evidence,
+        wording: plan.Wording,
+        context: str = "",
+        *,
+        brief: bool = False,
+        path: str = "",
     ) -> Fact:
         if not all(quote.strip() for _, quote in evidence.cited):
             self._reasons.append("sources: Each needs a `quote`.")
@@ -403,7 +425,20 @@ class ChangeApplier:
         self._reasons += evidence.lacks(
             "text", wording.words, context
         )  # Even a quote can cut a number in two.
-        return Fact(as_text(wording.words), tuple(map(self._cite, evidence.captures)), marks=self._marks)
+        citations = tuple(map(self._cite, evidence.captures))
+        about = tuple(wikilink(subject, stem(subject)) for subject in wording.about)
+        return self._dated(evidence, wording, path)._replace(
+            citations=citations, marks=self._marks, about=about
+        )
+
+    def _dated(self, evidence: Evidence, wording: plan.Wording, path: str) -> Fact:
+        """Of several sources, the last that names a day says which "tomorrow" is meant."""
+        dated = [
+            pair for pair in evidence.cited if len(evidence.cited) == 1 or dates_in(pair[1], pair[0].occurred)
+        ]
+        capture, quote = max(dated or evidence.cited, key=lambda pair: pair[0].occurred)
+        words, due = as_filed(wording.words, capture, self.editor.layout, path, quote if wording.text else "")
+        return Fact(words, (), fields=due.fields if due else "")
 
     def _require_short(self, words: str, *, brief: bool) -> None:
         if not words.strip():
@@ -515,4 +550,4 @@ def _joined(*groups: Sequence[str]) -> tuple[str, ...]:
 
 
 def _says(line: Line, fact: Fact) -> bool:
-    return line.fact.words == fact.words and not line.fact.replaced_by
+    return (line.fact.words, line.fact.due) == (fact.words, fact.due) and not line.fact.replaced_by

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from ...schemas import plan
 from ...schemas.capture import Capture
@@ -12,6 +13,7 @@ from ..pages.editor import Refusal
 from ..pages.notes import RELATED, as_open_when, domain_of
 from ..vault.captures.exchange import is_exchange
 from ..vault.questions import question_path, render_question
+from . import retiring
 from .apply import ChangeApplier, Faults
 from .asking import filing_question
 from .evidence import Evidence, gather, is_talk, project_of
@@ -19,6 +21,7 @@ from .planner_input import PlannerInput
 from .planners.offline import plan_offline
 from .planners.parse_plan import proposal_of
 from .records import Accepted, Filing, Proposal, Proposed, Refused, Settled
+from .subjects import REMARKS
 
 LEFT_OUT = "The plan left this capture out."
 _WORTH_READING = 0.35
@@ -41,12 +44,16 @@ class Policy:
     """The captures were filed before, so none needs a place now."""
     waits: Callable[[str], bool] = lambda _: False
     """Whether a capture with a refused change is to be planned again."""
+    follow_ups: int = 0
+    """How many more open lines may be asked about."""
 
 
 def check(day: PlannerInput, proposal: Proposal, applier: ChangeApplier) -> Proposal:
     """The plan with all that code can refuse moved to `refused`. The clerk's desk is written on."""
     kept, refused = list[Proposed](), list(proposal.refused)
-    items = _in_order(proposal.changes)
+    items = [
+        item.model_copy(update={"change": _linked(day, item.change)}) for item in _in_order(proposal.changes)
+    ]
     notes, faults = _check_notes(day, proposal.notes, items, applier, refused)
     applier.new_notes, made = {note.path: note for note in notes}, dict[str, list[plan.Action]]()
     for item in items:
@@ -78,7 +85,20 @@ def refusal_of(item: Proposed, reasons: Sequence[str], others: Sequence[str] = (
 
 def settle(day: PlannerInput, proposal: Proposal, applier: ChangeApplier, policy: Policy) -> Settled:
     """Leaves on the clerk's desk the vault as it will be."""
-    return _Judge(day, proposal, applier, policy).settle()
+    changes = [item.model_copy(update={"change": _linked(day, item.change)}) for item in proposal.changes]
+    return _Judge(day, proposal.model_copy(update={"changes": changes}), applier, policy).settle()
+
+
+def _linked(day: PlannerInput, change: plan.Action) -> plan.Action:
+    """A line links to the person's notes that it names. A line that every run reads has no room for that."""
+    if not isinstance(change, plan.Add | plan.Supersede | plan.Correct | plan.Remember | plan.OpenTask):
+        return change
+    cited = {source.id for source in change.sources}
+    own = [capture for capture in day.captures if capture.id in cited and not is_talk(capture)]
+    path = getattr(change, "note", "")
+    is_wanted = own and day.layout.kind_of(path) in ("note", "memory")
+    about = day.subjects.to_link(change.words, exactly=bool(own[0].project)) if is_wanted else ()
+    return change.model_copy(update={"about": tuple(subject for subject in about if subject != path)})
 
 
 def notes_named(changes: Collection[plan.Action]) -> list[str]:
@@ -169,6 +189,15 @@ def _check_notes(
         if spelled != note.path or twin:
             faults[note.path] = (
                 f"notes[{number}].path: It differs only in spelling from {twin or spelled}. Use that."
+            )
+        if (
+            not evidence.is_conversation
+            and stem(note.path) != REMARKS
+            and day.subjects.note_called(stem(note.path))
+        ):
+            faults[note.path] = (
+                f"notes[{number}].path: The person has a note of that name. Use a wider note, such as "
+                f"{note.path.rpartition('/')[0]}/{REMARKS}.md; its lines are linked to theirs."
             )
         for reason in evidence.lacks(f"notes[{number}].path", stem(note.path), context, names=False):
             faults[note.path] = reason
@@ -350,6 +379,7 @@ class _Judge:
                         "provisional" if any(u.provisional for u in units[name]) else "filed"
                     )
             filings.append(filing)
+        self._follow_up(filings, units)
         kept = (self.day.around.get(f.result.id) for f in filings if f.result.outcome != "stream")
         near = sorted(
             (n for around in kept if around for n in around.neighbours), key=lambda n: -n.similarity
@@ -367,6 +397,20 @@ class _Judge:
             refused=self._refused,
             reading=list(dict.fromkeys(sources))[:3],
         )
+
+    def _follow_up(self, filings: list[Filing], units: dict[str, list[Accepted]]) -> None:
+        leaving = {
+            f.result.id: f for f in filings if self._is_plain(f.result.id) and f.result.outcome != "waiting"
+        }
+        said = [
+            (self._captures[name], [c for unit in units.get(name, ()) for c in unit.changes])
+            for name in leaving
+        ]
+        asked = retiring.questions(self.day, self.applier.editor, self.applier.look_up, said)
+        for capture, question in islice(asked, self.policy.follow_ups):
+            leaving[capture.id].follow_ups[question_path(self.day.layout, question)] = render_question(
+                question
+            )
 
 
 def _certainty(change: plan.Action) -> float:

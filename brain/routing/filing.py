@@ -202,6 +202,8 @@ def _file_group(
             filing = done[item.capture.id]
             if filing.question and draft.read(filing.result.notes[0]) is None:
                 draft.write(filing.result.notes[0], filing.question)
+            for path, text in filing.follow_ups.items():
+                draft.write(path, draft.text(path) or text)
             draft.file(item)
         return applier.editor
 

@@ -9,6 +9,7 @@ from ...schemas.capture import Capture
 from ..text.numbers import numbers
 from ..text.quotes import comparable, stands_in
 from ..text.terms import content_words
+from ..text.when import dates_in
 from ..vault.captures.exchange import is_exchange, is_fragment, parse_exchange
 from ..vault.captures.quotation import own_words
 
@@ -48,6 +49,8 @@ def inventions(text: str, sources: Iterable[Capture], context: str = "", *, name
         labels = [source.agent, source.project or "", source.source or "", *source.tags]
         if re.search(rf"{day:%b}\w* {day.day}\b|\b{day.day} {day:%b}", text):
             labels.append(f"{day.day} {day:%B %Y}")
+        for when in () if is_exchange(source) else dates_in(source.text, source.occurred):
+            text = text.replace(str(when.day), " ")
         known += " ".join(["", source.text, *labels])
     plain = comparable(known)
     found = sorted(numbers(text) - numbers(known) - _numerals(known))

@@ -14,12 +14,14 @@ from ..pages.waking import whole_text
 from ..search import open_index
 from ..vault import Vault
 from ..vault.captures import stream
+from ..vault.ignored import ignored_by_git
 from ..vault.layout import STATE_PAGES
 from ..vault.scope import Scope
 from . import precedents
 from .evidence import is_talk, project_of
 from .neighbours import READ_CHARACTERS, Neighbourhood, as_neighbour, keyword_vectors
 from .planner_input import Neighbour, PlannerInput, Precedent
+from .subjects import Subjects
 
 _EMBEDDED_AT_ONCE = 64
 
@@ -68,6 +70,7 @@ def load_day(
             card = reader.note(path) or next(named, None)
         return card and as_neighbour(card)
 
+    ignored = cache(lambda: ignored_by_git(vault, layout.home))
     projects = {project_of(capture) for capture in captures}
     pages = sorted({layout.state_page(name, owner) for name in STATE_PAGES for owner in (None, *projects)})
     pages += sorted({page for project in projects for page in state.task_pages(editor, project)} - {*pages})
@@ -87,6 +90,9 @@ def load_day(
         known_as=known_as,
         vectors=vectors,
         likeness=nearby.likeness,
+        subjects=Subjects(
+            lambda: index.notes(Scope(kinds=("note", "source"))), lambda path: ignored().covers(path)
+        ),
     )
 
 

@@ -10,6 +10,7 @@ from ...schemas.capture import Capture
 from ..pages.cited import Line
 from ..vault.captures import stream
 from ..vault.layout import Layout
+from .subjects import Subjects
 
 
 class Neighbour(NamedTuple):
@@ -61,6 +62,7 @@ class PlannerInput:
     vectors: Callable[[list[str]], np.ndarray]
     likeness: Callable[[np.ndarray], np.ndarray]
     """Turns cosines into similarities, which are about 0 for unrelated texts."""
+    subjects: Subjects
 
     def citation(self, capture: Capture) -> str:
         return stream.citation(self.layout, capture)

@@ -91,6 +91,7 @@ class Planning:
             self._questions(asked),
             refiling=self.batch.refiling,
             waits=lambda name: name not in again,
+            follow_ups=review.room_for_follow_ups(self.vault),
         )
         return settle(self.day, proposal, applier or self.applier(), policy)
 
@@ -98,7 +99,12 @@ class Planning:
         """`asked` counts tonight's questions that are not yet in Review."""
         if not self.captures:
             return Settled()
-        policy = Policy(self.vault.settings.routing.threshold, self._questions(asked), offline=True)
+        policy = Policy(
+            self.vault.settings.routing.threshold,
+            self._questions(asked),
+            offline=True,
+            follow_ups=review.room_for_follow_ups(self.vault),
+        )
         return settle(self.day, proposal_of(plan_offline(self.day)), self.applier(), policy)
 
     def _questions(self, asked: int) -> int:

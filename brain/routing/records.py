@@ -102,6 +102,8 @@ class Filing(BaseModel):
     result: Filed
     question: str | None = None
     """The text of the file that `result.notes` names."""
+    follow_ups: dict[str, str] = {}
+    """Questions about other lines that it raises, by path. It is filed all the same."""
 
 
 class Settled(BaseModel):

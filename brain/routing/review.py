@@ -8,7 +8,7 @@ from ..pages.editor import PageEditor, Refusal
 from ..vault import Vault
 from ..vault.changes.draft import Draft
 from ..vault.questions import Choice, Question, open_questions
-from . import asking, precedents
+from . import asking, precedents, retiring
 from .check_plan import Policy, cautious, notes_named, settle
 from .filing import commit_edit, editor_on, make_clerk, wake_named
 from .load_input import filed_capture, load_day, reading_editor
@@ -25,11 +25,20 @@ def asked_today(vault: Vault) -> int:
     )
 
 
+def room_for_follow_ups(vault: Vault) -> int:
+    """A false goal or rule misleads every run, so these may take twice the room of questions about filing."""
+    waiting = sum(question.kind == retiring.KIND for question in open_questions(vault).values())
+    return max(0, 2 * vault.settings.routing.questions_per_night - waiting)
+
+
 def apply_answers(vault: Vault) -> Done:
     """A question leaves Review in the same change that carries out its answer."""
     done, today = Done(), vault.now().date()
     for path, question in open_questions(vault).items():
         overdue = (today - question.asked).days >= vault.settings.routing.lapse_days
+        if question.kind == retiring.KIND:
+            _retire(vault, path, question, overdue, done)
+            continue
         lapsed = question.answer is None and question.kind == asking.KIND and overdue
         choice = question.choices[0] if lapsed and question.choices else question.answer
         if choice is None or question.kind == "sleep":
@@ -72,6 +81,29 @@ def _carry_out(vault: Vault, path: str, question: Question, choice: Choice, laps
         done.captures += [filing.result for filing in settled.filings]
         done.created += [note.path for note in settled.notes]
         done.events.append("lapsed" if lapsed else "answered")
+
+
+def _retire(vault: Vault, path: str, question: Question, overdue: bool, done: Done) -> None:
+    """Without an answer the line stays. The question goes when it lapses, or when its line has gone."""
+    choice, shown = question.answer, vault.store.read(path)
+    if not (choice or overdue) and retiring.line_of(reading_editor(vault), question):
+        return
+    generated.rescue(vault, path)
+    capture = filed_capture(vault, question.captures[0]) if question.captures else None
+
+    def edit(draft: Draft) -> PageEditor | None:
+        if draft.read(path) != shown:
+            return None
+        editor = editor_on(draft)
+        if choice and capture and choice.action != "dismiss":
+            retiring.carry_out(editor, question, choice, capture)
+        draft.remove(path)
+        return editor
+
+    if commit_edit(
+        vault, "Apply an answer from Review" if choice else "Remove a question that has lapsed", edit
+    ):
+        done.events.append("answered" if choice else "lapsed")
 
 
 def _settle_answer(vault: Vault, captures: list[Capture], choice: Choice, lapsed: bool) -> Settled:

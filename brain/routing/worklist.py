@@ -8,8 +8,9 @@ from ..markdown import bare_lines
 from ..pages import state
 from ..pages.cited import Line, with_lines
 from ..pages.editor import PageEditor
-from ..pages.facts import Fact
+from ..pages.facts import Fact, parse_fact
 from ..text.links import CITATION
+from ..text.task_fields import split_fields
 from ..vault import Vault
 from ..vault.captures import inbox, stream
 from ..vault.captures.intake import make_capture
@@ -31,8 +32,10 @@ def first_ticked(path: str, text: str) -> Ticked | None:
     for number, line in enumerate(lines, 1):
         if not (item := _TICKED.match(line)):
             continue
-        words, *rest = CITATION.split(item[2])[::3]
-        citations = tuple(found[0] for found in CITATION.finditer(item[2]))
+        written, fields = split_fields(item[2].rstrip())
+        words, *rest = CITATION.split(written)[::3]
+        citations = tuple(found[0] for found in CITATION.finditer(written))
+        filed = parse_fact(f"- {words}{' '.join(citations)}") or Fact(words.strip(), citations)
         after = re.sub(
             r"\(provisional\)|\(stale\)", "", " ".join(part.removesuffix(" ") for part in rest)
         ).strip(" -–—:")
@@ -42,7 +45,7 @@ def first_ticked(path: str, text: str) -> Ticked | None:
                 break
             notes.append(under.strip().lstrip("-*+ "))
         outcome = " ".join(filter(None, [after, *notes]))
-        return Ticked(Line(path, number, Fact(words.strip(), citations)), outcome, len(notes))
+        return Ticked(Line(path, number, filed._replace(fields=fields)), outcome, len(notes))
     return None
 
 

@@ -102,11 +102,22 @@ class Layout(NamedTuple):
         """The path of an advisor's page. `page` is Role, Board, Hub, History or Journal/<month>."""
         return f"{self.agent_folder(agent)}/{page}.md"
 
+    def private_folder(self, agent: str) -> str:
+        return self.agent_folder(agent) + "/Private"
+
+    def is_private(self, path: str) -> bool:
+        """Whether it is a capture for one advisor alone."""
+        lowered, agents = path.lower(), self.agents.lower() + "/"
+        return lowered.startswith(agents) and lowered[len(agents) :].split("/")[1:-1][:1] == ["private"]
+
     def readable_by(self, agent: str | None, path: str) -> bool:
-        """An agent sees only the role of another. A caller with no agent name is the person, who sees all."""
+        """An agent sees only the role of another. A caller with no agent name sees all but private captures.
+
+        That caller is usually the person, but may be a client that was given no name.
+        """
         lowered = path.lower()
         if not agent or not lowered.startswith(self.agents.lower() + "/"):
-            return True
+            return not self.is_private(path)
         below = lowered[len(self.agents) + 1 :].split("/")
         own = lowered.startswith(self.agent_folder(agent).lower() + "/")
         return own or len(below) == 1 or below[1:] == ["role.md"]

@@ -40,13 +40,19 @@ def parser() -> argparse.ArgumentParser:
     for name, description in _FIELDS.items():
         arguments.add_argument(f"--{name}", help=description)
     arguments.add_argument("--tag", action="append", default=[], help="Can be repeated.")
+    arguments.add_argument(
+        "--private", action="store_true", help="For the advisor that --agent names, and for nobody else."
+    )
     return arguments
 
 
 def run(arguments: list[str]) -> int:
     options = parser().parse_args(arguments)
     brain = CaptureVerbs(options.vault, agent=options.agent)
-    fields = {name: getattr(options, name) for name in _FIELDS} | {"tags": options.tag}
+    fields = {name: getattr(options, name) for name in _FIELDS} | {
+        "tags": options.tag,
+        "private": options.private,
+    }
     if options.jsonl is None:
         # Room for UTF-16, so that the limit itself is applied in one place.
         text = text_argument(options.text, 4 * MAX_CAPTURE_BYTES)

@@ -8,6 +8,7 @@ from ...brain.conversations.conversation import run_name
 from ...schemas.context import DEFAULT_BUDGET
 from ...schemas.errors import BadInput, NightclerkError
 from .. import up_socket
+from ..agenda_text import agenda_text, timeline_text
 from ..brain import Brain
 from . import replies
 from .toolbox import Illustrated, Toolbox, tool
@@ -52,9 +53,19 @@ class Tools(Toolbox):
     _routing_brief = ""
 
     @tool("reads")
-    def context(self, budget: int = DEFAULT_BUDGET, project: str | None = None, page: int = 1) -> str:
-        """The brief to start from: warnings, your role, the person's profile, goals and rules, open work,
-        the latest captures and the main notes. budget is in tokens."""
+    def context(
+        self,
+        budget: int = DEFAULT_BUDGET,
+        project: str | None = None,
+        agenda_days: int | None = None,
+        page: int = 1,
+    ) -> str:
+        """The brief to start from: warnings, what is due, your role, the person's profile, goals and rules, open work,
+        the latest captures and the main notes. budget is in tokens. agenda_days: only the agenda, this far ahead."""
+        if agenda_days is not None:
+            return replies.paged(
+                agenda_text(self.brain.agenda(agenda_days, project=project or self.project)), page
+            )
         return replies.paged(self.brain.context(budget=budget, project=project or self.project).text, page)
 
     @tool("adds")
@@ -71,10 +82,12 @@ class Tools(Toolbox):
         replaces: str | None = None,
         key: str | None = None,
         run: str | None = None,
+        private: bool = False,
     ) -> str:
         """Remember one fact, in words that stand alone: a decision and its reason, a correction, preference,
         fix, measured number or open task. It is searchable at once. type: decision, knowledge, recipe, task,
-        rule, goal or preference. at: when it happened. replaces: the id of a capture that this outdates."""
+        rule, goal or preference. at: when it happened. replaces: the id of a capture that this outdates.
+        private: no other agent sees it."""
         if not (run or self.remote):  # A server on stdio starts with its conversation.
             vault = self.brain._vault_for_capture
             run = run_name(self.started.astimezone(vault.zone))
@@ -92,6 +105,7 @@ class Tools(Toolbox):
             replaces=replaces,
             key=key,
             run=run,
+            private=private,
         )
         said = "Already captured as" if receipt.duplicate else "Captured"
         return f"{said} {receipt.id} ({receipt.path}). {receipt.notice or ''}".strip()
@@ -184,8 +198,20 @@ class Tools(Toolbox):
         return f"{written.outcome.capitalize()} {written.path} (hash {(written.hash or '')[:12]}{undo})."
 
     @tool("reads")
-    def journal(self, query: str | None = None, limit: int = 5, page: int = 1) -> str:
-        """Your own earlier runs, one dated line each: the latest, or those that match query."""
+    def journal(
+        self,
+        query: str | None = None,
+        limit: int = 5,
+        about: str | None = None,
+        since: str | None = None,
+        page: int = 1,
+    ) -> str:
+        """Your own earlier runs, one dated line each: the latest, or those that match query.
+        With about (a person or thing) or since (a date): a timeline of everyone's captures."""
+        if about or since:
+            return replies.paged(
+                f"{replies.RECORD}\n{timeline_text(self.brain.timeline(about=about, since=since))}", page
+            )
         entries = self.brain.journal(query, limit=limit).entries
         lines = (f"- {entry.date} ({entry.path}:{entry.line}): {entry.text}" for entry in entries)
         miss = "No run was found. The night writes the journal from captures, so try search for today's."

@@ -31,12 +31,14 @@ class CaptureVerbs(Verbs):
         tags: Sequence[str] = (),
         source: str | None = None,
         replaces: str | None = None,
+        private: bool = False,
     ) -> Receipt:
         """Remember `text`. It is on disk and searchable when this returns; sending it twice stores it once.
 
         `at` is when it happened. `key` becomes its id, with a suffix if other words have it.
         `replaces` is the id or key of an outdated capture.
         `project` defaults to the name of the enclosing git repository.
+        A `private` capture reaches only its agent, and is never filed.
         """
         given = {"agent": agent, "run": run, "project": project, "at": at, "key": key, "type": type}
         given |= {
@@ -45,6 +47,7 @@ class CaptureVerbs(Verbs):
             "tags": tags,
             "source": source,
             "replaces": replaces,
+            "private": private,
         }
         vault = self._vault_for_capture
         return inbox.capture(vault, {**self._capture_defaults(vault, given), "text": text})

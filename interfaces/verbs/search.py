@@ -49,9 +49,9 @@ class SearchVerbs(Verbs):
             by=_names(by),
             project=_names(project),
             folder=_names(folder),
-            since=_day(since),
-            until=_day(until),
-            as_of=_day(as_of),
+            since=as_day(since),
+            until=as_day(until),
+            as_of=as_day(as_of),
         )
         return open_index(self._readable_vault).search(
             query,
@@ -90,7 +90,7 @@ def _names(given: Names) -> list[str]:
     return [name for name in ([given] if isinstance(given, str) else given or ()) if name]
 
 
-def _day(given: Day) -> date | None:
+def as_day(given: Day) -> date | None:
     from ...brain.text.dates import parse_moment
 
     return parse_moment(str(given), UTC).date() if given else None

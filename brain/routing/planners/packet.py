@@ -230,7 +230,11 @@ class Packet:
         return len(words & self._words) / max(1, len(words))
 
     def _line(self, line: Line) -> str:
-        marks = [*line.fact.marks, *(["likely replaced"] if line.fact.replaced_by else [])]
+        marks = [
+            *([f"due {due}"] if (due := line.fact.due) else []),
+            *line.fact.marks,
+            *(["likely replaced"] if line.fact.replaced_by else []),
+        ]
         days = [citation.day for citation in block_citations(" ".join(line.fact.citations)) if citation.day]
         if days and self.day.captures and max(days) > self.day.captures[0].occurred.date():
             marks.append(f"said {max(days)}")

@@ -6,6 +6,7 @@ import re
 from ....schemas.capture import Capture
 from ...text.fences import split_fenced
 from ...text.tokens import clip, estimate_tokens
+from ...text.when import dates_in
 from ...vault.captures.exchange import is_exchange, parse_exchange
 
 CUT = " […] "
@@ -16,6 +17,7 @@ _EARLIER_TOKENS = 110
 _NARRATION_TOKENS = 55
 """A shorter turn before the closing one only says what the agent is about to do."""
 _CODE_TOKENS = 30
+_MOST_DATES = 6
 
 
 def shown(capture: Capture) -> str:
@@ -23,6 +25,9 @@ def shown(capture: Capture) -> str:
         labels = ("run", "project", "type", "basis", "tags", "source", "replaces")
         given = {name: value for name in labels if (value := getattr(capture, name))}
         head = {"id": capture.id, "at": f"{capture.occurred:%Y-%m-%d %H:%M}", "agent": capture.agent}
+        dates = dates_in(capture.text, capture.occurred)[:_MOST_DATES]
+        if days := {capture.text[when.start : when.end]: str(when.day) for when in dates if when.is_relative}:
+            given["dates"] = days
         return json.dumps(head | given | {"text": both_ends(capture.text, _WHOLE_TOKENS)}, ensure_ascii=False)
     exchange = parse_exchange(capture.text)
     said = {

@@ -67,6 +67,9 @@ def capture_many(
 
 def store_captures(vault: Vault, captures: Sequence[Capture]) -> list[Receipt]:
     """A receipt's id differs from the capture's where that was taken by other words."""
+    if any(item.private for item in captures):
+        shared = iter(store_captures(vault, [item for item in captures if not item.private]))
+        return [_keep_private(vault, item) if item.private else next(shared) for item in captures]
     captures = _returns_told_apart(captures)
     if vault.store.root is not None:
         return _deliver(vault, captures)
@@ -173,6 +176,15 @@ def _load(vault: Vault, store: Store, chosen: Iterable[Entry]) -> Iterator[Waiti
         modified = datetime.fromtimestamp(int(entry.modified), vault.zone)
         if data and (found := parse_capture(entry.path, data, min(modified, vault.now()))):
             yield Waiting(entry.path, digest(data), found)
+
+
+def _keep_private(vault: Vault, item: Capture) -> Receipt:
+    """It never waits in the outbox, which every agent on this machine searches."""
+    if vault.fault:
+        raise Unavailable(
+            f"{vault.fault} A private capture cannot wait in the outbox, so send it again later."
+        )
+    return _create(vault.store, vault.layout.private_folder(item.agent) + "/", item)
 
 
 def _returns_told_apart(captures: Sequence[Capture]) -> list[Capture]:

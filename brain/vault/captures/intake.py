@@ -57,6 +57,7 @@ def make_capture(fields: Mapping[str, Any], now: datetime) -> Capture:
         tags=_tags(fields.get("tag"), fields.get("tags")),
         source=_label(fields, "source"),
         replaces=capture_id(replaces) if replaces else None,
+        private=_private(fields.get("private"), agent),
         trace=valid_trace(fields.get("trace")),
     )
     return capture if key else capture._replace(id=default_id(capture))
@@ -120,6 +121,15 @@ def _occurred(value: Any, now: datetime) -> datetime:
             "leave it out, and put any coming date in the text."
         )
     return moment
+
+
+def _private(value: Any, agent: str) -> bool | None:
+    """Whatever is not plainly a no counts as a yes, so a slip cannot publish the words."""
+    if not value or str(value).strip().lower() in ("false", "no", "0"):
+        return None
+    if agent == PERSON:
+        raise BadInput("A private capture is for one advisor, so nothing was stored. Name it with --agent.")
+    return True
 
 
 def _confidence(value: Any) -> float | None:

@@ -5,6 +5,7 @@ import re
 from ....text.sentences import sentences
 from ....text.stop_words import BASE_FORMS
 from ....text.terms import content_words
+from ....text.when import without_dates
 from .kinds import DONE_LABEL
 from .matching import is_negated, task_words
 
@@ -16,13 +17,13 @@ _HEDGE = re.compile(
     r"|until|if|when|but|except|some|most|reverted|rolled back)\b|[?？]"
 )
 _ASIDE = frozenset(
-    content_words("need still remember forget someone must finally today yesterday already new")
+    content_words("need still remember forget someone must finally today yesterday already new due")
 )
 
 
 def closes(task: str, text: str) -> bool:
     """`Rotate the staging keys` is closed by `Rotated the staging keys`, and not by `Rotated the API keys`."""
-    asked = _words(task_words(task))
+    asked, text = _words(task_words(without_dates(task))), without_dates(text)
     if not asked or _HEDGE.search(text):
         return False
     label = DONE_LABEL.match(text)

@@ -3,7 +3,9 @@
 import re
 from typing import Literal
 
+from ....text.errands import TASK_LABEL, is_obligation
 from ....text.small_talk import has_substance, is_small_talk
+from ....text.stop_words import STOP_WORDS
 from ....text.terms import content_words
 
 Kind = Literal[
@@ -28,19 +30,12 @@ _TYPES: dict[Kind, str] = {
 }
 DECLARED: dict[str, Kind] = {name: kind for kind, names in _TYPES.items() for name in names.split()}
 
-TASK_LABEL = re.compile(
-    r"(?i)(?:\[ \]|to-?do\b:?|(?:to do|task|action(?: item)?|follow[- ]up|next(?: step)?|open|待办|待辦)\s*[:：])\s*"
-)
-_TASK = re.compile(
-    r"(?i)(?:(?:(?:we|i|someone|somebody) )?(?:still |also )?(?:need to|have to)|some(?:one|body) (?:needs|has) to"
-    r"|(?:remember|don't forget|do not forget|remind \w+) to|follow up|still to do|(?:we |i )?must still)\b"
-    r"(?! (?:be|know|say|admit)\b)"
-)
 DONE_LABEL = re.compile(
     r"(?i)\[x\]|(?:done|finished|closed|completed?|resolved|cancell?ed|已完成|完成)\s*[:：.,–—-]"
 )
 _DECISION = re.compile(
-    r"(?i)decision\s*:|decided\b|.{0,60}\b(?:decided|chose|agreed (?:to|on|that)|settled on|opted|signed off|approved"
+    r"(?i)(?:decision|entscheidung)\s*:|.{0,40}\b(?:beschlossen|entschieden)\b|decided\b"
+    r"|.{0,60}\b(?:decided|chose|agreed (?:to|on|that)|settled on|opted|signed off|approved"
     r"|(?:are|'re|am|'m) (?:going|sticking) with|went with|we(?:'ll| will) (?:use|keep|go with)"
     r"|we picked)\b|going with\b|let's (?:use|go with|switch|stick with|adopt|standardi[sz]e)\b"
     r"|.{0,30}(?:决定|決定)"
@@ -49,14 +44,16 @@ _RECIPE = re.compile(
     r"(?i)(?:how to|recipe\b|steps?\b[^.]{0,60}:|to [^.:,]{3,80}[:,] ?(?:first|run|1[.)]))|.*\n\s*1[.)] .*\n\s*2[.)] "
 )
 _RULE = re.compile(
-    r"(?i)rule\s*:|(?:never|always|do not|don't) (?!mind|know|worry|think|forget|see|have|been|good"
+    r"(?i)(?:rule|regel|规则)\s*[:：]|(?:never|always|do not|don't) (?!mind|know|worry|think|forget|see|have|been|good"
     r"|a\b)\S+ \S|from now on\b"
 )
 _PREFERENCE = re.compile(
     r"(?i)preference\s*:|(?:i|the (?:user|owner)|user|\w+) (?:strongly |really |much )?"
     r"(?:prefers?|would rather|dislikes?)\b|(?:the )?(?:user|owner) (?:wants|likes|hates)\b"
 )
-_GOAL = re.compile(r"(?i)goal\s*:|(?:our|the) (?:main |top )?goal\b")
+_GOAL = re.compile(
+    r"(?i)(?:goal|ziel|目标)\s*[:：]|(?:my|mein) (?:goal|ziel) ist?\b|(?:our|the) (?:main |top )?goal\b"
+)
 _BELIEF = re.compile(
     r"(?i)(?:hypothesis|hunch|guess|theory)\s*:|(?:i|we) (?:suspect|believe|think|guess)\b|my (?:guess|hunch)"
     r"|.{0,100}\b(?:probably|seems? to|appears? to|presumably)\b"
@@ -66,6 +63,10 @@ _BLOCKER = re.compile(
     r"(?i)(?:un)?block(?:ed|er)\b|(?:i(?:'m| am) |still )(?:blocked|waiting (?:on|for))|waiting (?:on|for)\b.{20}"
 )
 
+_READING = re.compile(
+    r"(?i)([^\W\d是]{2,20}(?: [^\W\d]+){0,2})(?:[:：=] ?| "
+    r"|(?<=[\u3400-\u9fff]))\d+(?:[.,/]\d+)?(?: ?(?:[^\W\d]{1,5}|%|°C))?\.?"
+)
 _LABELS = re.compile(
     r"(?i)(?:note|fyi|til|nb|fact|update|warning|gotcha|fix|correction|reminder|confirmed|lesson|finding|important"
     r"|heads[- ]up|learned|measured|result|root cause|again|as noted|for the record)\s*[:,]\s*"
@@ -89,12 +90,24 @@ def kind_of(text: str, *, titled: bool = False) -> Kind:
         return "chatter"
     cues: tuple[tuple[re.Pattern[str], Kind], ...] = (
         (_STATUS, "status"), (_BLOCKER, "blocker"), (_GOAL, "goal"), (_PREFERENCE, "preference"),
-        (_RULE, "rule"), (_DECISION, "decision"), (_RECIPE, "recipe"), (_TASK, "task"), (_BELIEF, "belief"),
+        (_RULE, "rule"), (_DECISION, "decision"), (_RECIPE, "recipe"),
     )  # fmt: skip
     for pattern, kind in cues:
         if pattern.match(said):
             return kind
-    return "fact"
+    return "task" if is_obligation(said) else "belief" if _BELIEF.match(said) else "fact"
+
+
+def measure_in(text: str) -> str | None:
+    """What a bare reading measures: `weight` in `weight 82.4`. Each reading stands beside the earlier ones."""
+    found = _READING.fullmatch(text) if len(text) < 60 else None
+    return (
+        found[1]
+        if found
+        and STOP_WORDS.isdisjoint(found[1].lower().split())
+        and not re.search(r"(?i)\b(?:now|ist|jetzt)\b", text)
+        else None
+    )
 
 
 def status_words(text: str) -> str:

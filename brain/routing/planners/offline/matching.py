@@ -3,9 +3,10 @@
 import re
 from functools import lru_cache
 
+from ....text.errands import TASK_LABEL
 from ....text.overlap import overlap
 from ....text.terms import fold
-from .kinds import TASK_LABEL, without_label
+from .kinds import without_label
 
 _IDLE = frozenset({"a", "an", "the", "still", "again", "indeed"})
 _NEGATION = re.compile(r"(?i)\b(?:not|no|never|none|cannot|without|neither|nothing|nobody)\b|n['’]t\b")

@@ -11,9 +11,11 @@ from .....schemas.capture import Capture
 from .....schemas.plan import NewNote, NoteType
 from ....markdown import link_key, safe_name, stem
 from ....pages.notes import CAP_TOKENS, domain_of, note_path
+from ....text.key_words import is_english, key_words, shared_words
 from ....text.terms import content_words
 from ....text.tokens import clip, estimate_tokens
 from ...planner_input import PlannerInput
+from ...subjects import REMARKS
 from .nearest import Nearest
 from .titles import capitalised, phrases_of, subject_of, title_for
 
@@ -86,6 +88,11 @@ def project_domain(capture: Capture) -> str | None:
     return _folder(capture.project) if capture.project else None
 
 
+def is_on_one_subject(said: str, near: str) -> bool:
+    """To an English embedder, all German is alike. Outside English, two texts must also share a word."""
+    return is_english(said) or bool(shared_words(key_words(said), key_words(near)))
+
+
 class Shelves:
     def __init__(self, day: PlannerInput) -> None:
         self._day = day
@@ -102,11 +109,14 @@ class Shelves:
         return self._existing[path]
 
     def choose(self, capture: Capture, domain: str, kind: NoteType, title: str | None) -> Shelf:
+        """What is said of a subject that the person has a note on starts no second one."""
         domain = self._domains.setdefault(_key(domain), domain)
         words = set(content_words(capture.text[:2000]))
 
         def fit(shelf: Shelf, similarity: float) -> float:
             if shelf.domain != domain or shelf.type != kind or shelf.tokens + size > _FULL:
+                return -1
+            if REMARKS in (shelf.title, stem(shelf.path).partition(" (")[0]):
                 return -1
             named = set(content_words(stem(shelf.path) if shelf.path else shelf.subject))
             return similarity + _NAMED_IN_TITLE * (bool(named) and named <= words)
@@ -115,14 +125,27 @@ class Shelves:
         scored = [(fit(shelf, similarity), shelf) for shelf, similarity in self.near(capture)]
         score, best = max(scored, key=lambda pair: pair[0], default=(-1, None))
         if best is None or score < (_JOINS_TITLED if title or best.title else _JOINS[kind]):
-            self._new.append(best := Shelf(domain, kind, title=title, subject=subject_of(capture.text)))
+            is_remark = (
+                not title
+                and kind == "knowledge"
+                and self._day.subjects.named_in(capture.text[:200], exactly=bool(capture.project))
+            )
+            best = self.named(capture, domain, kind, REMARKS if is_remark else title)
         return best
+
+    def named(self, capture: Capture, domain: str, kind: NoteType, title: str | None) -> Shelf:
+        """It joins any note of ours that has this title and room."""
+        domain = self._domains.setdefault(_key(domain), domain)
+        self._new.append(shelf := Shelf(domain, kind, title=title, subject=subject_of(capture.text)))
+        return shelf
 
     def near(self, capture: Capture) -> list[tuple[Shelf, float]]:
         """Our notes, old and new, that resemble the capture."""
         around, layout = self._day.around[capture.id], self._day.layout
         ours = (near for near in around.neighbours if near.ours and layout.kind_of(near.path) == "note")
-        return [(self.at(near.path), near.similarity) for near in ours] + self._members.to(capture.id)
+        found = [(self.at(near.path), near.similarity, near.text) for near in ours]
+        found += [(shelf, alike, " ".join(shelf.texts[-3:])) for shelf, alike in self._members.to(capture.id)]
+        return [(shelf, alike) for shelf, alike, text in found if is_on_one_subject(capture.text, text)]
 
     def put(self, shelf: Shelf, capture: Capture, words: str) -> None:
         shelf.texts.append(words)
@@ -135,6 +158,8 @@ class Shelves:
         notes = []
         for shelf in (shelf for shelf in self._new if shelf.texts):
             title = _title(shelf)
+            if self._day.subjects.note_called(title):
+                title, shelf.type = REMARKS, "knowledge"
             for number in range(1, 100_000):
                 name = title if number == 1 else f"{safe_name(title)[:100]} ({number})"
                 path = note_path(self._day.layout, shelf.domain or GENERAL, name)
@@ -178,6 +203,8 @@ def _aim(recipe: str) -> str:
 
 
 def _open_when(shelf: Shelf, title: str) -> str:
+    if title == REMARKS:
+        return "You want what was said about the subjects of the person's own notes. Each line links to its subject."
     if shelf.type == "recipe" and title.startswith("How to "):
         return clip(f"You need to {title.removeprefix('How to ')}.", 60)
     # Subjects and compound nouns outlast the values, which single words and numbers tend to be.

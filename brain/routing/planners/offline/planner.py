@@ -7,30 +7,36 @@ from .....schemas import plan
 from .....schemas.capture import Capture
 from ....markdown import safe_name, stem
 from ....pages import state
-from ....pages.cited import Line, as_text, with_subject
+from ....pages.cited import Line, with_subject
 from ....pages.facts import Fact
 from ....pages.notes import RELATED, domain_of
+from ....text.key_words import key_words
 from ....text.orders import gives_orders
 from ....text.small_talk import has_substance
+from ....text.task_fields import Due
 from ....text.terms import content_words
 from ....text.tokens import estimate_tokens
+from ....text.when import due_in
 from ....vault.captures.exchange import is_exchange, is_fragment, parse_exchange, standing
+from ...dating import as_filed
 from ...planner_input import PlannerInput
 from . import matching
 from .closes_task import closes
-from .kinds import status_words
+from .kinds import measure_in, status_words
+from .moves_date import moves
 from .nearest import Nearest
-from .placing import Shelf, Shelves, choose_domain
+from .placing import Shelf, Shelves, choose_domain, is_on_one_subject
 from .replaces_fact import replaces
 from .split import Cut, Piece, cut
 from .standing import standing_rules
-from .titles import title_for
+from .titles import capitalised, subject_of, title_for
 
 Later = Callable[[], plan.Action]
 """A change whose note has yet to be named."""
 
 _STANDING: dict[str, plan.StatePage] = {"rule": "rules", "preference": "profile", "goal": "goals"}
 _CITATION_TOKENS = 20
+_LONGEST_MOVE = 150
 _NO_REPORT = ("task", "status", "blocker", "goal", "belief")
 
 
@@ -45,6 +51,7 @@ class Held:
     subject: str = ""
     unnamed: bool = False
     """Its page or its words are settled only when it is written, so no change of today can name it."""
+    due: Due | None = None
 
     @property
     def handle(self) -> str:
@@ -70,6 +77,7 @@ class _Planner:
         self.gone: set[Held] = set()
         self.confidence = 1.0
         self.standing = {capture.id for capture in standing([*filter(is_exchange, day.captures)])}
+        self.boards = {path: [line.subject for line in lines] for path, lines in day.state.items()}
         self.tasks, self.recent = Nearest[Held](day), Nearest[Held](day)
         for path, lines in day.state.items():
             is_tasks = state.is_worklist(day.layout, path)
@@ -165,13 +173,17 @@ class _Planner:
             return [self._close(finished), *rest]
         if kind == "chatter":
             return []
+        if kind in ("fact", "task") and (old := self._moved(capture, words)):
+            return [self._supersede(capture, old, words, likely=False)]
+        if kind == "fact" and (measure := measure_in(words)) and not self._dated(capture, words, "")[1]:
+            return self._reading(capture, words, measure)
         if kind == "task":
             return self._task(capture, piece)
         if kind == "done" and not has_substance(words):
             return self._known(capture, piece) or []
         if kind in ("status", "blocker"):
             page = "project" if kind == "status" and capture.project else "board"
-            subject = capture.project or "Now"
+            subject = capture.project or self._board_subject(capture, status_words(words))
             return [
                 lambda: plan.SetState(do="set_state", page=page, subject=subject, quote=status_words(words))
             ]
@@ -181,10 +193,58 @@ class _Planner:
             return self._memory(capture, piece)
         return self._standing(capture, words, _STANDING[kind]) if kind in _STANDING else None
 
+    def _board_subject(self, capture: Capture, words: str) -> str:
+        """The subject of the line that it is about, else its own. A word or two name none."""
+        subjects = self.boards.setdefault(self.day.layout.agent_page(capture.agent, "Board"), [])
+        own = capitalised(subject_of(words))[:60] if len(content_words(words)) > 1 else ""
+        named = key_words(own)
+        same = (
+            old
+            for old in subjects
+            if named and key_words(old) and (named <= key_words(old) or key_words(old) <= named)
+        )
+        subjects.append(subject := next(same, own or "Now"))
+        return subject
+
+    def _moved(self, capture: Capture, words: str) -> Held | None:
+        if len(words) > _LONGEST_MOVE or not (due := due_in(words, capture.occurred, is_task=False)):
+            return None
+        near = (held for held, _ in self._matches(capture))
+        tasks = (
+            held for held in self.tasks if state.is_open_to(self.day.layout, held.shelf.path, capture.project)
+        )
+        today = (held for held in self.recent if held.project == capture.project and not held.unnamed)
+        dated = [
+            held for held in dict.fromkeys([*near, *tasks, *today]) if held.due and held not in self.gone
+        ]
+        found = [held for held in dated if held.due != due and moves(held.words, words)]
+        # Nobody moves last month's appointment.
+        found = [
+            held for held in found if held in self.tasks or (held.due or due).day >= capture.occurred.date()
+        ]
+        return found[0] if len(found) == 1 and not (found[0].due or due).every else None
+
+    def _reading(self, capture: Capture, words: str, measure: str) -> list[Later]:
+        """One of a series: a dated line in the note that is named after what is measured."""
+        domain, self.confidence = choose_domain(self.day, capture)
+        if domain is None:
+            return []
+        shelf = self.shelves.named(capture, domain, "knowledge", capitalised(measure))
+        self.shelves.put(shelf, capture, text := f"{capture.occurred.date()}: {words}")
+        return [lambda: plan.Add(do="add", note=shelf.path, quote=words, text=text)]
+
+    def _dated(self, capture: Capture, words: str, path: str) -> tuple[str, Due | None]:
+        return as_filed(words, capture, self.day.layout, path)
+
+    def _repeats(self, held: Held, capture: Capture, words: str) -> bool:
+        """The same "tomorrow" on another day is another appointment."""
+        filed, due = self._dated(capture, words, held.shelf.path)
+        return matching.repeats(held.words, filed) and due == held.due
+
     def _known(self, capture: Capture, piece: Piece) -> list[Later] | None:
         """A repeat of a current line, a likely replacement for one, or evidence for a belief."""
         matches, words = self._matches(capture), piece.words
-        if same := next((held for held, _ in matches if matching.repeats(held.words, as_text(words))), None):
+        if same := next((held for held, _ in matches if self._repeats(held, capture, words)), None):
             return [lambda: plan.Merge(do="merge", note=same.shelf.path, line=same.handle)]
         with_room = [
             (held, similarity)
@@ -219,7 +279,11 @@ class _Planner:
 
     def _supersede(self, capture: Capture, old: Held, words: str, *, likely: bool) -> Later:
         self.gone.add(old)
-        self._hold(capture, old.shelf, words, old.subject)
+        if old in self.tasks:
+            self.tasks.remove(old)
+            self._hold_task(capture, old.shelf, words)
+        else:
+            self._hold(capture, old.shelf, words, old.subject)
         return lambda: plan.Supersede(
             do="supersede", note=old.shelf.path, line=old.handle, quote=words, likely=likely
         )
@@ -229,12 +293,15 @@ class _Planner:
         worklist = self.shelves.at(self.day.layout.state_page("Worklist", capture.project))
         for held, _ in self.tasks.to(capture.id):
             is_listed_here = held.shelf.path in (worklist.path, state.overflow_path(worklist.path))
-            if is_listed_here and matching.repeats(held.words, as_text(words)):
+            if is_listed_here and self._repeats(held, capture, words):
                 return [lambda held=held: plan.Merge(do="merge", note=held.shelf.path, line=held.handle)]
-        self.tasks.add(
-            Held(worklist, as_text(words), [capture.id], capture.project), self.day.around[capture.id].vector
-        )
+        self._hold_task(capture, worklist, words)
         return [lambda: plan.OpenTask(do="open_task", quote=words)]
+
+    def _hold_task(self, capture: Capture, worklist: Shelf, words: str) -> None:
+        filed, due = self._dated(capture, words, worklist.path)
+        held = Held(worklist, filed, [capture.id], capture.project, due=due)
+        self.tasks.add(held, self.day.around[capture.id].vector)
 
     def _finished_task(self, capture: Capture, words: str) -> Held | None:
         if capture.source == state.TICKED:
@@ -243,6 +310,12 @@ class _Planner:
         near = (held for held, _ in self.tasks.to(capture.id))
         own = (held for held in near if state.is_open_to(self.day.layout, held.shelf.path, capture.project))
         closed = [held for held in own if closes(held.words, text)]
+        if (
+            closed
+            and due_in(words, capture.occurred, is_task=False) not in (None, closed[0].due)
+            and closed[0].due
+        ):
+            return None  # The room was booked, but for another day.
         return closed[0] if len(closed) == 1 else None
 
     def _close(self, task: Held) -> Later:
@@ -302,7 +375,9 @@ class _Planner:
         near = [
             (self.shelves.at(item.path), item.similarity)
             for item in neighbours
-            if item.similarity >= RELATED and item.path.endswith(".md")
+            if item.similarity >= RELATED
+            and item.path.endswith(".md")
+            and is_on_one_subject(capture.text, item.text)
         ]
         near += [
             pair for pair in self.shelves.near(capture) if not pair[0].path and pair[0].domain == shelf.domain
@@ -314,7 +389,8 @@ class _Planner:
         return [lambda other=other: plan.Link(do="link", note=shelf.path, to=other.path) for other in chosen]
 
     def _hold(self, capture: Capture, shelf: Shelf, words: str, subject: str = "") -> Held:
-        held = Held(shelf, as_text(words), [capture.id], capture.project, subject)
+        filed, due = self._dated(capture, words, shelf.path)
+        held = Held(shelf, filed, [capture.id], capture.project, subject, due=due)
         self.recent.add(held, self.day.around[capture.id].vector)
         if shelf.path in self.room:
             self.room[shelf.path] -= estimate_tokens(words) + _CITATION_TOKENS
@@ -324,7 +400,7 @@ class _Planner:
 
     def _held(self, line: Line) -> Held:
         words = line.fact.words.removeprefix(f"**{line.subject}**: ")
-        held = Held(self.shelves.at(line.path), words, line.cited, subject=line.subject)
+        held = Held(self.shelves.at(line.path), words, line.cited, subject=line.subject, due=line.fact.due)
         return self.known.setdefault((line.path, line.handle), held)
 
 

@@ -5,14 +5,16 @@ from typing import NamedTuple
 
 from .....schemas.capture import Capture
 from ....pages.state import MOST_WORDS
+from ....text.errands import TASK_LABEL, is_errand, names_deadline
 from ....text.fences import without_fenced
 from ....text.front_matter import split_front_matter
 from ....text.orders import gives_orders
 from ....text.sentences import split_sentences
 from ....text.tokens import clip, estimate_tokens
+from ....text.when import due_in
 from ....vault.captures.quotation import is_typed, own_words, typed_in
 from ...apply import MOST_LINE_TOKENS, MOST_STATE_TOKENS
-from .kinds import DECLARED, TASK_LABEL, Kind, kind_of
+from .kinds import DECLARED, Kind, kind_of
 
 _MOST_PIECES = 15
 _LAID_OUT = re.compile(r"(?m)^(?: *\|.*\|$| {4,}[^-*\s\d]|\t|Traceback |\$ )|[{;]$")
@@ -45,6 +47,8 @@ def cut(capture: Capture) -> Cut:
     kind = declared or kind_of(body[:2000], titled=bool(title) or prose != body or laid_out)
     if kind == "chatter" and not declared and (_is_written_note(capture) or capture.replaces or capture.tags):
         kind = "fact"
+    if kind in ("fact", "chatter") and not declared and len(spans) == 1 and _is_work(body, capture):
+        kind, title = "task", None
     pieces = [piece for span in spans[:_MOST_PIECES] for piece in _split(span, kind, several=len(spans) > 1)]
     if all(piece.kind == "chatter" for piece in pieces) and kind != "chatter":
         pieces = [Piece(kind, piece.words) for piece in pieces]
@@ -69,6 +73,13 @@ def opening(text: str, tokens: int) -> str:
     if text[len(head) : len(head) + 1].strip():  # Cut inside a word, which may be a number.
         return re.sub(r"[!-~]+$", "", head).rstrip() or re.sub(r"[\d.,]+$", "", head) or head
     return head
+
+
+def _is_work(text: str, capture: Capture) -> bool:
+    """An agent's "Send the header first" is advice, so in a project an errand needs a date."""
+    if is_errand(text) and not capture.project:
+        return True
+    return (is_errand(text) or names_deadline(text)) and bool(due_in(text, capture.occurred, is_task=True))
 
 
 def _declared(capture: Capture) -> Kind | None:

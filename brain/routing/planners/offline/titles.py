@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from ....text.stop_words import BASE_FORMS, STOP_WORDS
-from ....text.terms import content_words
+from ....text.stop_words import BASE_FORMS, GERMAN_STOP_WORDS, STOP_WORDS
+from ....text.terms import content_words, fold
 from ....text.tokens import clip
+from ....text.when import without_dates
 
 _WORD = re.compile(r"[^\W_][\w+#'’]*(?:[./-]\w+)*|[,;:.!?()—]")
 _LEAD = re.compile(
@@ -56,6 +57,7 @@ def purpose_of(decision: str) -> str:
 
 def title_for(texts: Sequence[str], *, decision: bool = False) -> str:
     """The phrase that most of the texts share; else the first one's subject, or two common phrases of many."""
+    texts = [without_dates(text[:600]) or text for text in texts[:40]]
     if _UNSPACED.search(texts[0][:20]):
         return clip(re.split(r"[，。：；、！？,:]|是|为|は|が", texts[0])[0] or texts[0], 16).removesuffix(
             "…"
@@ -118,6 +120,7 @@ def _breaks(word: str, before: str, after: str) -> bool:
         or lower in _FILLER
         or lower.partition("'")[0] in STOP_WORDS
         or lower in STOP_WORDS
+        or fold(lower) in GERMAN_STOP_WORDS
     ):
         return True
     if word[0].isupper() and before not in ("", ".", ":"):
