@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from ..brain.base import telemetry
 from ..brain.vault import Vault
 from .verbs.admin import AdminVerbs
+from .verbs.agenda import AgendaVerbs
 from .verbs.agents import AgentVerbs
 from .verbs.ask import AskVerbs
 from .verbs.backfill import BackfillVerbs
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 class Brain(
     CaptureVerbs,
     AgentVerbs,
+    AgendaVerbs,
     SearchVerbs,
     NoteVerbs,
     AskVerbs,

@@ -3,15 +3,21 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
+from ...schemas.routing import Filed
 from ..backfill.summary import report_lines
 from ..markdown import stem, wikilink
 from ..pages import state
-from ..pages.cited import lines_of
+from ..pages.cited import as_text, lines_of
+from ..routing.evidence import is_talk
 from ..routing.records import Done
+from ..text.tokens import clip
 from ..vault import Vault
+from ..vault.captures import ledger, stream
 from .conversations import load_catalog
 
 _LATELY = timedelta(hours=36)
+
+_MOST_LOOKED_UP = 300
 
 
 def highlights(vault: Vault, steps: Sequence[Done]) -> dict[str, list[str]]:
@@ -35,4 +41,19 @@ def highlights(vault: Vault, steps: Sequence[Done]) -> dict[str, list[str]]:
     if backfilled := report_lines(vault):  # These lines stand for the old conversations.
         written = [item for item in written if item.ended and vault.now() - item.ended < _LATELY]
     pages = [wikilink(item.path, stem(item.path)) for item in written]
-    return sections | {"Conversations": pages, "Backfill": backfilled}
+    return sections | {
+        "Left unfiled": _unfiled(vault, results),
+        "Conversations": pages,
+        "Backfill": backfilled,
+    }
+
+
+def _unfiled(vault: Vault, results: Sequence[Filed]) -> list[str]:
+    """The captures that were made on purpose and are in no note, so that a person can see what was missed."""
+    outcomes = {result.id: result.outcome for result in results}
+    left = [name for name, outcome in outcomes.items() if outcome == "stream"][-_MOST_LOOKED_UP:]
+    pages = stream.Pages(vault)
+    captures = (pages.capture(page, name) for name, page in ledger.look_up(vault.store, left).items())
+    own = (c for c in captures if c and not is_talk(c) and not c.commit and c.source != state.TICKED)
+    in_order = sorted(own, key=lambda capture: capture.occurred)
+    return [f"{as_text(clip(c.text, 25))} {stream.citation(vault.layout, c)}" for c in in_order]

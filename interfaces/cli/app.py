@@ -11,6 +11,7 @@ import typer
 from . import (
     QUICK_COMMANDS,
     admin,
+    agenda,
     agents,
     ask,
     backfill,
@@ -57,7 +58,21 @@ def _stand_in(module: str) -> Callable[..., None]:
 
 for name, (module, summary) in QUICK_COMMANDS.items():
     app.command(name, help=summary)(_stand_in(module))
-for feature in (search, notes, ask, routing, documents, backfill, agents, sleep, lint, admin, serving, demo):
+for feature in (
+    search,
+    agenda,
+    notes,
+    ask,
+    routing,
+    documents,
+    backfill,
+    agents,
+    sleep,
+    lint,
+    admin,
+    serving,
+    demo,
+):
     app.add_typer(feature.app)
 
 

@@ -51,12 +51,11 @@ _WHICH = (
 _EVERY = r"(?:every|each|jede[nrs]?|alle)"
 _LEADS = r"(?:on|by|due|before|until|till?|for|to|am|bis|zum|ab|den|auf|vom|seit|frist:?|deadline:?)"
 _NO_AMOUNT = r"(?![.,:/]\d| ?(?:%|€|(?:km|kg|eur|euro|people|times|miles|mins?|minutes|hours|days|years)\b))"
+_HOUR = "|".join([r"[012]?\d", *list(_COUNTS)[6:]])
 _TIME = re.compile(
     r"(?i)(?<![\w.:/-])(?P<lead>(?:at|um|gegen) |@ ?)?(?:(?P<noon>noon|midday)|(?P<half>halb )?"
-    rf"(?P<hour>[012]?\d|(?:{'"
-    rf"|'.join(list(_COUNTS)[6:])}))(?:(?P<mark>[:.])(?P<minute>[0-5]\d))?(?:-\d\d?(?= ?[ap]m| ?uhr))?"
-    rf"(?: ?(?P<suffix>[ap]\.?m\b|uhr"
-    rf"|o'clock))?)(?!\w){_NO_AMOUNT}"
+    rf"(?P<hour>{_HOUR})(?:(?P<mark>[:.])(?P<minute>[0-5]\d))?(?:-\d\d?(?= ?[ap]m| ?uhr))?"
+    rf"(?: ?(?P<suffix>[ap]\.?m\b|uhr|o'clock))?)(?!\w){_NO_AMOUNT}"
 )
 _LATE = re.compile(r"(?i)\b(?:tonight|tonite|evening|afternoon|dinner|drinks)\b|abend|nachmittag")
 

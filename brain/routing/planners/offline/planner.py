@@ -166,9 +166,8 @@ class _Planner:
             return None
         if kind not in _NO_REPORT and (finished := self._finished_task(capture, words)):
             outcome = has_substance(words) and (made := self._known(capture, piece))
-            rest = outcome or (
-                self._document(capture, Cut(None, [piece]), [piece]) if _teaches(finished, words) else []
-            )
+            says_more = _teaches(finished, words) or self._dated(capture, words, "")[1]
+            rest = outcome or (self._document(capture, Cut(None, [piece]), [piece]) if says_more else [])
             self.confidence = 1.0
             return [self._close(finished), *rest]
         if kind == "chatter":
