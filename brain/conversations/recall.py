@@ -9,9 +9,12 @@ from ...schemas.recall import Recall, Recalled
 from ..base.ids import short_id
 from ..index.reader import Reader, Section
 from ..index.selection import Wanted
+from ..pages.facts import parse_fact
+from ..pages.fragments import Fragments
 from ..search import open_index
 from ..store import FolderStore
 from ..vault import Vault
+from ..vault.config import FORMAT
 from ..vault.scope import Scope
 from .recall_choice import choose
 from .recall_text import render_recall
@@ -45,6 +48,8 @@ def recall(vault: Vault, prompt: str, scope: Scope, conversation: str | None = N
         lambda sections: (section.path for section in sections),
         hurried=True,
     )
+    if vault.config.format < FORMAT:  # Until the upgrade has archived them.
+        chosen = _without_fragments(vault, chosen)
     chosen = _not_yet_given(chosen, given)
     if chosen and conversation:
         _record(records, short_id(conversation), given, chosen)
@@ -59,6 +64,16 @@ def recall(vault: Vault, prompt: str, scope: Scope, conversation: str | None = N
         for section in chosen
     ]
     return Recall(text=render_recall(chosen), passages=passages)
+
+
+def _without_fragments(vault: Vault, sections: list[Section]) -> list[Section]:
+    fragments = Fragments(vault)
+    facts = (parse_fact(item.text) if item.passage.role == "fact" else None for item in sections)
+    return [
+        section
+        for section, fact in zip(sections, facts, strict=True)
+        if not (fact and fragments.cited_alone(*fact.citations))
+    ]
 
 
 def _not_yet_given(sections: list[Section], given: list[str]) -> list[Section]:

@@ -44,6 +44,13 @@ def test_no_agent_is_given_a_fragment_before_or_after_and_all_are_still_found(br
     assert brain.doctor(deep=True).ok
 
 
+def test_no_line_cut_from_a_conversation_is_recalled_before_the_upgrade(brain):
+    recalled = brain.recall("why is the export limit 90 rows a minute", project="shop").text
+
+    assert "40 rows" in recalled
+    assert "90 rows" not in recalled
+
+
 def test_a_folder_of_the_person_is_not_taken_over(brain, vault, folder):
     assert "A page of my own" not in brain.context(project="shop").text
     brain.capture("Never indent with tabs.", project="shop")
