@@ -10,7 +10,10 @@ GAP = "(forgotten)"
 _WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]|[^\W_\u3040-\u9fff\uac00-\ud7af]+")
 _CHUNK = re.compile(r"[^\s\"'`()\[\]{}<>|,;]{5,}")
 _DATE_OR_WORDS = re.compile(r"\d{4}-\d\d(-\d\d)?|\d\d?:\d\d|[^\W\d]+([-’/][^\W\d]+)*")
+_FILE_NAME = re.compile(r"[a-z_/-]+(?:\.[a-z_-]+)*\.(?:md|json|toml|ya?ml|txt|py|[jt]sx?|go|rs)(?::\d+)?")
 _PHRASE = 3
+_LONG = 400
+"""In characters. A longer text, such as an exchange, shares everyday phrases and file names with any page."""
 
 
 class Traces:
@@ -20,8 +23,11 @@ class Traces:
         words = words_in(text)
         self._size = max(1, min(_PHRASE, len(words)))
         self._own_words = set(words) - STOP_WORDS
+        least = 2 if len(text) > _LONG else 1
         self._phrases = {
-            phrase for phrase in _phrases(words, self._size) if not STOP_WORDS.issuperset(phrase)
+            phrase
+            for phrase in _phrases(words, self._size)
+            if sum(word not in STOP_WORDS for word in phrase) >= least
         }
         self._phrases = self._phrases or set(_phrases(words, self._size))
         tokens = odd_tokens(text)
@@ -68,7 +74,8 @@ class Traces:
 def odd_tokens(text: str) -> set[str]:
     """What looks like a password, a number or an address, and not like a word or a date."""
     chunks = (chunk.strip(".:!?*_~").casefold() for chunk in _CHUNK.findall(text))
-    return {chunk for chunk in chunks if len(chunk) >= 5 and not _DATE_OR_WORDS.fullmatch(chunk)}
+    odd = {chunk for chunk in chunks if len(chunk) >= 5 and not _DATE_OR_WORDS.fullmatch(chunk)}
+    return {chunk for chunk in odd if not _FILE_NAME.fullmatch(chunk)} if len(text) > _LONG else odd
 
 
 def words_in(text: str) -> list[str]:
