@@ -38,6 +38,7 @@ class Hit(BaseModel):
     kind: str = "note"
     id: str | None = Field(default=None, description="The capture that the passage is, or cites.")
     by: str | None = None
+    project: str | None = Field(default=None, description="The project in which it was said or filed.")
     live_note: str | None = Field(
         default=None, description="For a hit in the archive, the note it came from."
     )

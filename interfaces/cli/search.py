@@ -121,6 +121,7 @@ def _hit_as_text(number: int, hit: dict[str, Any]) -> str:
         hit["page"] and f"page {hit['page']}",
         hit["date"],
         hit["by"],
+        hit["project"] and f"in {hit['project']}",
         hit["id"] and f"id {hit['id']}",
     ]
     lines = [" · ".join(filter(None, [f"{number}. {where}", *about])), *hit["text"].splitlines()]

@@ -64,6 +64,7 @@ def hit_text(hit: "Hit") -> str:
         f"lines {hit.lines[0]}-{hit.lines[1]}",
         hit.date and str(hit.date),
         hit.by and f"by {hit.by}",
+        hit.project and f"in project {hit.project}",
         hit.id and f"id {hit.id}",
         hit.page and f"page {hit.page}",
         hit.kind == "inbox" and "not yet filed",

@@ -54,6 +54,12 @@ def seen(vault, write):
     return find
 
 
+def test_a_search_of_all_projects_says_whose_each_hit_is(seen, brain):
+    words = ("minetalk", "minenote", "anyfact")
+
+    assert [brain.search(word).hits[0].project for word in words] == ["mine", "mine", None]
+
+
 def test_a_project_sees_its_own_and_what_belongs_to_none(seen):
     anywhere = {"anyfact", "personal", "anyline", "anyrule"}
     assert seen(Scope(project="new")) == anywhere
