@@ -13,6 +13,7 @@ from ..search.query import in_order
 from ..search.ranking import CANDIDATES, Weights, fuse
 from ..search.superseded import Arranger
 from ..text.terms import content_words, is_unspaced
+from ..vault.captures.git_commit import parse_commit
 from .recall_text import fits, render_recall
 
 # Information is counted in words that the scope has never seen: a word in every passage has none.
@@ -24,6 +25,7 @@ _RESTRAINT, _MOST_RESTRAINT = 0.005, 0.2  # what each passage already given adds
 _ECHO = 0.6  # the share of words from which two prompts are the same
 _FEWEST_SECTIONS = 20  # Among fewer, a word that they all share need not be a common one.
 _JUDGED = 5
+_COMMIT_SHARES = 1.8  # the information that a commit with no body, or no vector, must share with the prompt
 
 _WEIGHTS = Weights(keywords=0.6, meaning=0.6, note=0.25, date=0.3, name=0.5, exact=0.1)
 _READ, _TRIED = 100, 16  # how many candidates are read, and how many of those are tried for size
@@ -56,6 +58,9 @@ def choose(reader: Reader, prompt: str, given: int = 0) -> list[Section]:
     if not bearing.any():
         return []
     sections = [reader.section(ref) for ref in evidence.refs[order].tolist()]
+    slight = _slight_commits(evidence, order, sections)
+    if not (bearing := bearing & ~slight[:_JUDGED]).any():
+        return []
     if vagueness >= _VAGUE and any(_is_echo(prompt, item) for item in sections[:_JUDGED]):
         return []  # The person's routine, which was as empty the last time.
     scores /= max(float(scores[order[0]]), 1e-9)
@@ -63,6 +68,7 @@ def choose(reader: Reader, prompt: str, given: int = 0) -> list[Section]:
     scores[order] += _SEQUEL * leads + _CLOSING * closes
     kept = (scores[order] >= _LEAST_SHARE) | (leads >= _LEAST_LEAD)
     kept[:_JUDGED] |= bearing
+    kept &= ~slight
     order = in_order(evidence, scores, order[kept])
     places = islice(Arranger(reader).places(evidence, scores, order), _TRIED)
     # What replaced a fact comes just before it, and is given in its place.
@@ -85,10 +91,28 @@ def _amendments(reader: Reader, best: list[Section]) -> list[Section]:
     later = [
         section
         for section, likeness in (*reader.like(best, _TRIED), *reader.like([first], _TRIED))
-        if likeness >= _SAME_SUBJECT and _when(section) > _when(first) and _still_holds(reader, section)
+        if likeness >= _SAME_SUBJECT and _when(section) > _when(first)
+        if _may_amend(section, first) and _still_holds(reader, section)
     ]
     distinct = {section.ref: section for section in later}.values()
     return sorted(distinct, key=lambda section: section.passage.conversation == first.passage.conversation)
+
+
+def _may_amend(later: Section, first: Section) -> bool:
+    """All commits sound alike, so one counts only where it changed a file that the earlier passage names."""
+    commit = parse_commit(later.text)
+    return commit is None or any(path in first.text for path in commit[1])
+
+
+def _slight_commits(evidence: Evidence, order: np.ndarray, sections: list[Section]) -> np.ndarray:
+    """A history has thousands of commits, so one of them resembles any prompt by chance."""
+    information = _information(evidence)
+    exact = np.array([term.keyword.exact for term in evidence.terms], bool) & (information > 0.5)
+    held = np.where(exact, _COMMIT_SHARES, information) @ evidence.holds[:, order]
+    commits = [parse_commit(section.text) for section in sections]
+    is_bare = np.array([commit is not None and "\n" not in commit[0] for commit in commits])
+    by_words_alone = np.array(list(map(bool, commits))) & np.isnan(evidence.similarity[order])
+    return (is_bare | by_words_alone) & (held < min(_COMMIT_SHARES, 0.9 * float(information.sum())))
 
 
 def _still_holds(reader: Reader, section: Section) -> bool:

@@ -7,14 +7,17 @@ import pytest
 
 from nightclerk.brain.pages.brief_lines import CLOSING, RECALL_OPENING
 from nightclerk.brain.text.fences import without_fenced
-from nightclerk.brain.vault.captures import inbox
+from nightclerk.brain.vault import Vault
+from nightclerk.brain.vault.captures import inbox, stream
 from nightclerk.brain.vault.captures.exchange import parse_exchange
+from nightclerk.interfaces import Brain
 from nightclerk.interfaces.connect import Target, connect
 from nightclerk.interfaces.connect.checks import connection_checks
 from nightclerk.interfaces.connect.codex import trust_hash, trust_key
 from tests.support.agents import put
 from tests.support.clients import RealClient
 from tests.support.conversations import play, repository, talk
+from tests.support.history import backfill
 
 pytestmark = pytest.mark.usefixtures("keywords_only")
 
@@ -109,6 +112,25 @@ def test_a_real_client_is_briefed_recalls_uses_the_tools_and_is_captured(
     assert one.edited == ("export.py",)
     assert [turn.text for turn in two.turns] == ["Thanks, now the docs", "The docs are done."]
     assert [check.status for check in connection_checks(vault)] == ["ok"]
+    assert backfill(vault, name)[0].conversations == 0
+    Brain(tmp_path / "other").init()
+    [read] = backfill(other := Vault.open(str(tmp_path / "other")), name)
+    assert (read.conversations, read.project, read.error) == (1, "shop", None)
+    hooked = {(item.capture.id, item.capture.conversation) for item in inbox.waiting(vault)}
+    read_back = [entry.capture for page in stream.pages(other) for entry in stream.read_page(other, page)]
+    assert {(capture.id, capture.conversation) for capture in read_back} <= hooked
+
+
+def test_claude_code_is_reminded_of_what_was_decided_before_nightclerk_came(cli, tmp_path):
+    client = RealClient("claude-code", shop := repository(tmp_path, "shop"))
+    asked, decided = (turn["text"] for turn in EARLIER["turns"])
+    client.run(["claude", "-p", asked], [decided])
+    assert "Found 1 past conversation" in cli("connect", "claude-code").stdout
+    assert cli.json("backfill", "claude-code")["sources"][0]["project"] == shop.name
+
+    run = client.run(["claude", "-p", "Gift card refunds time out again"], [REPLY])
+
+    assert "We batch them in fifties." in json.dumps(run.requests[0]).partition(RECALL_OPENING)[2]
 
 
 def test_claude_codes_slash_commands_and_forks(vault, tmp_path):

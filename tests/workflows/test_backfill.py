@@ -5,6 +5,7 @@ import os
 import pty
 import signal
 import subprocess
+import sys
 
 import pytest
 from temporalio.client import WorkflowFailureError
@@ -23,11 +24,16 @@ from tests.support.history import as_chatgpt, held, save_json
 
 pytestmark = [pytest.mark.usefixtures("keywords_only"), pytest.mark.slow]
 
+IN_SMALL_STEPS = """
+from nightclerk.brain.backfill import reading
+from nightclerk.interfaces.cli import main
+reading.STEP_SECONDS = 0
+main()
+"""
 
-def export(folder, count, sentences=1):
-    talks = (
-        talk(f"Is shelf {n} full?", "It holds marmalade. " * sentences, name=f"{n}") for n in range(count)
-    )
+
+def export(folder, count):
+    talks = (talk(f"Is shelf {n} full?", "It holds marmalade.", name=f"{n}") for n in range(count))
     return save_json(folder / "conversations.json", list(map(as_chatgpt, talks)))
 
 
@@ -70,15 +76,16 @@ async def test_it_continues_as_new_can_be_cancelled_and_passes_no_words(
 
 
 def test_the_command_goes_on_after_a_kill(cli, vault, tmp_path):
-    path = export(tmp_path, 1500, 300)
-    with cli.start("backfill", path, stderr=subprocess.DEVNULL, start_new_session=True) as process:
+    path = export(tmp_path, 200)
+    command = [sys.executable, "-c", IN_SMALL_STEPS, "backfill", path]
+    with subprocess.Popen(command, env=cli.environment(), start_new_session=True) as process:
         eventually(lambda: ledger.everything(vault.store))
         os.killpg(process.pid, signal.SIGKILL)
 
     [read] = cli.json("backfill", path)["sources"]
 
-    assert 0 < read["conversations"] < 1500
-    assert len(stored(vault)) == len(set(stored(vault))) == 1500
+    assert 0 < read["conversations"] < 200
+    assert len(stored(vault)) == len(set(stored(vault))) == 200
 
 
 @pytest.mark.parametrize("answer", ["n", "y", None])

@@ -25,6 +25,12 @@ def commit_label(capture: Capture) -> str:
     return f"commit {(capture.commit or '')[:7]} by {capture.agent}"
 
 
+def parse_commit(text: str) -> tuple[str, set[str]] | None:
+    """The message and the paths that are named. None for any other text."""
+    message, label, details = text.rpartition(f"\n\n{_LABEL} ")
+    return (message, set(details.split("`")[1::2])) if label else None
+
+
 def without_labels(text: str) -> str:
     """Without the words that every commit has, which would make them all look alike."""
     message, label, details = text.rpartition(_LABEL)

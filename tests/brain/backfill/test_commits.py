@@ -146,3 +146,11 @@ def test_nothing_that_a_repositorys_settings_name_is_run(vault, tmp_path):
     assert not ran.exists()
     git(shop, "log")
     assert ran.exists()
+
+
+def test_a_one_line_commit_is_recalled_only_for_its_own_subject(vault, brain, tmp_path):
+    lines = ("Store sessions in Postgres", "Go back to positional arguments")
+    backfill(vault, committed(tmp_path, "shop", [*filler(), *(commit(line) for line in lines)]))
+
+    assert lines[0] in brain.recall("Why do we store sessions in Postgres?", project="shop").text
+    assert brain.recall("yes, go with the second option", project="shop").text == ""
