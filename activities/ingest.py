@@ -38,9 +38,12 @@ class IngestActivities:
     @activity.defn
     def fetch_document(self, submission: Submission) -> Submission:
         """Download a URL. The bytes are stored by hash, so a repeat stores the same file or a newer document."""
-        fetched = while_beating(lambda: self._fetcher().document(whole_address(self.vault, submission)))
+        from ..brain.documents.paper_services import PaperServices
+
+        address = whole_address(self.vault, submission)
+        fetched, listing = while_beating(lambda: PaperServices(self._fetcher()).document(address))
         check_size(len(fetched.data))
-        found = {"name": fetched.name, "url": fetched.url, "charset": fetched.charset}
+        found = {"name": fetched.name, "url": fetched.url, "charset": fetched.charset, "listing": listing}
         return submission.model_copy(
             update=found | {"hash": Workspace.holding(self.vault, fetched.data).hash}
         )

@@ -12,6 +12,26 @@ Stage = Literal["skimmed", "read", "complete"]
 BATCH_PAGES = 8
 
 
+class Paper(BaseModel, frozen=True):
+    """Where and when a paper appeared. What is not known for sure is empty."""
+
+    year: str = ""
+    venue: str = ""
+    doi: str = ""
+
+    def filled_from(self, other: "Paper") -> "Paper":
+        return Paper(year=self.year or other.year, venue=self.venue or other.venue, doi=self.doi or other.doi)
+
+
+class Listing(BaseModel, frozen=True):
+    """What a registry says of a paper that was asked for by its id."""
+
+    title: str = ""
+    authors: list[str] = []
+    paper: Paper = Paper()
+    warning: str | None = None
+
+
 class Submission(BaseModel, frozen=True):
     """The input of `Ingest`: a URL, or bytes that are already in the store."""
 
@@ -24,6 +44,7 @@ class Submission(BaseModel, frozen=True):
     url: str | None = None
     """Where the bytes came from, after any redirects."""
     charset: str | None = None
+    listing: Listing | None = None
     drop: str | None = None
     """The file's path, if it is in the drop folder."""
     again: bool = False
@@ -149,6 +170,15 @@ class Document(BaseModel):
 
 class Ingested(BaseModel):
     documents: list[Document]
+
+
+class BibEntry(BaseModel):
+    path: str
+    bibtex: str
+
+
+class Cited(BaseModel):
+    entries: list[BibEntry]
 
 
 def batches_of(pages: int) -> list[Batch]:

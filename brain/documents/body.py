@@ -7,17 +7,19 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ..base.messages import some
-from ..pages.source_note import figure_block, page_marker, unescaped
+from ..pages.source_note import PAGES_END, equation_block, figure_block, page_marker, unescaped
 from ..text.secrets import mask_secrets
 from .content import Content, Page, Passage, Picture
 from .escaping import escape
+from .notation import UNREAD_WRITING
+from .paragraphs import rejoin_paragraphs
 from .pdf.labels import label_of
-from .pdf.prose import join_lines
 
 FAILED_PAGE = "Page "
 BLANK_PAGES = "No text was found"
+UNREAD_LINES = "Some writing could not be read"
 _MOST_PAGE_PROBLEMS = 5
-_CARRIES_ON = re.compile(r"[a-z]+[,.;:)]* (?![-#>|])")
+_UNREAD_RUN = re.compile(rf"{re.escape(UNREAD_WRITING)}(?: {re.escape(UNREAD_WRITING)})+")
 
 
 class Body(NamedTuple):
@@ -33,14 +35,17 @@ def render_body(content: Content, *, read: bool = True) -> Body:
     _drop_running_margins(pages)
     for page, following in pairwise(pages):
         _caption_from_next_page(page, following)
-    _mend_broken_words([part for page in pages for part in page.parts if page.number])
+    rejoin_paragraphs(pages)
     levels = _heading_levels(pages, escape(content.title))
     repeats = Counter(picture.image for page in pages for picture in page.pictures if not picture.caption)
     figures: dict[str, str] = {}
     shown: set[str] = set()
     chunks: list[str] = []
-    for page in pages:
-        chunks += [page_marker(page.number)] if page.number else []
+    for index, page in enumerate(pages):
+        if page.number:
+            chunks.append(page_marker(page.number))
+        elif index and pages[index - 1].number:
+            chunks.append(PAGES_END)
         if read and (notice := _notice(page)):
             chunks.append(f"> [!warning] This page {escape(notice)}")
         for part in page.parts:
@@ -51,6 +56,9 @@ def render_body(content: Content, *, read: bool = True) -> Body:
                     chunks.append(part.text)
             elif not part.image:
                 chunks.append(escape(part.caption))
+            elif part.is_equation:
+                figures[path := _free_path(part, figures)] = part.image
+                chunks.append(equation_block(part.label, path, escape(part.text)))
             elif part.caption or repeats[part.image] < 3 or part.image not in shown:  # a logo is shown once
                 shown.add(part.image)
                 figures[path := _free_path(part, figures)] = part.image
@@ -65,7 +73,7 @@ def render_body(content: Content, *, read: bool = True) -> Body:
                     )
                 )
     return Body(
-        mask_secrets("\n\n".join(filter(None, chunks))),
+        mask_secrets(_UNREAD_RUN.sub(UNREAD_WRITING, "\n\n".join(filter(None, chunks)))),
         figures,
         content.warnings + (_page_warnings(pages) if read else []),
     )
@@ -81,11 +89,18 @@ def _page_warnings(pages: Sequence[Page]) -> list[str]:
     failed = [f"{FAILED_PAGE}{page.number} {page.problem}" for page in pages if page.problem]
     if len(failed) > _MOST_PAGE_PROBLEMS:
         failed[_MOST_PAGE_PROBLEMS:] = [f"{len(failed) - _MOST_PAGE_PROBLEMS} more pages could not be read."]
-    empty = [page.number for page in pages if not page.problem and not page.has_text]
-    if empty == [None]:
-        return [*failed, f"{BLANK_PAGES}."]
-    listed = some(empty, 20)
-    return failed + ([f"{BLANK_PAGES} on page{'s' * (len(empty) > 1)} {listed}."] if empty else [])
+    unread = [page for page in pages if any(UNREAD_WRITING in part.text for part in page.parts)]
+    if unread:
+        failed.append(f"{UNREAD_LINES}{_on(unread)}: it is unclear, or in a script that OCR does not know.")
+    if hidden := [page for page in pages if page.has_hidden_text]:
+        failed.append(f"Text that cannot be seen{_on(hidden)} was left out.")
+    empty = [page for page in pages if not page.problem and not page.has_text]
+    return failed + ([f"{BLANK_PAGES}{_on(empty)}."] if empty else [])
+
+
+def _on(pages: Sequence[Page]) -> str:
+    numbers = [page.number for page in pages if page.number]
+    return f" on page{'s' * (len(numbers) > 1)} {some(numbers, 20)}" if numbers else ""
 
 
 def _caption_from_next_page(page: Page, following: Page) -> None:
@@ -99,25 +114,12 @@ def _caption_from_next_page(page: Page, following: Page) -> None:
             following.parts.remove(first)
 
 
-def _mend_broken_words(parts: Sequence[Passage | Picture]) -> None:
-    """A word broken at the foot of a column ends in the next one, beyond any footnotes and figures."""
-    passages = [part for part in parts if isinstance(part, Passage) and part.kind == "text"]
-    for index, passage in enumerate(passages):
-        if re.search(r"[a-z]{2}-$", passage.text[-3:]):
-            rest = next(
-                (other for other in passages[index + 1 : index + 6] if _CARRIES_ON.match(other.text)), None
-            )
-            if rest:
-                ending, _, rest.text = rest.text.partition(" ")
-                passage.text = join_lines([passage.text, ending])
-
-
 def _drop_running_margins(pages: Sequence[Page]) -> None:
     """Page numbers go, and headers and footers are kept only once. They are what repeats on three pages."""
     margins = [
         (page, part, _without_page_number(part.text, page.number or 0))
         for page in pages
-        if any(part.kind != "margin" for part in page.parts)
+        if page.number and any(part.kind != "margin" for part in page.parts)
         for part in page.parts
         if part.kind == "margin"
     ]

@@ -1,8 +1,10 @@
 """What reading a document gives, before it becomes a note. It is stored between activities."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
+
+from ...schemas.documents import Paper
 
 Sides = tuple[float, float, float, float]
 Images = dict[str, bytes]
@@ -10,17 +12,23 @@ Images = dict[str, bytes]
 
 
 class Passage(BaseModel):
-    """Markdown, already escaped. A `margin` is dropped if it turns out to repeat from page to page."""
+    """Markdown, already escaped. A `margin` is dropped if it turns out to repeat from page to page.
 
-    kind: Literal["text", "heading", "margin"] = "text"
+    An `aside` (a footnote, a caption or a table) may stand in the middle of a paragraph.
+    """
+
+    kind: Literal["text", "heading", "margin", "aside"] = "text"
     text: str
     size: float = 0
-    """A heading's type size. Levels follow from the sizes in the whole document."""
+    """The type size on a PDF's page. The levels of headings follow from the sizes in the whole document."""
+    ends_full: bool = False
+    """Its last line reaches the right margin."""
 
 
 class Picture(BaseModel):
     kind: Literal["picture"] = "picture"
     label: str = ""
+    is_equation: bool = False
     caption: str = ""
     bbox: Sides | None = None
     image: str = ""
@@ -47,6 +55,7 @@ class Page(BaseModel):
     """None in a format that has no pages."""
     parts: list[Passage | Picture] = []
     scanned: bool = False
+    has_hidden_text: bool = False
     problem: str | None = None
     """Why it could not be read, in words that continue "Page 3"."""
 
@@ -59,8 +68,14 @@ class Page(BaseModel):
         return any(part.text for part in self.parts) or any(picture.caption for picture in self.pictures)
 
 
+class Attachment(NamedTuple):
+    name: str
+    data: bytes
+
+
 class Content(BaseModel):
     title: str = ""
     authors: list[str] = []
+    paper: Paper = Paper()
     pages: list[Page] = []
     warnings: list[str] = []

@@ -95,6 +95,8 @@ def remove_drop(vault: Vault, submission: Submission) -> None:
     assert submission.hash and submission.drop
     note = find_note(vault, submission.hash)
     original = note and original_of(vault, note, head_of(note, vault.text(note) or ""))
+    if (record := Workspace(vault, submission.hash).record) and record.copy_of:
+        original = record.original
     if original and digest(vault.store.read(original) or b"") == submission.hash:
         vault.store.remove(submission.drop, expected=submission.hash)
         vault.store.discard(Workspace(vault, submission.hash).path("upload"))

@@ -28,9 +28,9 @@ def escape(text: str) -> str:
     return _LINE_START.sub(r"\\", escape_inline(" ".join(text.split())))
 
 
-def code_block(text: str) -> str:
+def code_block(text: str, language: str = "") -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}\n{defuse(text)}\n{fence}"
+    return defuse(f"{fence}{language}\n{text}\n{fence}")
 
 
 def defuse(markdown: str) -> str:

@@ -121,6 +121,13 @@ class Extractor:
         """All that has been read by this stage."""
         content = self._need(Surveyed, "survey.json").content
         content.warnings += filter(None, [self.kind.warning])
+        if listing := self.extraction.submission.listing:
+            content.title, content.authors = (
+                listing.title or content.title,
+                listing.authors or content.authors,
+            )
+            content.paper = listing.paper.filled_from(content.paper)
+            content.warnings += filter(None, [listing.warning])
         if stage == "skimmed":
             return content
         for batch in batches_of(sum(page.number is not None for page in content.pages)):
@@ -157,10 +164,11 @@ class Extractor:
                 if panels:
                     self._keep(images := ProcessPool().run(pool_jobs.join_panels, panels))
                     picture.image, found = next(iter(images), ""), True
-            missing += not found
+            if not found:
+                missing, picture.caption = missing + 1, f"[Not read: a linked picture] {picture.caption}"
         if missing:
             advice = (
-                ""
+                " To try them again, ingest it with --again."
                 if self.extraction.submission.url
                 else " Pictures on the web are fetched only when you ingest the URL."
             )

@@ -3,7 +3,6 @@
 import asyncio
 import ipaddress
 import posixpath
-import re
 import socket
 import ssl
 from collections.abc import Callable
@@ -17,12 +16,14 @@ from .addresses import without_secrets
 from .limits import MAX_BYTES, MEGABYTE, Unreadable
 
 MAX_REDIRECTS = 8
-_ARXIV_PAPER = re.compile(r"/abs/((?:\d{4}\.\d{4,5}|[a-zA-Z.-]+/\d{7})(?:v\d+)?)/?")
+_TRIES_WHEN_BUSY = 4
+_LONGEST_WAIT = 30  # seconds
 _CARRY_IPV4 = tuple(map(ipaddress.ip_network, ("64:ff9b::/96", "::/96")))
 _EXTENSIONS = {
     "text/html": ".html",
     "application/xhtml+xml": ".html",
     "text/markdown": ".md",
+    "text/csv": ".csv",
     "application/pdf": ".pdf",
 }
 
@@ -59,24 +60,10 @@ class Fetcher:
     allowed: Callable[[str], bool] = is_public
     resolve: Callable[[str], list[str]] = look_up
 
-    def document(self, url: str) -> Fetched:
-        """An arXiv abstract stands for its paper: the HTML version where there is one, else the PDF."""
-        address = _parsed(url)
-        paper = _ARXIV_PAPER.fullmatch(address.path)
-        if not paper or address.host not in ("arxiv.org", "www.arxiv.org", "export.arxiv.org"):
-            return self.get(url)
-        try:
-            page = self.get(str(address.join(f"/html/{paper[1]}")))
-            if b"ltx_document" in page.data:
-                return page
-        except (Unreadable, Unavailable):
-            pass
-        return self.get(str(address.join(f"/pdf/{paper[1]}")))
-
-    def get(self, url: str, most_bytes: int = MAX_BYTES) -> Fetched:
+    def get(self, url: str, most_bytes: int = MAX_BYTES, accept: str = "*/*") -> Fetched:
         """Download a URL. Raises `Unreadable` where asking again cannot help, and `Unavailable` where it may."""
         try:
-            return asyncio.run(asyncio.wait_for(self._follow(_parsed(url), most_bytes), self.seconds))
+            return asyncio.run(asyncio.wait_for(self._follow(_parsed(url), most_bytes, accept), self.seconds))
         except (TimeoutError, httpx.TimeoutException) as error:
             raise Unreadable(
                 f"timed out after {self.seconds:g} seconds. Try later, or raise documents.fetch_seconds."
@@ -86,13 +73,21 @@ class Fetcher:
                 f"could not be fetched ({str(error) or 'the connection failed'}). Check the address and the network."
             ) from error
 
-    async def _follow(self, url: httpx.URL, most_bytes: int) -> Fetched:
+    async def _follow(self, url: httpx.URL, most_bytes: int, accept: str) -> Fetched:
         for _ in range(MAX_REDIRECTS + 1):
             # A new client for each hop, and no proxy: the address that was checked is the one that is used.
             async with httpx.AsyncClient(
                 verify=ssl.create_default_context(), trust_env=False, timeout=httpx.Timeout(None, connect=10)
             ) as client:
-                response = await self._open(client, url)
+                response = await self._open(client, url, accept)
+                for attempt in range(1, _TRIES_WHEN_BUSY):
+                    if (wait := _wait_asked(response, attempt)) is None or wait > min(
+                        _LONGEST_WAIT, self.seconds / 4
+                    ):
+                        break
+                    await response.aclose()
+                    await asyncio.sleep(wait)
+                    response = await self._open(client, url, accept)
                 if not response.has_redirect_location:
                     return Fetched(
                         without_secrets(str(url)),
@@ -105,7 +100,7 @@ class Fetcher:
             f"redirects more than {MAX_REDIRECTS} times. Save the page from a browser, and ingest the file."
         )
 
-    async def _open(self, client: httpx.AsyncClient, url: httpx.URL) -> httpx.Response:
+    async def _open(self, client: httpx.AsyncClient, url: httpx.URL, accept: str) -> httpx.Response:
         host = url.raw_host.decode("ascii")
         addresses = await asyncio.to_thread(self.resolve, host)
         if not all(map(self.allowed, addresses)):
@@ -113,6 +108,7 @@ class Fetcher:
                 f"leads to a private address ({url.host}). Set documents.allow_private_addresses to allow it."
             )
         headers = {"Host": url.netloc.decode("ascii"), "User-Agent": "nightclerk", "Accept-Encoding": "gzip"}
+        headers["Accept"] = accept
         failure: Exception = httpx.ConnectError("the name has no address")
         for address in addresses:
             request = client.build_request(
@@ -123,6 +119,14 @@ class Fetcher:
             except (httpx.ConnectError, httpx.ConnectTimeout) as error:
                 failure = error
         raise failure
+
+
+def _wait_asked(response: httpx.Response, attempt: int) -> float | None:
+    """Seconds, if the server said to come back later."""
+    stated = response.headers.get("retry-after", "").strip()
+    if response.status_code != 429 and not (response.status_code == 503 and stated):
+        return None
+    return int(stated) if stated.isdecimal() else 2**attempt
 
 
 def _parsed(url: str) -> httpx.URL:

@@ -10,9 +10,17 @@ from ..text.encoding import decode
 from . import limits
 from .limits import MEGABYTE, Unreadable
 
-Format = Literal["pdf", "image", "docx", "html", "markdown", "text"]
+Format = Literal[
+    "pdf", "image", "docx", "pptx", "xlsx", "epub", "html", "mail", "notebook", "journal", "csv", "markdown", "text"
+]  # fmt: skip
 
-READABLE = "PDF, PNG, JPEG, TIFF, DOCX, HTML, Markdown and text"
+READABLE = "PDF, images, DOCX, PPTX, XLSX, CSV, EPUB, notebooks, EML, HTML, Markdown and text"
+_ZIPPED: dict[Format, str] = {
+    "docx": r"word/document\d*\.xml",
+    "pptx": r"ppt/presentation\.xml",
+    "xlsx": r"xl/workbook\.xml",
+    "epub": r"META-INF/container\.xml",
+}
 _IMAGES = {
     rb"\x89PNG\r\n": "png",
     rb"\xff\xd8\xff": "jpg",
@@ -20,9 +28,16 @@ _IMAGES = {
     rb"GIF8[79]a": "gif",
     rb"RIFF....WEBP": "webp",
 }
-_BINARY_NAMES = {"pdf": "pdf", "docx": "docx", "jpeg": "jpg", "tif": "tiff"} | {
-    e: e for e in _IMAGES.values()
+_BINARY_NAMES = {name: name for name in ("pdf", *_ZIPPED, *_IMAGES.values())} | {
+    "jpeg": "jpg",
+    "tif": "tiff",
+    "docm": "docx",
+    "pptm": "pptx",
+    "ppsx": "pptx",
+    "xlsm": "xlsx",
 }
+_MAIL = re.compile(r"(?:From .*\n)?(?:[\w-]+:.*\n(?:[ \t].*\n)*+){2,}+\r?\n")
+_JOURNAL = re.compile(r"<(?:PubmedArticleSet|pmc-articleset)\b|<!DOCTYPE article PUBLIC \"-//NLM")
 _OFFICE_CONTAINER = b"\xd0\xcf\x11\xe0"
 _HTML = re.compile(r"(?is)\s*+(?:<\?xml[^>]*>\s*+)?(?><!--.*?-->\s*)*+<(?:!doctype\s+html|html|head|body)\b")
 
@@ -58,6 +73,12 @@ def kind_of(path: str, name: str) -> Kind:
         )
     if not is_text:
         raise Unreadable(f"is in an unsupported format. Convert it: {READABLE} can be read.")
+    # These two hold their pictures and attachments as text, so only the limit for any file applies.
+    headers = _MAIL.match(text)
+    if suffix == "eml" or (headers and re.search(r"(?im)^(?:mime-version|message-id|received):", headers[0])):
+        return Kind("mail", "eml")
+    if suffix == "ipynb":
+        return Kind("notebook", "ipynb")
     if size > limits.MAX_TEXT_BYTES:
         raise Unreadable(
             f"is too large: the limit for text is {limits.MAX_TEXT_BYTES // MEGABYTE} MB. Split it."
@@ -66,6 +87,10 @@ def kind_of(path: str, name: str) -> Kind:
         raise Unreadable("is empty but for white space. Save or download it again.")
     if is_html or suffix in ("html", "htm", "xhtml"):
         return Kind("html", "html")
+    if suffix in ("csv", "tsv"):
+        return Kind("csv", suffix)
+    if text.lstrip().startswith("<") and _JOURNAL.search(text[:1000]):
+        return Kind("journal", "xml")
     return Kind("markdown" if suffix in ("md", "markdown") else "text", "txt")
 
 
@@ -74,11 +99,11 @@ def _binary_kind(path: str, head: bytes) -> Kind | None:
         if re.match(signature, head, re.DOTALL):
             return Kind("image", extension)
     if head.startswith(b"PK\x03\x04"):
-        _check_word_archive(path)
-        return Kind("docx", "docx")
+        format = _zipped_format(path)
+        return Kind(format, format)
     if head.startswith(_OFFICE_CONTAINER):
         raise Unreadable(
-            "is password-protected, or in an old Office format. Save it as an unlocked DOCX or PDF."
+            "is password-protected, or in an old Office format. Save it as an unlocked DOCX, PPTX, XLSX or PDF."
         )
     # Some servers put a few bytes before the header; a text about PDFs only quotes it.
     if head.startswith(b"%PDF-") or (
@@ -88,14 +113,16 @@ def _binary_kind(path: str, head: bytes) -> Kind | None:
     return None
 
 
-def _check_word_archive(path: str) -> None:
+def _zipped_format(path: str) -> Format:
     """zipfile never unpacks more than a member's stated size, so the stated sizes can be trusted."""
     try:
         with zipfile.ZipFile(path) as archive:
             members = archive.infolist()
     except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
         raise Unreadable("is truncated or damaged. Save or download it again.") from error
-    largest_xml = max((m.file_size for m in members if m.filename.endswith((".xml", ".rels"))), default=0)
+    largest_xml = max(
+        (m.file_size for m in members if m.filename.endswith((".xml", ".rels", "html", ".htm"))), default=0
+    )
     if (
         len(members) > limits.MAX_ARCHIVE_MEMBERS
         or largest_xml > limits.MAX_TEXT_BYTES
@@ -107,7 +134,7 @@ def _check_word_archive(path: str) -> None:
         )
     if any(member.flag_bits & 1 for member in members):
         raise Unreadable("is password-protected. Save an unlocked copy.")
-    if not any(re.fullmatch(r"word/document\d*\.xml", member.filename) for member in members):
-        raise Unreadable(
-            f"is in an unsupported format: an archive, but not DOCX. Unpack or convert it: {READABLE} can be read."
-        )
+    for format, main in _ZIPPED.items():
+        if any(re.fullmatch(main, member.filename) for member in members):
+            return format
+    raise Unreadable(f"is an archive in an unsupported format. Unpack or convert it: {READABLE} can be read.")

@@ -13,7 +13,7 @@ from ..vault.changes.draft import Draft
 from ..vault.layout import is_markdown
 from . import problems
 from .addresses import drop_address
-from .body import BLANK_PAGES, FAILED_PAGE
+from .body import BLANK_PAGES, FAILED_PAGE, UNREAD_LINES
 from .publishing import commit_once
 from .sources import UNREAD, find_note, head_of, original_of
 from .workspace import Record, Workspace
@@ -86,7 +86,7 @@ def finish(vault: Vault, extraction: Extraction, waiting: str | None) -> IngestO
             workspace.settle()
         problems.clear(vault, submission)
         # Whoever ran `ingest` has been told of blank pages; nobody is there to be told of a drop's.
-        openings = (FAILED_PAGE, BLANK_PAGES) if submission.drop else FAILED_PAGE
+        openings = (FAILED_PAGE, BLANK_PAGES, UNREAD_LINES) if submission.drop else FAILED_PAGE
         serious = [warning for warning in record.warnings if warning.startswith(openings)]
         if serious and extraction.fresh:
             problems.report(
@@ -94,7 +94,9 @@ def finish(vault: Vault, extraction: Extraction, waiting: str | None) -> IngestO
                 submission.model_copy(update={"drop": None}),
                 f"was ingested, with a warning. {serious[0]}",
             )
-    return IngestOutcome(note=record.note, duplicate=not extraction.fresh, warnings=warnings)
+    return IngestOutcome(
+        note=record.note, duplicate=not extraction.fresh or bool(record.copy_of), warnings=warnings
+    )
 
 
 def refuse(vault: Vault, extraction: Extraction, cause: str) -> IngestOutcome:

@@ -43,23 +43,32 @@ def find_note(vault: Vault, hash: str) -> str | None:
     """The note of a document that has been ingested, wherever it has been moved."""
     if not (record := Workspace(vault, hash).record) or not record.note:
         return None
-    if _is_note_of(vault, record.note, hash):
+    id = record.copy_of or source_id(hash)
+    if _has_id(vault, record.note, id):
         return record.note
     from ..search import open_index
 
-    cards = open_index(vault).notes(having={"id": source_id(hash)})
+    cards = open_index(vault).notes(having={"id": id})
     return next((card.path for card in cards if card.kind != "archive"), None)
+
+
+def plain_place(vault: Vault, title: str) -> str:
+    return f"{vault.layout.sources}/{_short_name(title)}/{_short_name(title)}.md"
+
+
+def _short_name(title: str) -> str:
+    return safe_name(textwrap.wrap(safe_name(title), _LONGEST_NAME)[0])
 
 
 def place_for(vault: Vault, title: str, hash: str) -> str:
     """A second document with the same title gets part of its hash in its name."""
     names = vault.store.children(vault.layout.sources)
     taken = {name.casefold() for name in (*names, UNREAD)}
-    short = safe_name(textwrap.wrap(safe_name(title), _LONGEST_NAME)[0])
+    short = _short_name(title)
     for name in (short, f"{short} ({hash[:6]})"):
         path = f"{vault.layout.sources}/{name}/{name}.md"
         reusable = name in names and name != UNREAD and _only_ours(vault, posixpath.dirname(path), hash)
-        if name.casefold() not in taken or reusable or _is_note_of(vault, path, hash):
+        if name.casefold() not in taken or reusable or _has_id(vault, path, source_id(hash)):
             return path
     return f"{vault.layout.sources}/{short} ({hash[:16]})/{short} ({hash[:16]}).md"
 
@@ -74,8 +83,8 @@ def _only_ours(vault: Vault, folder: str, hash: str) -> bool:
     return left_behind or (not paths and vault.store.stat(folder) is None)
 
 
-def _is_note_of(vault: Vault, path: str, hash: str) -> bool:
-    return (text := vault.text(path)) is not None and head_of(path, text).value("id") == source_id(hash)
+def _has_id(vault: Vault, path: str, id: str) -> bool:
+    return (text := vault.text(path)) is not None and head_of(path, text).value("id") == id
 
 
 def document_of(vault: Vault, source: str, outcome: IngestOutcome) -> Document:

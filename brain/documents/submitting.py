@@ -14,6 +14,7 @@ from ..vault import Vault
 from .addresses import keep_address
 from .formats.links import is_page_resource, local_pictures
 from .limits import MAX_LINKED_PICTURE_BYTES, Unreadable, check_size
+from .paper_ids import address_of
 from .sources import head_of, original_of
 from .workspace import Workspace
 
@@ -54,6 +55,8 @@ def expand(vault: Vault, sources: Iterable[str]) -> Iterator[str]:
 
 def submission_for(vault: Vault, source: str, *, again: bool, author: str) -> Submission:
     """Puts a file's bytes in the store. Raises `Unreadable` if there are none to put."""
+    if not os.path.lexists(source):
+        source = address_of(source) or source
     if is_url(source):
         shown = keep_address(vault, origin := origin_of(source), printable(source))
         return Submission(name=shown, origin=origin, url=shown, again=again, author=author)
@@ -106,7 +109,9 @@ def _read(path: Path) -> bytes:
         check_size(size)
         return path.read_bytes()
     except (FileNotFoundError, NotADirectoryError, ValueError) as error:
-        raise Missing("does not exist. Check the path; a URL starts with https://.") from error
+        raise Missing(
+            "does not exist. Check the path; a URL starts with https://, and a PubMed id with PMID:."
+        ) from error
     except OSError as error:
         raise Unreadable(f"cannot be opened ({error.strerror}). Check its permissions.") from error
 

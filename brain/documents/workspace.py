@@ -3,6 +3,7 @@
     <hash>/upload, <hash>/linked/…     the bytes, until they are in the source's folder, and pictures beside them
     <hash>/record.json                 where the note is, and whether the latest edition is finished
     <hash>/<edition>/…                 results of activities, deleted when the edition is finished
+    known.json                         the documents by origin, title and DOI
     owed/<hash>.json                   work that `up` takes up again
 
 All of it is safe to lose: the document is then read again.
@@ -37,6 +38,8 @@ class Record(BaseModel):
     """The latest runs that were admitted, so that a late repeat of one starts nothing."""
     note: str | None = None
     original: str | None = None
+    copy_of: str | None = None
+    """The id of the note, if the document is another form of a paper that was a source already."""
     warnings: list[str] = []
 
 

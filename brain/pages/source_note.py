@@ -12,6 +12,12 @@
     > What the model saw.
     <!-- /figure -->
 
+    ![Equation 4](figures/equation-4.png)
+    <small>its characters, out of order</small>
+
+    <!-- page none -->
+
+After the last marker comes what is on no page, such as an attachment.
 Only the standard library is imported: the index reads every source note with this.
 """
 
@@ -23,6 +29,7 @@ from typing import NamedTuple
 from ..text.sentences import sentences
 
 PAGE = re.compile(r"<!-- page (\d{1,9}) -->")
+PAGES_END = "<!-- page none -->"
 _NUMBER = r"-?\d+(?:\.\d+)?"
 _OPENING = re.compile(
     rf"<!-- figure(?: page=(\d{{1,9}}))?(?: bbox=((?:{_NUMBER},){{3}}{_NUMBER}))?(?: label=(.*?))? -->"
@@ -57,9 +64,12 @@ class FigureBlock(NamedTuple):
 class SourceOutline(NamedTuple):
     page_starts: list[tuple[int, int]]
     figures: list[FigureBlock]
+    pages_end: int | None = None
 
     def page_at(self, line: int) -> int | None:
         """The page that a line of the note belongs to; None before the first page marker."""
+        if self.pages_end and line >= self.pages_end:
+            return None
         index = bisect_right(self.page_starts, line, key=lambda start: start[0])
         return self.page_starts[index - 1][1] if index else None
 
@@ -86,6 +96,16 @@ def figure_block(
     if text:
         parts.append(f"<small>{text}</small>")
     return "\n\n".join(parts) + f"\n{_CLOSING}"
+
+
+def equation_block(label: str, image: str, text: str) -> str:
+    return f"![{label}]({image})\n<small>{text}</small>"
+
+
+def embedded_files(path: str, text: str) -> list[str]:
+    """The figures and equations that the note at `path` shows from its own folder."""
+    links = (link for link in _IMAGE.findall(text) if re.fullmatch(r"figures/[\w-]+\.\w+", link))
+    return [posixpath.join(posixpath.dirname(path), link) for link in dict.fromkeys(links)]
 
 
 def description_lines(description: str, model: str) -> str:
@@ -118,6 +138,7 @@ def outline(path: str, text: str) -> SourceOutline:
     return SourceOutline(
         pages,
         [figure._replace(mentions=tuple(mentions.get(_number_of(figure.label), ()))) for figure in figures],
+        lines.index(PAGES_END) + 1 if PAGES_END in lines else None,
     )
 
 

@@ -8,7 +8,7 @@ from ...schemas.errors import BadInput
 from .base import Verbs
 
 if TYPE_CHECKING:
-    from ...schemas.documents import Ingested
+    from ...schemas.documents import Cited, Ingested
 
 Source = str | os.PathLike[str]
 
@@ -21,6 +21,8 @@ class DocumentVerbs(Verbs):
         progress: Callable[[str], None] | None = None,
     ) -> "Ingested":
         """Make a source note of each file, of each file in a folder, or of each URL, and wait until all are done.
+
+        A paper can be named by its DOI or its arXiv, PubMed or PMC id.
 
         A document that cannot be read has an `error`, and does not stop the rest. With `again`, a document
         that is a source already is extracted anew; it can be named by its note.
@@ -51,3 +53,32 @@ class DocumentVerbs(Verbs):
             return Ingested(documents=documents)
 
         return run_blocking(ingest())
+
+    def cite(self, *paths: str | Iterable[str]) -> "Cited":
+        """BibTeX for each source, from the properties of its note. Name a note as for `read`, or by its folder."""
+        from ...brain.documents.bibtex import entry_for, key_for
+        from ...brain.documents.sources import head_of
+        from ...brain.pages.reading import read_page
+        from ...schemas.documents import BibEntry, Cited
+
+        vault, entries, keys = self._readable_vault, dict[str, BibEntry](), set[str]()
+        named = [path for group in paths for path in ([group] if isinstance(group, str) else group)]
+        if not named:
+            raise BadInput("Name a source note to cite.")
+        for name in (name.rstrip("/") for name in named):
+            inside = f"{name}/{name.rpartition('/')[2]}.md"
+            in_folder = (
+                name.startswith(f"{vault.layout.sources}/")
+                and name.count("/") == 1
+                and vault.store.stat(inside)
+            )
+            page = read_page(vault, inside if in_folder else name, agent=self.agent, section=None)
+            note = head_of(page.path, vault.text(page.path) or "")
+            if note.value("type") != "source" and not note.values("authors"):
+                raise BadInput(
+                    f"{page.path} is not a source and has no `authors`, so there is nothing to cite."
+                )
+            if page.path not in entries:
+                keys.add(key := key_for(note, keys))
+                entries[page.path] = BibEntry(path=page.path, bibtex=entry_for(note, key))
+        return Cited(entries=list(entries.values()))

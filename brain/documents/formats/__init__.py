@@ -1,1 +1,1 @@
-"""Web pages, Word files, plain text and pictures."""
+"""The readers of every format but PDF."""

@@ -1,8 +1,8 @@
-"""HTML as Markdown passages and pictures. Web pages and Word files both come through here."""
+"""HTML as Markdown passages and pictures. Web pages, Word files, books and mail all come through here."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from lxml import etree, html  # pyright: ignore[reportAttributeAccessIssue]
@@ -11,8 +11,11 @@ from markdownify import MarkdownConverter
 
 from ..content import Passage, Picture
 from ..escaping import code_block, defuse, escape, escape_inline
-from ..limits import MAX_ELEMENTS, MAX_PANELS, Unreadable
+from ..limits import MAX_PANELS, Unreadable, check_elements
+from ..notation import BOXES, formula, lowered, raised
 from ..pdf.labels import label_of
+from .pandoc import tex_of_mathml
+from .tables import cell, grid_of, is_layout, markdown_table
 
 _DEEPEST, _MOST_REPEATS = 60, 8
 _INLINE = defs.font_style_tags | defs.phrase_tags | {"a", "font", "span"}
@@ -22,8 +25,14 @@ _TOKENS = re.compile(_TOKEN.format(r"(\d{1,6})"))
 
 class _Converter(MarkdownConverter):
     def escape(self, text: str, parent_tags: Any) -> str:
-        text = escape_inline(text)
-        return text.replace("|", r"\|") if {"td", "th"} & set(parent_tags) else text
+        return escape_inline(text)
+
+    def convert_ready(self, el: Any, text: str, parent_tags: Any) -> str:
+        """Markdown that was made beforehand: a formula or a table."""
+        return el.get_text()
+
+    def convert_strike(self, el: Any, text: str, parent_tags: Any) -> str:
+        return self.convert_del(el, text, parent_tags)  # pyright: ignore[reportAttributeAccessIssue]
 
     def convert_pre(self, el: Any, text: str, parent_tags: Any) -> str:
         return f"\n\n{code_block(el.get_text().strip(chr(10)))}\n\n"
@@ -39,11 +48,7 @@ def parse_html(text: str) -> HtmlElement:
     root = html.document_fromstring(text.encode("utf-8", "replace"), parser=parser)
     if any("depth" in error.message for error in parser.error_log):  # the parser drops the rest
         raise Unreadable("nests its tags past the limit of about 2,000 levels. Save it as a PDF.")
-    if (elements := int(root.xpath("count(//*)"))) > MAX_ELEMENTS:
-        raise Unreadable(
-            f"is too large: it has {elements:,} paragraphs, cells and other elements, and the limit is "
-            f"{MAX_ELEMENTS:,}. Split it, or save it as text."
-        )
+    check_elements(int(root.xpath("count(//*)")))
     _flatten(root)
     return root
 
@@ -65,10 +70,95 @@ def _flatten(root: HtmlElement) -> None:
     etree.strip_tags(root, "unclosed")
 
 
-def lift_pictures(root: HtmlElement) -> list[Picture]:
+def read_markup(
+    root: HtmlElement, picture_at: Callable[[str, str], Picture | Passage] | None = None
+) -> list[Passage | Picture]:
+    """All that is in an element. `picture_at` makes a picture from its link and caption, if it is in the file."""
+    for element in root.xpath(
+        ".//head | .//script[not(starts-with(@type, 'math/tex'))] | .//style | .//ready"
+    ):
+        element.drop_tree()
+    _write_formulas(root)
+    _write_notation(root)
+    pictures: list[Picture | Passage] = [
+        picture_at(picture.links[0], picture.caption) if picture_at else picture
+        for picture in _lift_pictures(root)
+    ]
+    _write_tables(root)
+    return parts_of(_to_markdown(root).translate(BOXES), pictures)
+
+
+def _replace(element: HtmlElement, tag: str, text: str) -> None:
+    element.clear(keep_tail=True)
+    element.tag, element.text = tag, text
+
+
+def _write_formulas(root: HtmlElement) -> None:
+    """KaTeX, MathJax and Wikipedia give each formula twice: as MathML, and drawn for the eye."""
+    for math in root.xpath(".//*[name()='m:math' or name()='mml:math']"):
+        for element in math.iter():
+            element.tag = element.tag.rpartition(":")[2]
+    formulas = root.xpath(".//math[not(ancestor::math)]")
+    stated = {
+        one: one.get("alttext") or one.xpath("string(.//annotation[contains(@encoding, 'tex')])")
+        for one in formulas
+    }
+    bare = [one for one in formulas if not stated[one]]
+    sources = [str(html.tostring(one, encoding="unicode", with_tail=False)) for one in bare]
+    stated.update(zip(bare, tex_of_mathml(sources), strict=True))
+    for one, tex in stated.items():
+        both = one.xpath(
+            "ancestor::*[@class='katex' or contains(@class, 'mwe-math-element') or name()='mjx-container']"
+        )
+        _replace(
+            both[0] if both else one,
+            "ready",
+            formula(tex) or escape(f"[Not read: a formula] {words_in(one)}"),
+        )
+    for one in root.xpath(".//script | .//span[@class='math inline' or @class='math display']"):
+        if (tex := one.text_content()).startswith(("\\(", "\\[")) or one.tag == "script":
+            _replace(one, "ready", formula(tex if one.tag == "script" else tex[2:-2]))
+
+
+def _write_notation(root: HtmlElement) -> None:
+    for box in root.xpath(".//input[@type='checkbox' or @type='radio'][not(@role='button')]"):
+        _replace(box, "span", "☐ " if box.get("checked") is None else "☒ ")
+    for link in root.find_class("footnote-back"):
+        link.drop_tree()
+    for mark in root.find_class("footnote-ref"):
+        _replace(mark, "span", f"[{words_in(mark)}]")
+    for element in reversed(root.xpath(".//sup[not(.//ready or .//img)] | .//sub[not(.//ready or .//img)]")):
+        _replace(element, "span", (raised if element.tag == "sup" else lowered)(element.text_content()))
+
+
+def _write_tables(root: HtmlElement) -> None:
+    def text_of(one: HtmlElement) -> str:
+        if not len(one):
+            return cell(one.text or "")
+        one.tag = "div"
+        return re.sub(r"(?<!\\)\|", r"\\|", " ".join(_to_markdown(one).split()))
+
+    tables = list(root.iter("table"))
+    for table in filter(is_layout, tables):
+        for element in table.xpath(". | ./* | ./tr/* | ./*/tr | ./*/tr/*"):
+            element.tag = "div"
+    for table in reversed([table for table in tables if table.tag == "table"]):
+        loose = [
+            words_in(part)
+            for part in table.xpath("./*[not(self::tr or self::thead or self::tbody or self::tfoot)]")
+        ]
+        caption, grid = escape(" ".join(loose)), grid_of(table, text_of)
+        if next(table.iterancestors("table"), None) is None:
+            _replace(table, "ready", f"\n\n{caption}\n\n{markdown_table(grid)}\n\n")
+        else:  # A cell holds one line.
+            rows = "; ".join(" / ".join(text or "–" for text in row) for row in grid)
+            _replace(table, "ready", f" {caption} {rows} ")
+
+
+def _lift_pictures(root: HtmlElement) -> list[Picture]:
     """Put a token in the place of each figure and image, so that it survives the conversion of the text."""
     pictures: list[Picture] = []
-    for element in root.xpath("//figure[.//img][not(ancestor::figure)] | //img[not(ancestor::figure)]"):
+    for element in root.xpath(".//figure[.//img][not(ancestor::figure)] | .//img[not(ancestor::figure)]"):
         images = [image for image in element.iter("img") if not _is_icon(image)]
         captions = element.xpath("./figcaption") or element.xpath(".//figcaption")
         caption = " ".join(words_in(part) for part in captions) or (
@@ -78,6 +168,7 @@ def lift_pictures(root: HtmlElement) -> list[Picture]:
         token.text, token.tail = words_in(element), element.tail
         if links := [link for image in images[:MAX_PANELS] if (link := _link_of(image))]:
             token.text = f" {_TOKEN.format(len(pictures))} "
+            token.extend(element.xpath(".//table[not(.//img)] | .//pre"))
             pictures.append(captioned(Picture(links=links, unread=True), caption))
         element.getparent().replace(element, token)
     for element in root.iter("figure", "figcaption"):
@@ -94,19 +185,15 @@ def token_for(index: int) -> str:
     return _TOKEN.format(index)
 
 
-def tokens_in(text: str) -> list[str]:
-    return [found[0] for found in _TOKENS.finditer(text)]
-
-
-def to_markdown(root: HtmlElement) -> str:
-    converter = _Converter(heading_style="atx", bullets="-", table_infer_header=True, strip=["img", "video"])
+def _to_markdown(root: HtmlElement) -> str:
+    converter = _Converter(heading_style="atx", bullets="-", strip=["img", "video"])
     try:
         return converter.convert(str(html.tostring(root, encoding="unicode", with_tail=False)))
     except RecursionError:  # tags that are never closed nest without end
         return "\n\n".join(filter(None, map(escape, root.itertext())))
 
 
-def parts_of(markdown: str, pictures: Sequence[Picture]) -> list[Passage | Picture]:
+def parts_of(markdown: str, pictures: Sequence[Picture | Passage]) -> list[Passage | Picture]:
     """Each picture follows the paragraph or table that held its token."""
     parts: list[Passage | Picture] = []
     for chunk in defuse(markdown).split("\n\n"):

@@ -22,6 +22,15 @@ def read_text(data: bytes) -> Content:
 def read_markdown(data: bytes) -> Content:
     """The body stays as it was written. Its properties are the document's claims, so they do not become ours."""
     note = parse_text("", plain_text(data))
+    first = next((heading.text for heading in note.headings if heading.level == 1), "")
+    return Content(
+        title=note.value("title") or first,
+        authors=[*note.values("authors"), *note.values("author")],
+        pages=[Page(parts=markdown_parts(note.body if note.properties else note.text))],
+    )
+
+
+def markdown_parts(markdown: str) -> list[Passage | Picture]:
     pictures: list[Picture] = []
 
     def lift(image: re.Match[str]) -> str:
@@ -32,12 +41,7 @@ def read_markdown(data: bytes) -> Content:
 
     body = "".join(
         piece if is_code or index % 2 else MARKDOWN_IMAGE.sub(lift, piece)
-        for stretch, is_code in split_fenced(note.body if note.properties else note.text)
+        for stretch, is_code in split_fenced(markdown)
         for index, piece in enumerate(_CODE_SPAN.split(stretch))
     )
-    first = next((heading.text for heading in note.headings if heading.level == 1), "")
-    return Content(
-        title=note.value("title") or first,
-        authors=[*note.values("authors"), *note.values("author")],
-        pages=[Page(parts=parts_of(body, pictures))],
-    )
+    return parts_of(body, pictures)

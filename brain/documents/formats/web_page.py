@@ -4,20 +4,26 @@ import re
 from contextlib import suppress
 from urllib.parse import urljoin
 
-import trafilatura
 from lxml import etree  # pyright: ignore[reportAttributeAccessIssue]
 from lxml.html import HtmlElement
 
 from ...text.encoding import decode
-from ..content import Content, Page
+from ..content import Content, Page, Paper, Picture
 from ..limits import Unreadable
-from .markup import lift_pictures, parse_html, parts_of, to_markdown, tokens_in, words_in
+from .markup import parse_html, read_markup, words_in
+from .styles import apply_styles
 
 _NEVER_ARTICLE = (
-    "//script | //style | //template | //nav | //button | //select | //iframe | //body//noscript[not(.//img)]"
-    " | //*[@role='navigation'] | //footer[not(ancestor::article or ancestor::blockquote)]"
+    "//template | //nav | //button[not(ancestor::h2 or ancestor::h3 or @aria-controls)] | //select | //iframe | //dialog"
+    " | //body//noscript[not(.//img)] | //*[@role='navigation' or @role='search' or @role='dialog']"
+    " | //footer[not(ancestor::article or ancestor::blockquote or ancestor::figure)]"
 )
-_SHORT_PAGE = 1000  # characters
+_FURNITURE = re.compile(
+    r"(?i)(?:(?:site|main|top|left|right|social|mw)[-_])?"
+    r"(?:sidebar|menu|nav|navbar|footer|breadcrumbs?|cookies?|ads?|advert|advertisement|share"
+    r"|editsection|jump-link|catlinks)"
+    r"(?:[-_](?:bar|banner|notice|buttons|links|slot))?"
+)
 _CHARSET = re.compile(rb"""(?i)<meta[^>]{0,200}charset\s*=\s*["']?([\w-]{2,30})""")
 
 
@@ -29,19 +35,37 @@ def read_web_page(data: bytes, charset: str | None = None) -> Content:
         raise Unreadable("is empty: the page has no content. Save it again.") from error
     title, authors = _title(root), _meta(root, "citation_author") or _meta(root, "author")
     authors = authors or [words_in(name) for name in root.find_class("ltx_personname")]
+    paper = _paper(root)
+    apply_styles(root)
     for element in root.xpath(_NEVER_ARTICLE):
         element.drop_tree()
-    for formula in root.xpath("//math[@alttext]"):
-        latex, tail = formula.get("alttext"), formula.tail
-        formula.clear()
-        formula.tag, formula.text, formula.tail = "span", f"${latex}$", tail
-    pictures = lift_pictures(root)
-    for base in root.xpath("//base/@href")[:1]:
-        for picture in pictures:
-            with suppress(ValueError):
-                picture.links = [urljoin(base, link) for link in picture.links]
-    parts = parts_of(_article_as_markdown(root), pictures)
-    return Content(title=title, authors=[name[:100] for name in authors if name], pages=[Page(parts=parts)])
+    bases = root.xpath("//base/@href")[:1]
+    parts = read_markup(_article(root))
+    for picture in (part for part in parts if bases and isinstance(part, Picture)):
+        with suppress(ValueError):
+            picture.links = [urljoin(bases[0], link) for link in picture.links]
+    authors = [
+        " ".join(reversed(name.split(", "))) if name.count(",") == 1 and paper.year else name
+        for name in authors
+    ]
+    return Content(
+        title=title, authors=[name[:100] for name in authors if name], paper=paper, pages=[Page(parts=parts)]
+    )
+
+
+def _paper(root: HtmlElement) -> Paper:
+    """From the tags that publishers write for Google Scholar."""
+
+    def first(*names: str) -> str:
+        return next((value for name in names for value in _meta(root, f"citation_{name}")), "")
+
+    year = re.search(r"\d{4}", first("publication_date", "date", "year", "online_date"))
+    doi = re.search(r"10\.\d{4,9}/\S+", first("doi"))
+    return Paper(
+        year=year[0] if year else "",
+        venue=first("journal_title", "conference_title"),
+        doi=doi[0] if doi else "",
+    )
 
 
 def _decoded(data: bytes, charset: str | None) -> str:
@@ -53,26 +77,43 @@ def _decoded(data: bytes, charset: str | None) -> str:
     return guess.text
 
 
-def _article_as_markdown(root: HtmlElement) -> str:
+def _article(root: HtmlElement) -> HtmlElement:
+    """The page without what is plainly not its content. In doubt a part is kept: a stray menu misleads nobody."""
     if papers := root.find_class("ltx_document"):  # arXiv's HTML says exactly where the paper is
-        return to_markdown(papers[0])
-    articles = root.xpath("//article")
-    marked = articles if len(articles) == 1 else root.xpath("//main")
-    main = next(iter(marked or root.xpath("//body")), root)
-    # Given little text, trafilatura falls back on bare lines, with no headings, tables or pictures.
-    if len(words_in(root)) > _SHORT_PAGE or len(words_in(main)) * 3 < len(words_in(root)):
-        extracted = trafilatura.extract(
-            root, output_format="html", include_comments=False, include_formatting=True
+        return papers[0]
+    body = next(root.iter("body"), root)
+    marked = [*root.xpath("//main | //*[@role='main']"), *root.xpath("//article[count(//article) = 1]")]
+    whole = _prose(body)
+    main = next((one for one in marked if _prose(one) > (0.2 if one.tag == "main" else 0.6) * whole), body)
+    half = _prose(main) / 2
+    for element in main.xpath(".//*[@class or @id or self::aside or self::header][not(ancestor::pre)]"):
+        named = any(map(_FURNITURE.fullmatch, [*element.classes, element.get("id", "")]))
+        around = (
+            element.tag in ("aside", "header")
+            and main is body
+            and not element.xpath("ancestor::article | .//h1")
         )
-        if extracted and len(words_in(article := parse_html(extracted))) > _SHORT_PAGE / 2:
-            markdown = to_markdown(article)
-            dropped = [token for token in tokens_in(words_in(main)) if marked and token not in markdown]
-            return "\n\n".join([markdown, *dropped])
-    for element in reversed(main.xpath(".//aside | .//header[not(.//h1)] | .//ul | .//div")):
-        linked = sum(len(words_in(link)) for link in element.iter("a") if not tokens_in(words_in(link)))
-        if element.tag in ("aside", "header") or linked > 0.7 * len(words_in(element)):
+        if (around or named) and _prose(element) < half and not (element.tag == "aside" and main is not body):
             element.drop_tree()
-    return to_markdown(main)
+    for element in main.xpath(
+        ".//*[self::ul or self::div][not(ancestor::article or ancestor::table or ancestor::li)]"
+    ):
+        introduced = element.xpath(
+            "boolean(preceding-sibling::*[1][self::p or self::h1 or self::h2 or self::h3])"
+        )
+        unmarked = main is body or element.xpath("boolean(ancestor::header)")
+        if unmarked and not introduced and not element.xpath("boolean(.//p | .//img | .//h1 | .//table)"):
+            if _prose(element) < 0.2 * len(element.text_content().strip()) and whole:
+                element.drop_tree()
+    return main
+
+
+def _prose(element: HtmlElement) -> int:
+    """Characters that are not in a link."""
+    texts = element.xpath(
+        ".//text()[not(ancestor::a[@href] or parent::script or parent::style)]", smart_strings=False
+    )
+    return sum(len(text.strip()) for text in texts)
 
 
 def _title(root: HtmlElement) -> str:

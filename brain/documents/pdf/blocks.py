@@ -17,6 +17,7 @@ class Word(NamedTuple):
     run: int  # words that the PDF or the OCR engine gave as one line share a number
     monospaced: bool = False
     vertical: bool = False
+    struck: bool = False
 
 
 @dataclass(frozen=True, eq=False)

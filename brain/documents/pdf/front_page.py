@@ -60,12 +60,21 @@ def _authors_below(heading: Sequence[TextLine], lines: Sequence[TextLine]) -> li
     below = [line for row in rows_of(lines) for line in row if line.box.y0 > heading[-1].box.middle_y]
     end = next((index for index, line in enumerate(below[:60]) if _BODY_BEGINS.match(line.text)), 0)
     named = [line for line in below[:end] if not _NOT_A_PERSON.search(line.text) and _names(line.text)]
-    alike = [line for line in named if abs(line.size - named[0].size) < 0.3]
-    return list(dict.fromkeys(name for line in alike for name in _names(line.text)))
+    alike = [line for line in below[:end] if named and abs(line.size - named[0].size) < 0.3]
+    texts: list[str] = []
+    for line in (line for line in alike if not _NOT_A_PERSON.search(line.text)):
+        # A list with commas may break in the middle of a name. Names without them have a line each.
+        if texts and texts[-1].count(",") > 1 and "," in line.text:
+            texts[-1] += f" {line.text}"
+        else:
+            texts.append(line.text)
+    return list(dict.fromkeys(name for text in texts for name in _names(text)))
 
 
 def _names(text: str) -> list[str]:
-    parts = (" ".join(part.split()) for part in re.split(r"[,;&·\d⁰¹²³⁴-⁹*∗†‡§¶]|\band\b", text))
+    parts = (
+        " ".join(part.split()) for part in re.split(r"\^(?:\(.*?\)|.)|[,;&·\d⁰¹²³⁴-⁹*∗†‡§¶]|\band\b", text)
+    )
     return [
         part
         for part in parts

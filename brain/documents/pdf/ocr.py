@@ -8,12 +8,15 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
+from ..notation import UNREAD_WRITING
 from .geometry import Box
 from .runtime import single_threaded_sessions
 
 DETECTION_SIDE = 1600
 LINE_HEIGHT = 48
 LEAST_SCORE = 0.6
+DOUBTFUL_SCORE = 0.75
+FEWEST_LETTERS = 0.5  # for each line-height of width; Chinese has one, and English two
 # Recognition time grows with width. Long lines read as well at 70%; doubtful ones are read again in full.
 SQUEEZE = 0.7
 SURE_SCORE = 0.94
@@ -52,7 +55,7 @@ def read_page(pixels: np.ndarray) -> Reading:
 
 def read_picture(pixels: np.ndarray) -> list[Words]:
     """Read a figure as it stands: its labels may run in any direction."""
-    return _recognise_all(pixels, _detect(pixels))
+    return _recognise_all(pixels, _detect(pixels), fewest_unread=3)  # a row of plot markers is no writing
 
 
 @cache
@@ -150,8 +153,11 @@ def _is_upside_down(pixels: np.ndarray, boxes: Sequence[Box]) -> bool:
     return lead > 0.1
 
 
-def _recognise_all(pixels: np.ndarray, quads: np.ndarray) -> list[Words]:
-    lines = []
+def _recognise_all(pixels: np.ndarray, quads: np.ndarray, fewest_unread: int = 1) -> list[Words]:
+    """The model knows no Cyrillic, Greek, Arabic or Korean, and reads a line of them as a few stray marks."""
+    lines: list[Words] = []
+    unread: list[Words] = []
+    long_lines = 0
     for quad in quads:
         crop = _cut_out(pixels, quad)
         height, width = crop.shape[:2]
@@ -162,8 +168,18 @@ def _recognise_all(pixels: np.ndarray, quads: np.ndarray) -> list[Words]:
             text, score = _recognise(crop, SQUEEZE) if width > 8 * height else ("", 0.0)
             if score < SURE_SCORE:
                 text, score = _recognise(crop)
+        line = Words(_bounds(quad), text, vertical=height >= 1.5 * width and len(text) > 1)
+        long_lines += (is_long := width > 5 * height)
+        if is_long and (
+            score < DOUBTFUL_SCORE or len(text.replace(" ", "")) < FEWEST_LETTERS * width / height
+        ):
+            unread.append(line)
         if text and score >= LEAST_SCORE:
-            lines.append(Words(_bounds(quad), text, vertical=height >= 1.5 * width and len(text) > 1))
+            lines.append(line)
+    if len(unread) >= max(fewest_unread, 0.2 * long_lines):
+        return [line for line in lines if line not in unread] + [
+            line._replace(text=UNREAD_WRITING) for line in unread
+        ]
     return lines
 
 

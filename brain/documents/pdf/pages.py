@@ -1,5 +1,6 @@
 """One prepared page as passages and pictures, in reading order."""
 
+import re
 from collections.abc import Sequence
 from collections.abc import Set as AbstractSet
 from dataclasses import replace
@@ -12,7 +13,7 @@ from .blocks import Block, TextLine
 from .captions import find_captions
 from .columns import column_by_column
 from .figures import Found, find_figures
-from .geometry import Box
+from .geometry import Box, union
 from .prepare_page import Sheet
 from .prose import passage_of, text_of, vocabulary_of
 
@@ -48,8 +49,24 @@ def read_sheet(sheet: Sheet, number: int, images: Images, *, is_image: bool = Fa
     for index, block in enumerate([*blocks, None]):
         parts += [_picture(f, inside[f], sheet, images, vocabulary) for f in figures if places[f] == index]
         if block and (lines := [line for line in block.lines if line not in owner]):
-            parts.append(passage_of(replace(block, lines=lines), sheet.ink.page, vocabulary))
-    return Page(number=number, parts=parts, scanned=sheet.scanned)
+            if block.kind == "formula" and lines == block.lines:
+                parts.append(_equation(block, sheet, images))
+            else:
+                parts.append(passage_of(replace(block, lines=lines), sheet.ink.page, vocabulary))
+    return Page(number=number, parts=parts, scanned=sheet.scanned, has_hidden_text=sheet.has_hidden_text)
+
+
+def _equation(block: Block, sheet: Sheet, images: Images) -> Picture:
+    """Its characters are kept for search, but only the picture shows what stands over and under what."""
+    box = union([block.box, *(line.box for line in block.lines)]).grown(1.5).clipped(sheet.ink.page)
+    last = max((word for line in block.lines for word in line.words), key=lambda word: word.box.x1)
+    number = re.fullmatch(r"\(([A-Z]?[\d.]{1,6}[a-z]?)\)", last.text)
+    return Picture(
+        is_equation=True,
+        label=f"Equation {number[1]}" if number else "Equation",
+        image=keep(Image.fromarray(sheet.crop(box)), images),
+        text=text_of(block.lines),
+    )
 
 
 def _is_mostly_text(blocks: Sequence[Block]) -> bool:

@@ -3,14 +3,17 @@
 import mmap
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 import pymupdf
 from pymupdf.mupdf import FzErrorBase
 
-from ..content import Content, Page, Passage
+from ..content import Attachment, Content, Page, Passage
 from ..escaping import escape
 from ..limits import Unreadable, check_pages
+from .extras import attached_to, xfa_form
 from .front_page import title_and_authors
+from .imprint import imprint_of
 from .prose import join_lines, vocabulary_of
 from .text_layer import is_garbled, plain_paragraphs, words_of
 
@@ -31,7 +34,7 @@ def open_pdf(path: str) -> pymupdf.Document:
     return document
 
 
-def skim(path: str, content: Content) -> Iterator[int]:
+def skim(path: str, content: Content, attached: list[Attachment]) -> Iterator[int]:
     """Fill `content` with each page's text as the file orders it: enough to search by, until it is read properly."""
     with open_pdf(path) as document:
         for index in range(document.page_count):
@@ -47,11 +50,22 @@ def skim(path: str, content: Content) -> Iterator[int]:
                             stated.get("title") or "",
                             stated.get("author") or "",
                         )
+                        paper = imprint_of(source)
+                        if content.authors or paper.doi:  # A leaflet's small print makes it no paper.
+                            content.paper = paper
             except PDF_ERRORS:
                 pass  # the proper reading meets the same page, and reports it
             if index % 20 == 0:
                 pymupdf.TOOLS.store_shrink(100)
             yield index + 1
+        with suppress(*PDF_ERRORS):
+            if form := xfa_form(document):
+                content.title = ""
+                content.pages.append(Page(parts=[form]))
+        try:
+            attached += attached_to(document)
+        except PDF_ERRORS:
+            content.warnings.append("A file that is attached to it is damaged, and was not read.")
 
 
 def _passages(page: pymupdf.Page) -> list[Passage]:

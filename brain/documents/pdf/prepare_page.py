@@ -12,6 +12,7 @@ import pymupdf
 from . import ocr
 from .blocks import Block, Word, fill
 from .geometry import Box
+from .glyphs import corrections_for
 from .ink_mask import Ink
 from .labels import label_of
 from .layout import regions_of
@@ -32,6 +33,7 @@ class Sheet:
     ink: Ink
     scanned: bool
     back: pymupdf.Matrix  # from this upright page to the page as a viewer shows it
+    has_hidden_text: bool = False
 
     def in_original(self, box: Box) -> Box:
         return Box(*(pymupdf.Rect(box) * self.back))
@@ -40,16 +42,23 @@ class Sheet:
 def prepare(page: pymupdf.Page) -> Sheet:
     """Make a PDF page ready for reading. `page` must be a private copy: it is changed."""
     back = _stand_upright(page)
-    words = [] if is_garbled(page) else words_of(page)
+    pixels = render(page, INK_DPI)
+    corrections, hidden = corrections_for(page, pixels)
+    words = [] if is_garbled(page) else words_of(page, corrections)
     imaged = _image_share(page) > 0.85
-    ink = Ink(render(page, INK_DPI), Box(*page.rect), scanned=imaged)
+    ink = Ink(pixels, Box(*page.rect), scanned=imaged)
     if _needs_ocr(words, ink, imaged):
         pixels = render(page, OCR_DPI)
         sheet = recognise(pixels, pixels.shape[1] / page.rect.width, words, back)
         if not words or sum(len(line.words) for block in sheet.blocks for line in block.lines) > len(words):
             return sheet
     return Sheet(
-        partial(render, page, FIGURE_DPI), fill(regions_of(page) if words else [], words), ink, False, back
+        partial(render, page, FIGURE_DPI),
+        fill(regions_of(page) if words else [], words),
+        ink,
+        False,
+        back,
+        hidden,
     )
 
 

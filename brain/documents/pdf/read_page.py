@@ -8,6 +8,8 @@ import pymupdf
 from ..content import Content, Images
 from ..formats.pictures import flattened, opened
 from ..limits import MAX_PIXELS_IN_PDF, Unreadable
+from ..notation import UNREAD_WRITING
+from .extras import comments_on, print_form
 from .front_page import title_and_authors
 from .pages import read_sheet
 from .pdf_file import open_pdf
@@ -25,8 +27,10 @@ def read_pdf_page(path: str, number: int) -> tuple[Content, Images]:
                     f"has an image that expands past the limit of {MAX_PIXELS_IN_PDF // 10**6} megapixels."
                 )
             copy.insert_pdf(document, from_page=number - 1, to_page=number - 1, links=False)
-            copy.bake()  # what was typed into a form becomes text
-            return _read(prepare(copy[0]), number, is_image=False)
+            print_form(copy[0])
+            content, images = _read(prepare(copy[0]), number, is_image=False)
+            content.pages[0].parts += comments_on(document[number - 1])
+            return content, images
     finally:
         pymupdf.TOOLS.store_shrink(100)
         pymupdf.TOOLS.reset_mupdf_warnings()
@@ -53,6 +57,12 @@ def _read(sheet: Sheet, number: int, *, is_image: bool) -> tuple[Content, Images
     page = read_sheet(sheet, number, images, is_image=is_image)
     content = Content(pages=[page])
     if number == 1 and sheet.scanned and len(page.parts) > len(page.pictures):
-        words = [word for block in sheet.blocks for line in block.lines for word in line.words]
+        words = [
+            word
+            for block in sheet.blocks
+            for line in block.lines
+            for word in line.words
+            if line.text != UNREAD_WRITING
+        ]
         content.title, content.authors = title_and_authors(words, sheet.ink.page.height)
     return content, images

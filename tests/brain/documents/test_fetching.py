@@ -119,13 +119,11 @@ def test_a_missing_page_is_final_and_a_busy_server_is_not(site):
         fetcher(site).get(site.serve("/busy", status=503))
 
 
-@pytest.mark.parametrize("has_html", [True, False])
-def test_an_arxiv_abstract_becomes_the_html_paper_or_else_the_pdf(site, has_html):
-    site.serve("/pdf/2401.01234v2", b"%PDF-", type="application/pdf")
-    if has_html:
-        site.serve("/html/2401.01234v2", '<article class="ltx_document">')
+def test_a_server_that_says_later_is_asked_again(site):
+    def then_serve():
+        site.serve("/plot.png", b"the picture")
+        yield b""
 
-    fetched = fetcher(site).document(site.url("/abs/2401.01234v2", "arxiv.org"))
+    url = site.serve("/plot.png", then_serve, status=429, Retry_After="1")
 
-    assert fetched.name == ("2401.01234v2.html" if has_html else "2401.01234v2.pdf")
-    assert site.requests[0] == ("arxiv.org", "/html/2401.01234v2")
+    assert fetcher(site).get(url).data == b"the picture"

@@ -35,7 +35,7 @@ def test_the_command_ingests_a_paper_whose_figure_is_then_found_by_its_pixels(cl
     assert (hit.path, hit.page, hit.image) == (document["note"], 1, figure["image"])
     assert (folder / figure["image"]).read_bytes().startswith(b"\x89PNG")
     assert (folder / document["original"]).read_bytes() == paper.read_bytes()
-    assert [path.name for path in (folder / ".nightclerk/documents").rglob("*") if path.is_file()] == [
+    assert [path.name for path in (folder / ".nightclerk/documents").glob("*/**/*") if path.is_file()] == [
         "record.json"
     ]
 

@@ -137,7 +137,7 @@ def test_the_whole_document_decides_headers_broken_words_and_late_captions():
     body = render_body(
         Content(
             pages=[
-                page(1, Passage(text="It was moti-"), Passage(text="A footnote.")),
+                page(1, Passage(text="It was moti-"), Passage(kind="aside", text="A footnote.")),
                 page(2, Passage(text="vated by hunger."), Picture(image="a.png")),
                 page(3, Passage(text="Figure 1: A loaf."), Passage(text="The end.")),
                 Page(number=4),
