@@ -14,7 +14,8 @@ from .markup import parse_html, read_markup, words_in
 from .styles import apply_styles
 
 _NEVER_ARTICLE = (
-    "//template | //nav | //button[not(ancestor::h2 or ancestor::h3 or @aria-controls)] | //select | //iframe | //dialog"
+    "//template | //nav | //button[not(ancestor::h2 or ancestor::h3 or @aria-controls)]"
+    " | //select | //iframe | //dialog"
     " | //body//noscript[not(.//img)] | //*[@role='navigation' or @role='search' or @role='dialog']"
     " | //footer[not(ancestor::article or ancestor::blockquote or ancestor::figure)]"
 )

@@ -110,7 +110,9 @@ def _judged_words(
     def is_blank(box: Box) -> bool:
         left, top, right, bottom = (max(0, round(side)) for side in box.scaled(zoom))
         window = pixels[top:bottom, left + 1 : right - 1]
-        return min(window.shape[:2]) > 1 and int(np.ptp(window, axis=(0, 1)).max()) < _LEAST_CONTRAST
+        return min(window.shape[:2]) > 1 and all(
+            np.ptp(window[..., hue]) < _LEAST_CONTRAST for hue in range(3)
+        )
 
     def is_printed_over(box: Box, size: float, after: int) -> bool:
         later = (

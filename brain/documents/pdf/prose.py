@@ -90,7 +90,7 @@ def _in_reading_order(row: Sequence[TextLine], base: str) -> str:
 
 def passage_of(block: Block, page: Box, vocabulary: AbstractSet[str]) -> Passage:
     def marked(word: Word) -> Word:
-        struck = word.struck and sum(map(str.isalnum, word.text)) > 0
+        struck = word.struck and "√" not in word.text and any(map(str.isalnum, word.text))  # not a root's bar
         return word._replace(text=f"{_STRIKE}{word.text}{_UNSTRIKE}") if struck else word
 
     lines = [TextLine(tuple(map(marked, line.words))) for line in block.lines]
