@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ....schemas.capture import Capture
 from ...base.ids import is_our_note
-from ...markdown import link_key, safe_name
+from ...markdown import link_key, safe_name, stem
 from ...pages import notes, state
 from ...pages.cited import Line
 from ...pages.editor import PageEditor
@@ -21,6 +21,7 @@ from ...text.tokens import clip, estimate_tokens
 from ...vault import Vault
 from ...vault.captures import stream
 from ...vault.captures.exchange import is_exchange, standing
+from ...vault.layout import project_folder
 from ...vault.scope import Scope
 from .. import precedents
 from ..evidence import is_talk, project_of
@@ -141,8 +142,15 @@ class Packet:
                     if state.is_worklist(layout, path)
                     else f" (room for {max(0, self.day.room[path])} tokens)"
                 )
-                lines += [f"{path}{room}", *map(self._line, filed[-_STATE_LINES:])]
+                own = [line for line in filed if not self._is_of_another_project(line)]
+                lines += [f"{path}{room}", *map(self._line, own[-_STATE_LINES:])]
         return "\n".join(lines) if lines[1:] else ""
+
+    def _is_of_another_project(self, line: Line) -> bool:
+        """On a board and on the page of projects, a project's line has its name for a subject."""
+        if Scope(project=self._project).admits(line.subject) or stem(line.path) not in ("Projects", "Board"):
+            return False
+        return stem(line.path) == "Projects" or project_folder(line.subject) in self.vault.projects()
 
     def _notes(self) -> str:
         """Every note that fits is named. Of ours, the lines most like what was said are shown."""

@@ -270,6 +270,22 @@ def test_what_a_person_wrote_or_links_to_is_left_alone(brain, vault, folder, two
     assert vault.text(QUEUE) == edited
 
 
+def test_a_packet_has_the_status_and_the_board_line_of_its_own_project_alone(vault):
+    agent = Brain(vault, agent="claude-code")
+    for project in ("shop", "site"):
+        agent.capture(f"The {project}front is half built.", type="status", project=project)
+        agent.capture(f"Blocked on the {project}keeper.", type="blocker", project=project)
+    run_night(vault)
+    say(vault, "next", "carry on")
+
+    text = Brain(vault).route_brief().text
+
+    assert [word for word in ("shopfront", "shopkeeper", "sitefront", "sitekeeper") if word in text] == [
+        "shopfront",
+        "shopkeeper",
+    ]
+
+
 def test_a_line_goes_with_the_exchange_that_the_person_rewound(brain, vault, talk):
     hand_in(brain, rule(("rule", "never push to main"), "Never push to main."))
     say(vault, "rewind", "let me start again", replaces="rule")
