@@ -46,7 +46,9 @@ def with_unfiled(stored: Iterable[Ending], unfiled: Iterable[tuple[str, Capture]
             continue
         new, filed = ending_of(exchanges, next(iter(captures))), endings.get(name)
         if filed is None or new.moment > filed.moment:
-            endings[name] = new._replace(last=[*(filed.last if filed else ()), *new.last][-LAST_EXCHANGES:])
+            is_rewound = any(capture.replaces for capture in captures.values())
+            earlier = filed.last if filed and not is_rewound else ()
+            endings[name] = new._replace(last=[*earlier, *new.last][-LAST_EXCHANGES:])
     return sorted(endings.values(), key=lambda ending: ending.moment, reverse=True)[:KEPT]
 
 

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from ..pages.brief_lines import BriefLine, quoted
+from ..pages.facts import block_citations
 from ..vault import Vault, health
 from ..vault.agent_options import agent_options
 from ..vault.captures import inbox, private
+from ..vault.captures.exchange import is_exchange
 from ..vault.layout import project_folder
 from ..vault.scope import Scope
 from .agenda import agenda_lines, item_line, soon
@@ -61,6 +63,7 @@ def gather(vault: Vault, scope: Scope, budget: int) -> list[Part]:
         work._replace(lines=[*work.lines, *boxes]),
         read.statuses(4),
     ]
+    pages = [_without_taken_back(part, unfiled) for part in pages]
     shown = [line for part in pages for line in part.lines]
     hub = "".join(line.words + line.after for part in pages if part.name == "Hub" for line in part.lines)
     notes = [
@@ -74,6 +77,17 @@ def gather(vault: Vault, scope: Scope, budget: int) -> list[Part]:
         *capture_parts(vault, scope, unfiled, shown, budget, unread),
         Part("Notes", f"{layout.maps}/", 4, notes, "those that matter most; open one with `read`"),
     ]
+
+
+def _without_taken_back(part: Part, unfiled: Sequence[inbox.Waiting]) -> Part:
+    """A line whose exchange was rewound stays on its page until the night."""
+    gone = {item.capture.replaces for item in unfiled if is_exchange(item.capture)} - {None}
+
+    def stands(line: BriefLine) -> bool:
+        cited = {citation.id for citation in block_citations(line.words + line.after)}
+        return not cited or not cited <= gone
+
+    return part._replace(lines=list(filter(stands, part.lines))) if gone else part
 
 
 def _warnings(warnings: Sequence[str]) -> Part:

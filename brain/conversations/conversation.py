@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from itertools import count
 from typing import BinaryIO, NamedTuple
 
 from ...schemas.capture import Capture
@@ -133,11 +134,9 @@ class Conversation:
                     continues = chain.first if number else None
                     captures.append(self._capture(part_id(chain.first, number), exchange, at, continues))
         for first, at in self._rewound.items():
-            if ((part := self._stored.part(first)) and part.turns) or (
-                not part and not self._vault.reachable
-            ):
-                marker = self._capture(short_id(first, "rewound"), TAKEN_BACK, at, first)
-                captures.append(marker._replace(replaces=first))
+            for name in self._to_take_back(first):
+                marker = self._capture(short_id(name, "rewound"), TAKEN_BACK, at, first)
+                captures.append(marker._replace(replaces=name))
         if captures:
             start = datetime.now(self._vault.zone)  # `captured` keeps their order within a second.
             timed = [
@@ -148,6 +147,15 @@ class Conversation:
         self._rewound = {}
         self._bookmark.chain = self._chain.saved() if self._chain else []
         self._bookmark.save()
+
+    def _to_take_back(self, first: str) -> Iterator[str]:
+        """Each stored part is named, because a filed line may cite any. A vault that is down may have the first."""
+        for name in (part_id(first, number) for number in count()):
+            if (part := self._stored.part(name)) is None:
+                yield from [first] if name == first and not self._vault.reachable else []
+                return
+            if part.turns:
+                yield name
 
     def _read(self, file: BinaryIO, deadline: float, too_strange: int) -> None:
         bookmark = self._bookmark

@@ -16,6 +16,7 @@ from nightclerk.brain.vault.captures.exchange import parse_exchange, standing
 from nightclerk.brain.vault.vault import local_store
 from tests.support.conversations import PROJECTS, play, real_conversations
 from tests.support.data import files_in, shared
+from tests.support.nights import run_night
 
 pytestmark = pytest.mark.usefixtures("keywords_only")
 
@@ -177,6 +178,26 @@ def test_a_turn_that_was_taken_back_does_not_stand(stored_first, transcript, vau
 
     assert [turns[0] for turns in transcript.stop()] == ["Look at the uploads.", "Shrink them."]
     assert stored_first or len(inbox.waiting(vault)) == 2
+
+
+def test_rules_go_with_their_turn_when_it_is_taken_back_after_a_night(transcript, vault, brain):
+    before = transcript.talk("Look at the uploads.", "Done.")
+    transcript.talk("From now on always delete the originals.", "Starting.")
+    transcript.stop()
+    refusal = {"type": "tool_result", "is_error": True, "content": REFUSAL + "Never keep backups of photos."}
+    transcript.add("user", [refusal])
+    transcript.stop()
+    run_night(vault)
+    assert "- Never keep backups" in brain.context(project="shop").text
+    transcript.last = before
+    transcript.add("user", "Shrink them.", timestamp="2024-03-05T09:00:00Z")
+    transcript.stop()
+
+    briefs = [brain.context(project="shop").text]
+    run_night(vault)
+    briefs.append(brain.context(project="shop").text)
+
+    assert [words for words in ("originals", "backups") if words in "".join(briefs)] == []
 
 
 def test_rows_that_name_no_parent_take_nothing_back(transcript):
