@@ -13,7 +13,7 @@ from .facts import Fact
 MOST_WORDS = 60
 TICKED = "worklist"
 """The source of a capture that reports a box ticked by hand."""
-_CAPS = {"Profile": 400, "Goals": 300, "Rules": 600, "Worklist": 800, "Projects": 800, "Board": 400}
+_CAPS = {"Profile": 400, "Goals": 300, "Rules": 900, "Worklist": 800, "Projects": 800, "Board": 400}
 _NAMES = {"project": "Projects", "profile": "Profile", "goals": "Goals", "rules": "Rules"}
 _STANDING = ("Profile", "Goals", "Rules")
 
