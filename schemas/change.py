@@ -24,6 +24,8 @@ class Change(BaseModel, frozen=True):
     steps: tuple[Step, ...]
     filed: dict[str, str] = {}
     """The captures that this change takes out of the inbox: id to stream page."""
+    unfiled: dict[str, str] = {}
+    """The captures that this undo takes out of the stream and the ledger, in the same form."""
     undoes: str | None = None
     era: str | None = None
     """The vault's era when the change was drafted. It is stale in any other."""
@@ -70,5 +72,13 @@ class Undone(BaseModel):
     undid: str
     paths: list[str]
     review: str | None = None
-    """The question that now holds the captures which the change had filed."""
+    """The first of the questions about the captures that the change had filed. Each has its own."""
     already: bool = False
+    asks: list[str] = []
+    """The ids of those captures."""
+    stays: dict[str, list[str]] = {}
+    """The captures that a later change has filed, each with the pages on which it stays."""
+    account: str = ""
+    """All that the undo does and leaves, in a few sentences."""
+    applied: bool = True
+    """False for a dry run."""

@@ -58,13 +58,16 @@ class LintSummary(BaseModel):
     warnings: int = 0
     notices: int = 0
     checked: int = 0
-    """How many notes were read."""
+    """How many notes the findings are about."""
+    unchecked: int = 0
+    """How many others a night's quick pass left out, in a vault that has never had a whole one."""
 
     @property
     def headline(self) -> str:
         counts = {"error": self.errors, "warning": self.warnings, "notice": self.notices}
         found = ", ".join(f"{count:,} {name}{'s' * (count > 1)}" for name, count in counts.items() if count)
-        return f"{found or 'No findings'} in {self.checked:,} note{'s' * (self.checked != 1)}."
+        rest = f" Not yet checked: {self.unchecked:,} more. Run `nightclerk lint`." if self.unchecked else ""
+        return f"{found or 'No findings'} in {self.checked:,} note{'s' * (self.checked != 1)}.{rest}"
 
 
 class LintReport(LintSummary):

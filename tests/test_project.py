@@ -23,7 +23,7 @@ FLOORS = [
     {"brief"},
     {"conversations", "routing", "documents", "sleep", "ask", "admin"},
     {"backfill"},
-    {"projections"},
+    {"projections", "mending"},
     {"lint", "forget"},
     {"night"},
 ]

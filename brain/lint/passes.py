@@ -13,6 +13,8 @@ from ..pages.sleeping_note import sleeper_of
 from ..vault import Vault
 from ..vault.changes.commit import Commit
 from ..vault.changes.draft import Draft
+from ..vault.changes.history import find_change
+from ..vault.layout import is_markdown
 from ..vault.scope import Scope
 from . import records
 from .note_set import Found, NoteSet
@@ -20,6 +22,7 @@ from .rules import backlog, budgets, contradictions, files, links, orphans, prov
 
 Check = Callable[[NoteSet], Iterator[Found]]
 
+REPAIR = "Repair what lint found"
 _MOST_IN_A_QUICK_PASS = 500
 _GRAVITY = {"error": 0, "warning": 1, "notice": 2}
 # Each check, with the rules that it reports. The quick ones need no note but the one that they look at.
@@ -83,13 +86,19 @@ def deep_pass(
     if change:
         note_set, results = look()
     report = _report(vault, [item.finding for item in results], len(note_set.notes))
-    remaining = {(finding.rule, finding.path, finding.target) for finding in report.findings}
+    remaining = set(map(_key, report.findings))
     repaired = (item.finding for item in before if item.repair)
-    report.fixed = [item for item in repaired if (item.rule, item.path, item.target) not in remaining]
+    report.fixed = [item for item in repaired if _key(item) not in remaining]
     report.change, report.notice = change, note_set.notice
     if not (rules or skip or agent):
         records.store_findings(vault, report)
     return report
+
+
+def after_undo(vault: Vault, change_id: str) -> None:
+    """Undoing the repairs, or making them again, outdates the stored findings."""
+    if find_change(vault, change_id).change.reason.endswith(REPAIR):
+        deep_pass(vault)
 
 
 def quick_pass(vault: Vault, paths: Iterable[str] = ()) -> LintReport:
@@ -115,7 +124,14 @@ def quick_pass(vault: Vault, paths: Iterable[str] = ()) -> LintReport:
     wanted = RULES.keys() - vault.settings.lint.disabled
     # How often a page is missed can be told only from every note.
     covered = {rule for names in _QUICK.values() for rule in names.split()} - {"missing-page"}
-    findings = [item.finding for item in _run(note_set, _QUICK, wanted & covered)]
+    # Finding a repair takes every note's aliases, so one that the deep pass found is kept.
+    repairs = {_key(old): old for old in (earlier.findings if earlier else ()) if old.fixable}
+    findings = [
+        old.model_copy(update={"line": new.line})
+        if not new.fixable and (old := repairs.get(_key(new)))
+        else new
+        for new, _ in _run(note_set, _QUICK, wanted & covered)
+    ]
     findings += [
         old
         for old in (earlier.findings if earlier else ())
@@ -123,9 +139,22 @@ def quick_pass(vault: Vault, paths: Iterable[str] = ()) -> LintReport:
         if old.rule not in covered or old.path not in note_set.entries
     ]
     report = _report(vault, list(dict.fromkeys(findings)), len(note_set.notes))
+    if earlier and not earlier.unchecked:
+        stored = Counter(old.severity for old in earlier.findings)  # The rest were only counted.
+        report.errors += earlier.errors - stored["error"]
+        report.warnings += earlier.warnings - stored["warning"]
+        report.notices += earlier.notices - stored["notice"]
+        report.checked = max(report.checked, earlier.checked)
+    else:
+        others = (path for path in present - note_set.entries.keys() if is_markdown(path))
+        report.unchecked = sum(layout.kind_of(path) in ("note", "memory", "source") for path in others)
     records.store_findings(vault, report)
     records.store_token_count(vault, _count_tokens(vault))
     return report
+
+
+def _key(finding: Finding) -> tuple[str, str, str | None]:
+    return finding.rule, finding.path, finding.target
 
 
 def _run(note_set: NoteSet, checks: dict[Check, str], wanted: Collection[str]) -> list[Found]:
@@ -163,7 +192,7 @@ def _repair(vault: Vault, results: Sequence[Found], author: str, commit: Commit)
             repair(draft)
     if not draft.steps:
         return None
-    outcome = commit(vault, draft.change(author=author, reason="Repair what lint found"), draft.contents)
+    outcome = commit(vault, draft.change(author=author, reason=REPAIR), draft.contents)
     if outcome.status != "done":
         raise Conflict(
             f"{outcome.conflict} was edited during the repairs, and is kept as it is. Run this again."

@@ -45,8 +45,12 @@ def _parser() -> "MarkdownIt":
 def read_structure(lines: Sequence[str], body_line: int) -> Structure:
     env: dict[str, Any] = {}
     tokens = _parser().parse("\n".join([*lines[body_line - 1 :], ""]).removeprefix("\ufeff"), env)
-    references = {label: found["href"] for label, found in env.get("references", {}).items()}
-    found = Structure([], [], [], [], {}, [], references)
+    defined = env.get("references", {})
+    references = {label: found["href"] for label, found in defined.items() if not label.startswith("^")}
+    # CommonMark has no footnotes, and takes one of a single word or link for a definition.
+    spans = (defined[label]["map"] for label in defined if label.startswith("^"))
+    footnotes = [(first + body_line, end + body_line - 1) for first, end in spans]
+    found = Structure([], [], [], footnotes, {}, [], references)
     titles: list[tuple[str, int, int, int]] = []
     for at, token in enumerate(tokens):
         if token.map is None or token.type == "inline":

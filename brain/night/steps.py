@@ -10,6 +10,7 @@ from ..admin.former_rules import keep_ticked
 from ..admin.upgrade import upgrade, upgrade_notice
 from ..base.progress import beat
 from ..base.telemetry import link_to
+from ..mending.requests import apply_ticked
 from ..models import llm
 from ..pages import generated
 from ..projections.sweep import sweep
@@ -65,6 +66,7 @@ def apply_answers(vault: Vault, night: str) -> Counts:
     swept = sweep(vault)
     done = review.apply_answers(vault)
     done.events += swept
+    record(vault, night, "0-mends", apply_ticked(vault))
     return record(vault, night, "0-review", done)
 
 

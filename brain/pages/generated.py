@@ -69,6 +69,11 @@ def write_pages(draft: Draft, pages: Mapping[str, str | None]) -> None:
             draft.remove(path)
 
 
+def restamped(old: str, new: str) -> str:
+    """`new`, which is our edit of the page `old`, so that it is not taken for a person's. Theirs stays noticed."""
+    return new.replace(_stamp(_body(old)), _stamp(_body(new)), 1)
+
+
 def path_for(vault: Vault, path: str) -> str:
     """Where the page `path` is written: there, unless a person's own file has that name."""
     stem = path.removesuffix(".md")

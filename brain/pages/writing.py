@@ -27,7 +27,7 @@ _NOT_BY_HAND = {
 
 def draft_edit(vault: Vault, edit: Edit, agent: str | None) -> tuple[str, Draft]:
     """The note's path, and a draft that makes the edit."""
-    path = _writable_path(vault, edit.path, agent)
+    path = writable_path(vault, edit.path, agent)
     draft = Draft(vault)
     data = draft.read(path)
     if data is None:
@@ -112,7 +112,15 @@ def _with_secrets_masked(new: str, old: str) -> str:
     )
 
 
-def _writable_path(vault: Vault, given: str, agent: str | None) -> str:
+def require_linkable(path: str) -> None:
+    """A note that we name must be one that a wikilink can lead to, on any system."""
+    if re.search(r'[#|^\[\]\\:*?"<>]|%%', path) or not markdown.stem(path).strip():
+        safe = markdown.safe_name(markdown.stem(path))
+        raise BadInput(f"{path} has a character that a link or a file's name cannot hold. Try {safe!r}.")
+
+
+def writable_path(vault: Vault, given: str, agent: str | None) -> str:
+    """The path of a note that this caller may edit or create."""
     if re.search(r"[\x00-\x1f\ud800-\udfff]", given):
         raise BadInput(f"{given!r} has a control character, or is not UTF-8. Choose another name.")
     path = relative_path(vault, given)

@@ -10,7 +10,7 @@ from ...schemas.errors import Conflict
 from ...schemas.routing import Filed
 from ..base.ids import digest, random_id, short_id
 from ..base.progress import beat
-from ..vault import Vault
+from ..vault import Vault, mended
 from ..vault.captures import ledger, stream
 from ..vault.captures.git_commit import is_commit
 from ..vault.changes import log
@@ -107,8 +107,8 @@ def read_by_a_model(vault: Vault) -> set[str]:
 
 
 def owed(vault: Vault, project: str | None, since: date | None) -> Iterator[Capture]:
-    """The filed captures that no model has read, and that are not staged."""
-    read = read_by_a_model(vault)
+    """The filed captures that no model has read, that are not staged, and that nobody has mended."""
+    read = read_by_a_model(vault) | _mended(vault)
     for page in stream.pages(vault):
         if since and (stream.day_of(page) or since) < since:
             return
@@ -121,10 +121,14 @@ def owed(vault: Vault, project: str | None, since: date | None) -> Iterator[Capt
 
 
 def unread(vault: Vault, names: Sequence[str]) -> list[Capture]:
-    settled, pages = _settled(vault), stream.Pages(vault)
+    settled, pages = _settled(vault) | _mended(vault), stream.Pages(vault)
     filed = ledger.look_up(vault.store, names)
     found = (pages.capture(filed[name], name) for name in names if filed.get(name) and name not in settled)
     return list(filter(None, found))
+
+
+def _mended(vault: Vault) -> set[str]:
+    return {name for item in mended.load(vault) for name in (item.capture, item.correction) if name}
 
 
 def _settled(vault: Vault) -> set[str]:

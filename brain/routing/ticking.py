@@ -1,14 +1,11 @@
 """List the questions in Review, and tick a box as a person would."""
 
-import re
-
 from ...schemas.errors import BadInput, Conflict, NotFound
 from ...schemas.routing import OpenQuestion, Review
 from ..vault import Vault
 from ..vault.changes.draft import Draft
-from ..vault.questions import open_questions
-
-_BOX = re.compile(r"(?m)^([-*+] \[).(\] .* <!--\[.*\]-->)")
+from ..vault.changes.history import removal_of
+from ..vault.questions import open_questions, with_tick
 
 
 def listing(vault: Vault) -> Review:
@@ -37,6 +34,9 @@ def tick(draft: Draft, name: str, choice: int) -> None:
         if name in (pair[0], pair[1].id, *pair[1].captures)
     )
     if (pair := next(found, None)) is None:
+        if removal := removal_of(draft.vault, name):
+            when, reason = removal[0].at, removal[0].change.reason
+            raise NotFound(f"That question was settled on {when:%Y-%m-%d} at {when:%H:%M}: {reason}.")
         raise NotFound(f"There is no open question {name!r}. `nightclerk review` lists them.")
     path, question = pair
     if not 1 <= choice <= len(question.choices):
@@ -45,5 +45,4 @@ def tick(draft: Draft, name: str, choice: int) -> None:
         )
     if (text := draft.text(path)) is None:
         raise Conflict("That question has just been settled. `nightclerk review` lists the rest.")
-    boxes = iter(range(1, len(text)))
-    draft.write(path, _BOX.sub(lambda box: f"{box[1]}{'x' if next(boxes) == choice else ' '}{box[2]}", text))
+    draft.write(path, with_tick(text, choice))

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Sequence
 
-from ..markdown import bare_lines, link_key, stem, wikilink
+from ..markdown import LinkResolver, bare_lines, link_key, parse_text, stem, wikilink
+from ..markdown.relinking import Moves, relinked
 from ..pages import notes
 from ..pages.cited import Line, with_lines
 from ..pages.editor import PageEditor, Refusal
-from ..text.front_matter import split_front_matter
-from ..text.links import WIKILINK
+from ..text.front_matter import front_matter, split_front_matter
 
 Backlinks = Callable[[str], Sequence[str]]
 """The pages that link to a path."""
@@ -47,44 +47,52 @@ def rename(editor: PageEditor, path: str, to: str, backlinks: Backlinks) -> None
         raise Refusal(f"{to} exists already. To merge the two, `move` the lines.")
     if theirs := _theirs(editor, backlinks(path)):
         raise Refusal(f"{theirs[0]} links to {path}, and is not ours to mend. Keep the name.")
-    text, title = editor.text(path) or "", f"# {stem(path)}"
-    if title in (lines := bare_lines(text)):
-        text = with_lines(text, lines.index(title) + 1, [f"# {stem(to)}"])
-    editor.written[to] = text
-    if notes.domain_of(editor.layout, to) != notes.domain_of(editor.layout, path):
-        editor.set_value(to, "domain", [notes.domain_of(editor.layout, to) or ""])
+    editor.written[to] = editor.text(path) or ""
+    retitle(editor, to, path)
     _retire(editor, path, to, backlinks)
+
+
+def retitle(editor: PageEditor, path: str, former: str) -> None:
+    """Make the title and the domain of a note of ours follow its new path."""
+    text, title = editor.text(path) or "", f"# {stem(former)}"
+    if title in (lines := bare_lines(text)):
+        editor.written[path] = with_lines(text, lines.index(title) + 1, [f"# {stem(path)}"])
+    if (domain := notes.domain_of(editor.layout, path)) != notes.domain_of(editor.layout, former):
+        editor.set_value(path, "domain", [domain] if domain else [])
+
+
+def keep_names(editor: PageEditor, heir: str, names: Sequence[str]) -> None:
+    """Add to a note's aliases."""
+    known = parse_text(heir, split_front_matter(editor.text(heir) or "")[0]).aliases
+    if new := [name for name in names if name not in (stem(heir), *known)]:
+        editor.set_value(heir, "aliases", list(dict.fromkeys([*known, *new])))
+
+
+def relinked_page(text: str, moves: Moves, source: str) -> str:
+    """As `relinked`. On our own pages a link's label is the note's name, and follows too."""
+    text = relinked(text, moves.respell(source))
+    if re.search(r"(?m)^(?:id: nc-|generated: )", front_matter(text)):
+        for old, new in moves.paths.items():
+            text = text.replace(wikilink(new, stem(old)), wikilink(new, stem(new)))
+    return text
 
 
 def _retire(editor: PageEditor, path: str, heir: str | None, backlinks: Backlinks) -> None:
     """The heir keeps the old name as an alias, and our links follow it."""
-    names = {link_key(name) for name in (path.removesuffix(".md"), stem(path))}
-
-    def follow(link: re.Match[str]) -> str:
-        target = re.match(r"!?\[\[([^\]|#]*)", link[0])
-        if heir is None or target is None or link_key(target[1]) not in names:
-            return link[0]
-        return link[0].replace(target[1], heir.removesuffix(".md"), 1)
-
     old_link, aliases = wikilink(path, stem(path)), [*editor.values(path, "aliases"), stem(path)]
     editor.written[path] = REMOVED
     for page in dict.fromkeys([*backlinks(path), *editor.written]):
-        if (
-            (text := editor.text(page))
-            and editor.layout.kind_of(page) in ("note", "memory")
-            and editor.is_ours(page)
-        ):
+        if editor.text(page) and editor.layout.kind_of(page) in ("note", "memory") and editor.is_ours(page):
             if old_link in (links := editor.values(page, "links")):
                 new = [wikilink(heir, stem(heir))] if heir and page != heir else []
                 editor.set_value(
                     page, "links", [*(link for link in links if link not in (old_link, *new)), *new]
                 )
-                text = editor.text(page) or ""
-            editor.written[page] = WIKILINK.sub(follow, text)
-    if heir and (
-        kept := [name for name in [*editor.values(heir, "aliases"), *aliases] if name != stem(heir)]
-    ):
-        editor.set_value(heir, "aliases", list(dict.fromkeys(kept)))
+            if heir:  # A plan does not know the other files, so it spells the whole path.
+                moves = Moves({path: heir}, LinkResolver([path]), LinkResolver(()))
+                editor.written[page] = relinked_page(editor.text(page) or "", moves, page)
+    if heir:
+        keep_names(editor, heir, aliases)
 
 
 def _theirs(editor: PageEditor, pages: Sequence[str]) -> list[str]:

@@ -3,12 +3,15 @@
 import json
 import re
 from datetime import date
+from itertools import count
 from typing import NamedTuple
 
 from ..text.encoding import unix_lines
 from ..text.front_matter import split_front_matter
 from .layout import Layout
 from .vault import Vault
+
+_BOX = re.compile(r"(?m)^([-*+] \[).(\] .* <!--\[.*\]-->)")
 
 
 class Choice(NamedTuple):
@@ -75,6 +78,12 @@ def parse_question(text: str) -> Question | None:
     captures = tuple(re.findall(r"[a-z0-9][a-z0-9-]*", listed[1] if listed else ""))
     body = re.sub(pattern, "", rest).strip()
     return Question(fields["id"], fields.get("kind", ""), title.lstrip("# "), body, choices, asked, captures)
+
+
+def with_tick(text: str, choice: int | None) -> str:
+    """A question's page with only this box ticked, counting from 1."""
+    boxes = count(1)
+    return _BOX.sub(lambda box: f"{box[1]}{'x' if next(boxes) == choice else ' '}{box[2]}", text)
 
 
 def open_questions(vault: Vault) -> dict[str, Question]:

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 _CHANGES_ON_A_SCREEN = 20
+_CaptureId = Annotated[str, typer.Argument(help="A capture's id, as in a line's citation or a search hit.")]
+_Line = Annotated[str | None, typer.Option(help="Words of the one line meant, if several cite the capture.")]
+_NoteName = Annotated[str, typer.Argument(help="A note's path or name.")]
 
 
 @command(app, example='nightclerk read "Notes/Billing.md" --section Limits')
@@ -98,9 +101,74 @@ def history(
 
 
 @command(app, example="nightclerk undo k7f3q2m9xw0a")
-def undo(session: Session, id: Annotated[str, typer.Argument(help="A change's id, from `history`.")]) -> None:
+def undo(
+    session: Session,
+    id: Annotated[str, typer.Argument(help="A change's id, from `history`.")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what it would do.")] = False,
+) -> None:
     """Take a change back, keeping later edits."""
-    session.show(session.brain.undo(id), _undone)
+    session.show(session.brain.undo(id, dry_run=dry_run), _undone)
+
+
+@command(app, example='nightclerk correct k7f3q2m9xw0a "The limit is 60 a minute."')
+def correct(
+    session: Session,
+    id: _CaptureId,
+    text: Annotated[str, typer.Argument(help="The right words, or - for standard input.")],
+    line: _Line = None,
+) -> None:
+    """Put the right words in place of a filed line, rule or task."""
+    _show_mended(session, session.brain.correct(id, text_argument(text), line=line), "Corrected in")
+
+
+@command(app, example="nightclerk move k7f3q2m9xw0a Notes/Billing/Limits.md")
+def move(
+    session: Session,
+    id: _CaptureId,
+    note: Annotated[str, typer.Argument(help="A note's path or name. It is created if need be.")],
+    line: _Line = None,
+) -> None:
+    """Send a capture to the note where it belongs. Like captures follow."""
+    _show_mended(session, session.brain.move(id, note, line=line), "Moved to")
+
+
+@command(app, example='nightclerk drop k7f3q2m9xw0a --line "use tabs"')
+def drop(session: Session, id: _CaptureId, line: _Line = None) -> None:
+    """Take out a filed line, and stop briefing and recalling it. The stream keeps it."""
+    _show_mended(session, session.brain.drop(id, line=line), "Dropped what stood in")
+
+
+@command(app, example="nightclerk rename Notes/Billing.md Notes/Money/Invoices.md")
+def rename(
+    session: Session,
+    path: _NoteName,
+    new: Annotated[str, typer.Argument(help="A path, a folder/, or a name for the same folder.")],
+) -> None:
+    """Rename or move a note, and mend every link to it."""
+    _show_mended(session, session.brain.rename(path, new), "Renamed to")
+
+
+@command(app, example="nightclerk merge Notes/Bills.md Notes/Billing.md")
+def merge(
+    session: Session,
+    path: _NoteName,
+    into: Annotated[str, typer.Argument(help="The note that stays, with the old name as an alias.")],
+) -> None:
+    """Add all of one note to another, and mend every link to it."""
+    _show_mended(session, session.brain.merge(path, into), "Merged into")
+
+
+def _show_mended(session: Session, written: "Written", done: str) -> None:
+    def words(result: "Written") -> str:
+        if result.outcome == "captured":
+            return (
+                f"This machine is not the vault's home, so the change waits for the night in {result.path}."
+            )
+        if result.outcome == "unchanged":
+            return f"That is so already, in {result.path}."
+        return f"{done} {result.path}. To take it back: nightclerk undo {result.change}"
+
+    session.show(written, words)
 
 
 def _property(given: str) -> tuple[str, str | list[str]]:
@@ -149,6 +217,8 @@ def _undone(result: "Undone") -> str:
     if result.already:
         return f"{result.undid} was already undone, by {result.id}."
     if not result.paths:
-        return f"Nothing is left of {result.undid} to undo."
-    review = f"\nIts captures wait in {result.review}" if result.review else ""
-    return f"Undid {result.undid}: {some(result.paths, 5)}{review}"
+        return f"Nothing is left of {result.undid} to undo. {result.account}"
+    if not result.applied:
+        return f"If {result.undid} is undone: {result.account}"
+    review = f"\nThe first question is {result.review}" if result.review else ""
+    return f"Undid {result.undid}. {result.account}{review}"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from ...brain.text.secrets import mask_secrets
 from ...brain.text.tokens import estimate_tokens
 from ...schemas.errors import BadInput, Conflict, NotHome
-from .base import Verbs
+from .mending import MendingVerbs
 
 if TYPE_CHECKING:
     from ...schemas.change import History, Undone
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _ATTEMPTS = 50
 
 
-class NoteVerbs(Verbs):
+class NoteVerbs(MendingVerbs):
     def read(
         self, path: str, *, section: str | None = None, tier: str | None = None, links: bool = True
     ) -> "Page":
@@ -117,10 +117,16 @@ class NoteVerbs(Verbs):
         path = relative_path(self._vault, path.rstrip("/")) if path else None
         return history(self._vault, path, limit=limit, diffs=diff, agent=self.agent)
 
-    def undo(self, id: str) -> "Undone":
-        """Reverse a change's lines, keeping later edits. Captures that it filed go to Review."""
+    def undo(self, id: str, *, dry_run: bool = False) -> "Undone":
+        """Reverse a change's lines, keeping later edits. Each capture that it filed gets a question in Review.
 
-        from ...brain.vault.changes.undo import undo
+        `dry_run` gives the same account, and changes nothing.
+        """
+        from ...brain.lint.passes import after_undo
+        from ...brain.mending.undoing import undo
         from ...workers.client.relay import commit_anywhere
 
-        return undo(self._vault, id, agent=self.agent, commit=commit_anywhere)
+        undone = undo(self._vault, id, agent=self.agent, commit=commit_anywhere, dry_run=dry_run)
+        if undone.applied and not undone.already:
+            after_undo(self._vault, id)
+        return undone

@@ -154,7 +154,7 @@ class _Mender:
         moved = self.note_set.resolver.candidates(link.target.rpartition("/")[2], note.path)
         sure = named if len(named) == 1 else moved if managed and len(moved) == 1 and not named else []
         if sure and link.wiki and not re.search(r"[#|^\[\]]", sure[0]):
-            return f"Point it at {sure[0]}.", partial(_redirect, note.path, link.raw, sure[0])
+            return f"Point it at {sure[0]}.", partial(_redirect, note.path, link.target, sure[0])
         if managed and link.property == "links" and link.raw == wikilink(link.target, stem(link.target)):
             return "Remove it.", partial(_unlink, note.path, link.raw)
         if near := named or moved:
@@ -164,9 +164,12 @@ class _Mender:
         return f"{missing}, or correct the link.", None
 
 
-def _redirect(path: str, raw: str, target: str, draft: Draft) -> None:
+def _redirect(path: str, broken: str, target: str, draft: Draft) -> None:
+    """Every spelling of the link, since those on one line are one finding."""
     note = parse_text(path, draft.text(path) or "")
-    if moved := {link: target for link in note.links if link.raw == raw}:
+    if moved := {
+        link: target for link in note.links if link.wiki and link_key(link.target) == link_key(broken)
+    }:
         draft.write(path, with_links_moved(note, moved))
 
 

@@ -122,6 +122,7 @@ def _finish(vault: Vault, entry: LogEntry, contents: Mapping[str, bytes]) -> Out
 
     if (conflict := first_conflict(writes)) is None:
         ledger.record(vault.store, change.filed)
+        ledger.correct(vault.store, dict.fromkeys(change.unfiled))
         conflict = first_conflict(removals)
     _rescue(vault)
     refusals.note(vault, refused, applied)

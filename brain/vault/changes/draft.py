@@ -1,5 +1,6 @@
 """A change in the making: read files, edit them in memory, and commit them together."""
 
+from ....schemas.capture import Capture
 from ....schemas.change import Change, Outcome, Step
 from ...base.ids import digest, random_id
 from ...store import check_path
@@ -54,7 +55,11 @@ class Draft:
     def file(self, waiting: Waiting) -> None:
         """Take a capture out of the inbox and into the ledger. Its words must be in the stream by then."""
         self._before[waiting.path], self._now[waiting.path] = waiting.hash, None
-        self._filed[waiting.capture.id] = stream.page_of(self.vault.layout, waiting.capture)
+        self.record(waiting.capture)
+
+    def record(self, capture: Capture) -> None:
+        """Put a capture that this draft has in the stream into the ledger."""
+        self._filed[capture.id] = stream.page_of(self.vault.layout, capture)
 
     @property
     def steps(self) -> tuple[Step, ...]:

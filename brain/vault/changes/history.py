@@ -54,6 +54,16 @@ def find_change(vault: Vault, change_id: str) -> LogEntry:
     return entry
 
 
+def removal_of(vault: Vault, reference: str) -> tuple[LogEntry, Step] | None:
+    """The latest change that removed a file, named by its path or, for a question, by its id."""
+    for entry in log.newest_first(vault):
+        for step in entry.change.steps:
+            is_named = step.path in (reference, f"{reference}.md") or step.path.endswith(f"({reference}).md")
+            if is_named and step.after is None and not entry.change.final:
+                return entry, step
+    return None
+
+
 def _touches(change: Change, path: str) -> bool:
     names, folder = (path, f"{path}.md"), path.rstrip("/") + "/"
     return any(step.path in names or step.path.startswith(folder) for step in change.steps)

@@ -1,0 +1,308 @@
+"""`correct`, `move` and `drop`: what was filed from one capture, or the capture itself if nothing was."""
+
+import re
+from collections.abc import Iterator
+
+from ...schemas.capture import Capture
+from ...schemas.errors import BadInput, NotFound
+from ...schemas.mending import Mend
+from ...schemas.plan import NewNote
+from ..base.ids import capture_id, note_id, random_id
+from ..base.messages import some
+from ..markdown import append, render_note, stem
+from ..pages import generated, notes, state
+from ..pages.cited import Line, as_text, with_lines, with_subject
+from ..pages.facts import Fact, block_citations
+from ..pages.waking import wake_into
+from ..pages.writing import require_linkable, writable_path
+from ..routing import tidying
+from ..routing.apply import MOST_LINE_TOKENS
+from ..routing.evidence import is_talk, project_of
+from ..routing.filing import editor_on, write_out
+from ..search import open_index
+from ..text.overlap import overlap
+from ..text.quotes import stands_in
+from ..text.sentences import sentences
+from ..text.tokens import clip, estimate_tokens
+from ..vault import mended
+from ..vault.captures import stream
+from ..vault.captures.capture_file import render_capture
+from ..vault.captures.exchange import is_exchange, parse_exchange
+from ..vault.captures.intake import make_capture
+from ..vault.captures.leaving import copy_to_stream
+from ..vault.changes.draft import Draft
+from ..vault.layout import is_markdown
+from ..vault.questions import open_questions
+from ..vault.scope import Scope
+from .drafted import Drafted
+from .whereabouts import corrections_of, current_lines, waiting_among
+
+_EDITABLE = ("note", "memory", "state", "agent")
+_OPENING_TOKENS = 40
+
+
+class LineMender:
+    """Drafts one mend. Reasons hold only paths, since a reason outlives `forget`."""
+
+    def __init__(self, draft: Draft, mend: Mend) -> None:
+        self.draft, self.mend, self.vault, self.layout = draft, mend, draft.vault, draft.vault.layout
+        self.editor, self.index = editor_on(draft), open_index(draft.vault)
+        cited = block_citations(mend.target)
+        name = cited[0].id if cited else capture_id(mend.target.strip().removeprefix("^"))
+        chain = [name, *corrections_of(mended.load(self.vault), name)]
+        self.lines = self._lines_citing(chain)
+        self.capture = self._take(name if self.lines else chain[-1])
+        self.chosen = self._named() if mend.line and mend.line.strip() else self.lines
+        for line in self.chosen:
+            writable_path(self.vault, line.path, mend.agent)
+
+    def correct(self) -> Drafted:
+        if len({line.statement for line in self.chosen}) > 1:
+            raise BadInput(f"Several lines cite that capture. Name the one to correct: {self._listing()}.")
+        correction = self._correction()
+        if self.chosen and all(line.statement == as_text(correction.text) for line in self.chosen):
+            return Drafted(self.chosen[0].path, "")
+        citation = stream.citation(self.layout, correction)
+        self._record(mended.CORRECTED, citation)
+        if not self.chosen:  # It had no place yet, so the night finds one for the right words.
+            self.draft.write(path := f"{self.layout.inbox}/{correction.id}.md", render_capture(correction))
+            return self._drafted(path, "Correct a capture", capture=correction.id)
+        page = stream.page_of(self.layout, correction)
+        self.draft.write(page, stream.with_entries(self.draft.text(page), [correction]))
+        self.draft.record(correction)
+        for line in reversed(self.chosen):
+            on_state = state.is_state(self.layout, line.path)
+            over = max(0, -state.room_on(self.editor, line.path)) if on_state else 0
+            fact = self._fact(correction, correction.text)._replace(done=line.fact.done)
+            words = fact.words.removeprefix(with_subject(line.subject, ""))
+            self.editor.put(line, fact._replace(words=with_subject(line.subject, words)))
+            notes.record_update(self.editor, line.path, correction)
+            if on_state and line is next(other for other in self.chosen if other.path == line.path):
+                state.hold_cap(self.editor, line.path, allowance=over)
+        self._redirect_marks(citation)
+        self._correct_journal(correction)
+        path = self.chosen[0].path
+        return self._drafted(path, f"Correct a line of {path}", capture=correction.id, teaches=correction.id)
+
+    def drop(self) -> Drafted:
+        self._record(mended.DROPPED)
+        self._take_out(self.chosen)
+        self._redirect_marks(None)
+        self._remove_emptied()
+        if not self.chosen:
+            return self._drafted(stream.page_of(self.layout, self.capture), "Drop a capture")
+        return self._drafted(self.chosen[0].path, f"Drop a line from {self.chosen[0].path}")
+
+    def move(self) -> Drafted:
+        to = self._destination()
+        leaving = [line for line in self.chosen if line.path != to]
+        arriving = [(line.fact, self._heading(line, to)) for line in leaving]
+        for line in (line for line in self.chosen if line.path == to and "provisional" in line.fact.marks):
+            self.editor.put(line, _confirmed(line.fact))
+        if not self.chosen:
+            arriving = [(self._fact(self.capture, self._unfiled_words()), self._heading(None, to))]
+        self._take_out(leaving)
+        for fact, heading in arriving:
+            if not state.is_state(self.layout, to):
+                self.editor.add(to, _confirmed(fact), heading)
+            else:
+                done = bool(fact.done) if state.is_worklist(self.layout, to) else None
+                state.add_line(self.editor, to, _confirmed(fact)._replace(done=done))
+        if arriving:
+            notes.record_update(self.editor, to, self.capture)
+            self._record(mended.MOVED)
+        self._remove_emptied()
+        return self._drafted(to, f"Move a capture to {to}", teaches=self.capture.id)
+
+    def _take(self, name: str) -> Capture:
+        """One that waits in the inbox goes to the stream in the same change, so that no night files it."""
+        if entry := stream.find(self.vault, name):
+            return entry.capture
+        if (item := waiting_among(self.vault, [name]).get(name)) is None:
+            raise NotFound(f"There is no capture {self.mend.target[:80]}. Search shows a hit's id.")
+        copy_to_stream(self.draft, [item])
+        self.draft.file(item)
+        return item.capture
+
+    def _lines_citing(self, ids: list[str]) -> list[Line]:
+        """In page order. A sleeping note that holds one is woken."""
+        with self.index.catalogue(Scope(self.mend.agent)) as reader:
+            paths = {reader.live_note(item.card) or item.path for item in current_lines(reader, ids)}
+        found = []
+        for path in sorted(path for path in paths if self.layout.kind_of(path) in _EDITABLE):
+            wake_into(self.draft, path)
+            if self.layout.kind_of(path) != "agent" or stem(path) != "History":
+                lines = (line for line in self.editor.lines(path) if not line.is_struck)
+                found += [line for line in lines if not set(ids).isdisjoint(line.cited)]
+        return found
+
+    def _named(self) -> list[Line]:
+        words = " ".join((self.mend.line or "").split())
+        exact = [line for line in self.lines if words in (line.fact.words, line.statement)]
+        found = exact or [line for line in self.lines if words.casefold() in line.fact.words.casefold()]
+        if len({line.statement for line in found}) > 1:
+            raise BadInput(f"Several lines have those words. Give more of the one: {self._listing()}.")
+        if not found and not stands_in(words, self.capture.text if not self.lines else ""):
+            raise NotFound(f"No line of that capture has those words now. It has: {self._listing()}.")
+        return found
+
+    def _listing(self) -> str:
+        return some([f"“{clip(line.statement, 20)}” in {line.path}" for line in self.lines], 8) or "no line"
+
+    def _correction(self) -> Capture:
+        """It has its capture's scope. It `replaces` that only if nothing else of it still holds."""
+        old = self.capture
+        fields = {"text": self.mend.to, "agent": self.mend.agent, "key": random_id(), "tags": old.tags}
+        fields |= {"project": project_of(old), "type": old.type}
+        fields |= {"replaces": None if self._quote(old) or is_talk(old) else old.id}
+        return make_capture(fields, self.vault.now())
+
+    def _fact(self, capture: Capture, text: str) -> Fact:
+        """Words that do not fit on a line are embedded after their opening."""
+        citation = stream.citation(self.layout, capture)
+        if estimate_tokens(text) <= MOST_LINE_TOKENS and "```" not in text:
+            return Fact(as_text(text), (citation,))
+        opening = as_text(clip(text.strip().partition("\n")[0], _OPENING_TOKENS))
+        return Fact(f"{opening} !{citation.partition('|')[0]}]]", (citation,))
+
+    def _unfiled_words(self) -> str:
+        if self.mend.line and self.mend.line.strip():
+            return self.mend.line
+        if not is_exchange(self.capture):
+            return self.capture.text
+        exchange = parse_exchange(self.capture.text)
+        return "\n".join(exchange.said_by("person") or exchange.said_by("agent")) or self.capture.text
+
+    def _destination(self) -> str:
+        """The page to move to, which is started if need be. A bare name means a note of that name, wherever it is."""
+        given, project = self.mend.to.strip(), project_of(self.capture)
+        if not given:
+            raise BadInput("Name the note to move it to.")
+        if (known := self.index.resolver().resolve(given)) and is_markdown(known):
+            given = known
+        elif "/" not in given and not is_markdown(given):
+            given = f"{self.layout.notes}/{given}"
+        path = writable_path(self.vault, given, self.mend.agent)
+        if state.is_state(self.layout, path):
+            if not state.is_open_to(self.layout, path, project):
+                raise BadInput(f"That was said in {project}, so it cannot go to another project's {path}.")
+            return path
+        if self.layout.kind_of(path) not in ("note", "memory"):
+            raise BadInput(f"{path} is not a page that lines are filed on. Choose a note.")
+        wake_into(self.draft, path)
+        if not self.editor.text(path):
+            require_linkable(path)
+            capture = self.capture._replace(project=project)
+            if notes.domain_of(self.layout, path):
+                new = NewNote(path=path, type="knowledge", open_when=f"Your work touches {stem(path)}.")
+                notes.start_note(self.editor, new, capture)
+            else:
+                properties = {"id": note_id(path, capture.id), "type": "knowledge", "project": project}
+                self.editor.written[path] = render_note(properties, f"# {stem(path)}")
+        return path
+
+    def _heading(self, line: Line | None, to: str) -> str | None:
+        if not self.editor.is_ours(to):
+            return None
+        above = line and self.editor.is_ours(line.path) and notes.heading_above(self.editor, line)
+        return above or notes.heading_for(self.editor, to)
+
+    def _take_out(self, lines: list[Line]) -> None:
+        for path in {line.path for line in lines}:
+            own = [line for line in lines if line.path == path]
+            if self.editor.is_ours(path):
+                tidying.remove_lines(self.editor, own)
+                continue
+            for line in reversed(own):
+                self.editor.put(line)
+            if state.is_worklist(self.layout, path) and "/More/" not in path:
+                state.refill(self.editor, path)
+
+    def _remove_emptied(self) -> None:
+        def backlinks(path: str) -> list[str]:
+            return [link.path for link in self.index.links_of(path).backlinks]
+
+        for path in {line.path for line in self.chosen}:
+            tidying.remove_if_empty(self.editor, path, None, backlinks)
+
+    def _redirect_marks(self, citation: str | None) -> None:
+        """A line that the wrong words had replaced holds again, or is replaced by the right ones."""
+        for path in {line.path for line in self.chosen}:
+            wrong = {name for line in self.chosen for name in line.fact.citations}
+            wrong -= {name for line in self.editor.lines(path) for name in line.fact.citations}
+            for line in self.editor.lines(path):
+                if line.fact.replaced_by in wrong and (citation or line.fact.likely):
+                    self.editor.put(line, line.fact._replace(replaced_by=citation))
+
+    def _correct_journal(self, correction: Capture) -> None:
+        """A run's journal line repeats the words, and search would give them."""
+        old = self.capture
+        page = self.layout.agent_page(old.agent, f"Journal/{old.occurred:%Y-%m}")
+        if correction.replaces and self.layout.readable_by(self.mend.agent, page) and self.editor.text(page):
+            cited = re.escape(stream.citation(self.layout, old))
+            point = rf"(?m)(^- \S+ · .*? · (?:.*\]\]\); )?).*? \({cited}\)"
+            words = as_text(clip(correction.text, _OPENING_TOKENS)).rstrip(".")
+            new = f"{words} ({stream.citation(self.layout, correction)})"
+            self.editor.written[page] = re.sub(point, lambda at: at[1] + new, self.editor.text(page) or "")
+
+    def _cited(self) -> Iterator[Capture]:
+        """A line may rest on several captures that say the same."""
+        if not self.chosen:
+            yield self.capture
+        for name in dict.fromkeys(name for line in self.chosen for name in line.cited):
+            if entry := stream.find(self.vault, name):
+                yield entry.capture
+
+    def _quote(self, capture: Capture) -> str:
+        """The capture's sentence that the mend is about, or nothing if it is about all of it."""
+        words = self.chosen[0].statement if self.chosen else (self.mend.line or "").strip()
+        others = any(capture.id in line.cited for line in self.lines if line not in self.chosen)
+        if not words or (self.chosen and not others and not is_exchange(capture)):
+            return ""
+        return self._sentence(capture, words)
+
+    def _sentence(self, capture: Capture, words: str) -> str:
+        turns = [turn.text for turn in parse_exchange(capture.text).turns]
+        said = [sentence for turn in turns for sentence in sentences(turn)]
+        if stands_in(words, capture.text):
+            return as_text(words)
+        best = max(said, key=lambda one: overlap(one, words) * min(len(one), len(words)), default="")
+        return as_text(clip(best, MOST_LINE_TOKENS))
+
+    def _record(self, how: str, correction: str | None = None) -> None:
+        path = mended.page_of(self.layout)
+        text = self.editor.text(path) or "# Mended\n"
+        for capture in self._cited():
+            if how == mended.MOVED and not self.chosen:  # Filing a capture takes its dropping back.
+                for old in reversed(list(mended.parse(text))):
+                    if (old.how, old.capture) == (mended.DROPPED, capture.id):
+                        text = with_lines(text, old.line, [])
+            own = (line for line in self.chosen if capture.id in line.cited)
+            quotes = [self._sentence(capture, line.statement) for line in own] if self._quote(capture) else []
+            for quote in dict.fromkeys(quotes or [self._quote(capture)]):
+                if (
+                    line := mended.render(quote, stream.citation(self.layout, capture), correction)
+                ) and not any(
+                    old[:3] == (how, capture.id, quote) and not correction for old in mended.parse(text)
+                ):
+                    text = (
+                        append(text, line, how)
+                        if f"## {how}" in text
+                        else append(text, f"## {how}\n\n{line}")
+                    )
+        self.editor.written[path] = text
+
+    def _drafted(
+        self, path: str, reason: str, *, capture: str | None = None, teaches: str | None = None
+    ) -> Drafted:
+        """The mend also settles the questions that were about this capture alone."""
+        for page, question in open_questions(self.vault).items():
+            if question.captures == (self.capture.id,):
+                generated.rescue(self.vault, page)
+                self.draft.remove(page)
+        write_out(self.draft, self.editor.written)
+        return Drafted(path, reason, capture, teaches)
+
+
+def _confirmed(fact: Fact) -> Fact:
+    return fact._replace(marks=tuple(mark for mark in fact.marks if mark != "provisional"))

@@ -1,0 +1,150 @@
+"""Correcting, moving and dropping what was filed."""
+
+import pytest
+
+from nightclerk.brain.routing import precedents, refiling
+from nightclerk.brain.vault.captures import inbox, ledger
+from nightclerk.interfaces.brain import Brain
+from nightclerk.schemas.errors import BadInput, NotFound
+from tests.brain.mending.conftest import BILLING
+from tests.support.nights import current, run_night
+from tests.support.plans import say
+
+WRONG, RIGHT = "The billing API allows 40 requests a minute.", "The billing API allows 60 requests a minute."
+FRIDAYS = "Invoices go out on Fridays."
+RULES = "Projects/shop/Rules.md"
+
+
+def test_a_correction_takes_the_lines_place_and_the_stream_keeps_what_was_said(brain, vault, filed):
+    name = filed(WRONG)
+
+    written = brain.correct(name, RIGHT)
+    run_night(vault)
+
+    assert current(vault, BILLING) == [RIGHT]
+    assert WRONG in brain.read(name).text
+    [found] = brain.whereabouts([name])
+    assert (found.standing, found.correction) == ("corrected", written.capture)
+
+
+def test_a_line_can_be_corrected_again_by_its_first_id(brain, vault, filed):
+    brain.correct(name := filed(WRONG), RIGHT)
+    brain.correct(name, "The billing API has no limit.")
+    assert current(vault, BILLING) == ["The billing API has no limit."]
+
+
+@pytest.mark.parametrize("verb, given", [("correct", [RIGHT]), ("move", ["Notes/Limits.md"]), ("drop", [])])
+@pytest.mark.parametrize("place", ["filed", "inbox", "stream", "undone"])
+def test_each_is_one_change_whose_undo_restores_every_byte(brain, vault, filed, pages, verb, given, place):
+    name = filed(WRONG) if place in ("filed", "undone") else brain.capture(WRONG, type="stream").id
+    if place == "stream":
+        run_night(vault)
+    if place == "undone":
+        brain.undo(brain.history(BILLING).changes[0].id)
+    before, known, count = pages(), ledger.everything(vault.store), len(brain.history().changes)
+
+    written = getattr(brain, verb)(name, *given)
+    after = pages()
+
+    assert len(brain.history().changes) == count + 1
+    assert brain.review().questions == []
+    undone = brain.undo(written.change)
+    assert pages() == before
+    assert ledger.everything(vault.store) == known
+    brain.undo(undone.id)
+    assert pages() == after
+
+
+def test_a_capture_dropped_from_the_inbox_is_neither_filed_nor_put_back_nor_refiled(brain, vault):
+    brain.drop(name := brain.capture(WRONG).id)
+
+    assert run_night(vault).captures == []
+    assert brain.whereabouts([name])[0].standing == "dropped"
+    assert list(refiling.owed(vault, None, None)) == []
+
+
+def test_the_night_files_the_correction_of_a_capture_that_had_no_place(brain, vault):
+    brain.correct(brain.capture(WRONG).id, RIGHT)
+    [result] = run_night(vault).captures
+    assert current(vault, result.notes[0]) == [RIGHT]
+
+
+def test_one_of_several_lines_is_named_by_its_words(brain, vault, filed):
+    name = filed(WRONG, FRIDAYS)
+    with pytest.raises(BadInput, match=r"Several lines.*Fridays"):
+        brain.correct(name, RIGHT)
+    with pytest.raises(NotFound, match="No line"):
+        brain.drop(name, line="Mondays")
+
+    brain.correct(name, RIGHT, line="40 requests")
+    brain.move(name, "Invoices", line="fridays")
+
+    assert current(vault, BILLING) == [RIGHT]
+    assert current(vault, "Notes/Invoices.md") == [FRIDAYS]
+
+
+def test_a_move_into_a_persons_note_only_adds_the_line_and_removes_the_emptied_note(
+    brain, vault, filed, write
+):
+    own = write("Work/APIs.md", "What I know.\n")
+    brain.move(filed(WRONG), "apis")
+
+    assert own.read_text().startswith(f"What I know.\n\n- {WRONG} [[Stream/")
+    assert vault.text(BILLING) is None
+
+
+def test_a_task_stays_a_task_and_a_rule_stays_in_its_project(brain, vault):
+    task = brain.capture("Renew the certificate.", type="task", project="shop").id
+    say(vault, "rule", "The build is green. From now on, always use tabs in Makefiles.", "Done.")
+    run_night(vault)
+
+    brain.correct(task, "Renew the domain.")
+    brain.correct("rule", "Always use spaces.")
+
+    assert "- [ ] Renew the domain. [[" in vault.text("Projects/shop/Worklist.md")
+    assert current(vault, RULES) == ["Always use spaces."]
+    assert "spaces" not in brain.context(project="other").text
+    with pytest.raises(BadInput, match="another project"):
+        brain.move("rule", "Projects/other/Rules.md")
+
+
+def test_a_move_is_a_precedent_until_it_is_undone(brain, vault, filed):
+    written = brain.move(filed(WRONG), "Notes/Platform/Limits.md")
+    assert [note for _, note in precedents.recent(vault)] == ["Notes/Platform/Limits.md"]
+    brain.undo(written.change)
+    assert precedents.recent(vault) == []
+
+
+def test_a_secret_in_a_correction_is_masked(brain, filed, pages):
+    brain.correct(filed(WRONG), "The key is " + (key := "ghp_" + "a1B2c3D4e5F6" * 3))
+    assert not any(key.encode() in data for data in pages().values())
+
+
+def test_an_agent_cannot_mend_a_line_on_anothers_board(vault):
+    name = Brain(vault, agent="scout").capture("Blocked on the vendor's reply.", type="blocker").id
+    run_night(vault)
+    board = vault.text("Agents/scout/Board.md")
+
+    Brain(vault, agent="other").drop(name)
+
+    assert "vendor" in board
+    assert vault.text("Agents/scout/Board.md") == board
+
+
+def test_forgetting_a_capture_takes_its_words_off_the_page_of_mends(brain, filed, pages):
+    brain.drop(name := filed(WRONG, FRIDAYS), line="Fridays")
+    brain.forget(name, apply=True)
+    assert [path for path, data in pages().items() if b"Fridays" in data] == []
+
+
+def test_away_from_the_home_it_waits_for_the_next_night(vault, folder, filed, monkeypatch, tmp_path):
+    name = filed(WRONG)
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setenv("NIGHTCLERK_STATE", str(tmp_path / "laptop"))
+        assert Brain(folder).correct(name, RIGHT).outcome == "captured"
+    assert current(vault, BILLING) == [WRONG]
+
+    run_night(vault)
+
+    assert current(vault, BILLING) == [RIGHT]
+    assert inbox.waiting(vault) == []
