@@ -13,6 +13,7 @@ from .verbs.backfill import BackfillVerbs
 from .verbs.capture import CaptureVerbs
 from .verbs.documents import DocumentVerbs
 from .verbs.lint import LintVerbs
+from .verbs.mending import MendingVerbs
 from .verbs.notes import NoteVerbs
 from .verbs.routing import RoutingVerbs
 from .verbs.search import SearchVerbs
@@ -28,6 +29,7 @@ class Brain(
     AgendaVerbs,
     SearchVerbs,
     NoteVerbs,
+    MendingVerbs,
     AskVerbs,
     RoutingVerbs,
     DocumentVerbs,

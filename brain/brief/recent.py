@@ -9,7 +9,7 @@ from ..pages.brief_lines import BriefLine, capture_line, label, quoted
 from ..pages.conversation import LAST_EXCHANGES, Ending
 from ..store import Entry
 from ..text.small_talk import is_small_talk
-from ..vault import Vault
+from ..vault import Vault, mended
 from ..vault.captures import inbox, stream
 from ..vault.captures.exchange import is_exchange, is_fragment
 from ..vault.captures.git_commit import is_commit
@@ -39,7 +39,12 @@ def unfiled_in(
     return newest, max(0, len(entries) - most)
 
 
-def left_off(scope: Scope, stored: Sequence[Ending], unfiled: Sequence[Waiting]) -> Part:
+def left_off(
+    scope: Scope,
+    stored: Sequence[Ending],
+    unfiled: Sequence[Waiting],
+    withdrawn: Sequence[mended.Mended] = (),
+) -> Part:
     endings = with_unfiled(
         stored, ((item.path, item.capture) for item in unfiled if is_exchange(item.capture))
     )
@@ -49,7 +54,11 @@ def left_off(scope: Scope, stored: Sequence[Ending], unfiled: Sequence[Waiting])
         lines.append(BriefLine(ending.path, f"- {ending.moment:%Y-%m-%d %H:%M}{where}: "))
         for words in ending.last[-shown:] if shown else ():
             sides = (("Person", words.person), ("Agent", words.agent))
-            lines += [quoted(said, f"  - {speaker}: ") for speaker, said in sides if said]
+            lines += [
+                quoted(mended.without_withdrawn(said, withdrawn), f"  - {speaker}: ")
+                for speaker, said in sides
+                if said
+            ]
     remark = f"how the last conversations ended, newest first; {_RECORD}"
     return Part("Left off", "`read` the pages named", 14, lines, remark)
 
@@ -68,6 +77,7 @@ def capture_parts(
     replaced = {
         item.replaces for item in (*filed, *(item.capture for item in waiting)) if item.replaces != item.id
     }
+    replaced |= {item.capture for item in mended.withdrawn(vault)} if filed else set()
     known, most = replaced | {item.id for item in filed}, budget * 4 + 8
     streamed = [
         capture_line(item, stream.citation(vault.layout, item), most)

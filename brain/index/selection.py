@@ -7,6 +7,7 @@ import numpy as np
 
 from ...schemas.search import Filters
 from ..markdown import link_key
+from ..vault import mended
 from ..vault.layout import project_folder
 from ..vault.scope import Scope
 from ..vault.vault import Vault
@@ -57,6 +58,8 @@ def select(corpus: Corpus, vault: Vault, scope: Scope, wanted: Wanted) -> np.nda
             mask &= corpus.mask_of([FIGURE])
         if wanted.standing:
             mask &= ~corpus.mask_of([FRAGMENT, RECORD, UNLISTED, *_taken_back(corpus)])
+        if not (filters.kind or filters.folder or filters.as_of):
+            mask[_mended_rows(corpus, vault, dropped_too=wanted.standing)] = False
         if wanted.except_conversation:
             mask &= ~corpus.mask_of([facet("conversation", wanted.except_conversation)])
         if own := corpus.rows_of.get(wanted.except_path or ""):
@@ -90,6 +93,16 @@ def _taken_back(corpus: Corpus) -> list[str]:
     """The facets of every part of the exchanges that a later one names in `replaces`."""
     names = {corpus.passage(row).replaces or "" for row in corpus.rows_with(REWIND).tolist()}
     return [facet(relation, name) for name in names for relation in ("id", "continues")]
+
+
+def _mended_rows(corpus: Corpus, vault: Vault, *, dropped_too: bool) -> list[int]:
+    """The passages that hold words which a person has corrected, or dropped; and the page that lists them."""
+    rows = list(corpus.rows_of.get(mended.page_of(vault.layout), ()))
+    for item in mended.withdrawn(vault) if rows else ():
+        if dropped_too or item.how == mended.CORRECTED:
+            own = corpus.rows_with(facet("id", item.capture)).tolist()
+            rows += [row for row in own if item.stands_in(corpus.passage(row).text)]
+    return rows
 
 
 def _dated(corpus: Corpus, vault: Vault, since: date | None, until: date | None) -> np.ndarray | bool:

@@ -17,6 +17,7 @@ from ..pages.waking import wake_into
 from ..pages.writing import require_linkable, writable_path
 from ..routing import tidying
 from ..routing.apply import MOST_LINE_TOKENS
+from ..routing.dating import as_filed
 from ..routing.evidence import is_talk, project_of
 from ..routing.filing import editor_on, write_out
 from ..search import open_index
@@ -73,7 +74,9 @@ class LineMender:
         for line in reversed(self.chosen):
             on_state = state.is_state(self.layout, line.path)
             over = max(0, -state.room_on(self.editor, line.path)) if on_state else 0
-            fact = self._fact(correction, correction.text)._replace(done=line.fact.done)
+            fact = self._fact(correction, correction.text, line.path)._replace(done=line.fact.done)
+            if line.fact.done is not None and not fact.fields:  # A task that is reworded is still due.
+                fact = fact._replace(fields=line.fact.fields)
             words = fact.words.removeprefix(with_subject(line.subject, ""))
             self.editor.put(line, fact._replace(words=with_subject(line.subject, words)))
             notes.record_update(self.editor, line.path, correction)
@@ -100,7 +103,7 @@ class LineMender:
         for line in (line for line in self.chosen if line.path == to and "provisional" in line.fact.marks):
             self.editor.put(line, _confirmed(line.fact))
         if not self.chosen:
-            arriving = [(self._fact(self.capture, self._unfiled_words()), self._heading(None, to))]
+            arriving = [(self._fact(self.capture, self._unfiled_words(), to), self._heading(None, to))]
         self._take_out(leaving)
         for fact, heading in arriving:
             if not state.is_state(self.layout, to):
@@ -157,11 +160,12 @@ class LineMender:
         fields |= {"replaces": None if self._quote(old) or is_talk(old) else old.id}
         return make_capture(fields, self.vault.now())
 
-    def _fact(self, capture: Capture, text: str) -> Fact:
+    def _fact(self, capture: Capture, text: str, path: str) -> Fact:
         """Words that do not fit on a line are embedded after their opening."""
         citation = stream.citation(self.layout, capture)
         if estimate_tokens(text) <= MOST_LINE_TOKENS and "```" not in text:
-            return Fact(as_text(text), (citation,))
+            words, due = as_filed(text, capture, self.layout, path)
+            return Fact(words, (citation,), fields=due.fields if due else "")
         opening = as_text(clip(text.strip().partition("\n")[0], _OPENING_TOKENS))
         return Fact(f"{opening} !{citation.partition('|')[0]}]]", (citation,))
 

@@ -143,7 +143,7 @@ def _linking(draft: Draft, files: list[str], *paths: str) -> Iterator[str]:
     with open_index(draft.vault).catalogue() as reader:
         known = {card.path for card in reader.notes()}
         pages = {mention.card.path for path in paths for mention in reader.mentions(path)}
-    pages.update(f for f in files if f not in known and (is_markdown(f) or f.endswith(".canvas")))
+    pages.update(f for f in files if f.endswith(".canvas") or (is_markdown(f) and f not in known))
     return (page for page in sorted(pages) if draft.vault.layout.kind_of(page) not in _SAID)
 
 

@@ -1,4 +1,4 @@
-"""The ten tools."""
+"""The tools."""
 
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -263,6 +263,21 @@ class Tools(Toolbox):
             )
         return replies.paged(self._routing_brief, page)
 
+    @tool("changes", repeatable=False)
+    def mend(
+        self,
+        do: Literal["correct", "move", "drop", "rename", "merge"],
+        target: str,
+        to: str = "",
+        line: str | None = None,
+    ) -> str:
+        """Put memory right. target: a capture's id; to rename or merge, a note. to: the right words, or a note.
+        line: words of the one line meant."""
+        written = self.brain._mend(do, target, to, line)
+        if written.outcome == "captured":
+            return f"This machine cannot edit the vault, so it waits for the night in {written.path}."
+        return f"Done in {written.path}; undo id {written.change}." if written.change else "It is so already."
+
     @tool("changes")
     def undo(self, id: str | None = None) -> str:
         """Reverse a change, keeping later edits. With no id, lists the latest changes and undoes nothing."""
@@ -273,7 +288,7 @@ class Tools(Toolbox):
             )
             return replies.first_page("\n".join(lines) or "Nothing has been changed yet.", "")
         undone = self.brain.undo(id)
-        held = f" Its captures wait in {undone.review}." if undone.review else ""
+        held = " Its captures wait in `review`." if undone.review else ""
         return (
             f"{'Already undid' if undone.already else 'Undid'} {undone.undid}: {_listed(undone.paths)}.{held}"
         )

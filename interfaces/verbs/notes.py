@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from ...brain.text.secrets import mask_secrets
 from ...brain.text.tokens import estimate_tokens
 from ...schemas.errors import BadInput, Conflict, NotHome
-from .mending import MendingVerbs
+from .base import Verbs
 
 if TYPE_CHECKING:
     from ...schemas.change import History, Undone
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _ATTEMPTS = 50
 
 
-class NoteVerbs(MendingVerbs):
+class NoteVerbs(Verbs):
     def read(
         self, path: str, *, section: str | None = None, tier: str | None = None, links: bool = True
     ) -> "Page":

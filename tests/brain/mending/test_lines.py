@@ -27,6 +27,43 @@ def test_a_correction_takes_the_lines_place_and_the_stream_keeps_what_was_said(b
     assert (found.standing, found.correction) == ("corrected", written.capture)
 
 
+def given_to_a_run(brain, prompt):
+    return brain.context(project="shop").text + brain.recall(prompt, project="shop").text
+
+
+def test_search_the_brief_and_recall_give_the_correction_and_not_the_old_line(brain, filed):
+    name, prompt = (
+        filed(WRONG, project="shop", run="morning"),
+        "How many requests does the billing API allow?",
+    )
+    brain.correct(name, RIGHT)
+
+    assert [hit.text for hit in brain.search("billing API 40 requests").hits if "allows 40" in hit.text] == []
+    assert RIGHT in brain.search("billing API requests").hits[0].text
+    assert "allows 60" in given_to_a_run(brain, prompt)
+    assert "allows 40" not in given_to_a_run(brain, prompt)
+
+
+def test_a_dropped_rule_is_not_briefed_or_recalled_and_is_still_found(brain, vault):
+    say(vault, "rule", "The build is green. From now on, always use tabs in Makefiles.", "Done.")
+    run_night(vault)
+    prompt = "Should I use tabs in Makefiles?"
+    assert "tabs" in given_to_a_run(brain, prompt)
+
+    brain.drop("rule")
+    run_night(vault)
+
+    assert "tabs" not in given_to_a_run(brain, prompt)
+    assert "The build is green" in brain.context(project="shop").text
+    assert brain.search("tabs in Makefiles").hits[0].id == "rule"
+
+
+def test_the_next_like_capture_follows_a_move(brain, vault, filed):
+    brain.move(filed(WRONG), "Notes/Limits.md")
+    brain.capture("The billing API allows bursts of requests for a minute.")
+    assert run_night(vault).captures[0].notes == ["Notes/Limits.md"]
+
+
 def test_a_line_can_be_corrected_again_by_its_first_id(brain, vault, filed):
     brain.correct(name := filed(WRONG), RIGHT)
     brain.correct(name, "The billing API has no limit.")

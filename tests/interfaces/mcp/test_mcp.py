@@ -21,7 +21,19 @@ from tests.support.data import awkward_vault, files_in
 
 pytestmark = pytest.mark.usefixtures("keywords_only")
 
-TEN = ["context", "capture", "search", "read", "write", "journal", "ingest", "review", "plan", "undo"]
+TOOLS = [
+    "context",
+    "capture",
+    "search",
+    "read",
+    "write",
+    "journal",
+    "ingest",
+    "review",
+    "plan",
+    "mend",
+    "undo",
+]
 
 
 @pytest.fixture
@@ -39,7 +51,7 @@ async def test_a_conversation_over_stdio(folder, vault):
         assert "40 requests" in await agent("read", path=path) and "40 requests" in await agent("context")
 
     sent = json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])
-    assert [tool.name for tool in tools] == TEN and estimate_tokens(sent) <= 2000
+    assert [tool.name for tool in tools] == TOOLS and estimate_tokens(sent) <= 2000
     reading = {tool.name for tool in tools if tool.annotations.read_only_hint}
     assert reading == {"context", "search", "read", "journal"}
     [waiting] = inbox.waiting(vault)

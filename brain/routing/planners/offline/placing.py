@@ -14,7 +14,7 @@ from ....pages.notes import CAP_TOKENS, domain_of, note_path
 from ....text.key_words import is_english, key_words, shared_words
 from ....text.terms import content_words
 from ....text.tokens import clip, estimate_tokens
-from ...planner_input import PlannerInput
+from ...planner_input import PlannerInput, Precedent
 from ...subjects import REMARKS
 from .nearest import Nearest
 from .titles import capitalised, phrases_of, subject_of, title_for
@@ -52,14 +52,25 @@ class Shelf:
     texts: list[str] = field(default_factory=list)
 
 
+def taught_note(day: PlannerInput, capture: Capture) -> str | None:
+    """The note of ours in which a person put a like capture, while it has room."""
+    note = day.known_as(case.note) if (case := _like_case(day, capture)) and case.note else None
+    is_open = note and note.ours and note.tokens < _FULL and day.layout.kind_of(note.path) == "note"
+    return note.path if note and is_open else None
+
+
+def _like_case(day: PlannerInput, capture: Capture) -> Precedent | None:
+    """Of equally close ones, the latest."""
+    if not day.precedents:
+        return None
+    alike = day.likeness(np.array([case.vector for case in day.precedents]) @ day.around[capture.id].vector)
+    return day.precedents[len(alike) - 1 - int(alike[::-1].argmax())] if alike.max() >= _LIKE_CASE else None
+
+
 def choose_domain(day: PlannerInput, capture: Capture) -> Choice:
     around = day.around[capture.id]
-    if day.precedents:
-        alike = day.likeness(np.array([case.vector for case in day.precedents]) @ around.vector)
-        if alike.max() >= _LIKE_CASE:
-            note = day.precedents[len(alike) - 1 - int(alike[::-1].argmax())].note
-            if note is None or domain_of(day.layout, note):
-                return Choice(note and domain_of(day.layout, note), 0.95)
+    if (case := _like_case(day, capture)) and (case.note is None or domain_of(day.layout, case.note)):
+        return Choice(case.note and domain_of(day.layout, case.note), 0.95)
     known = {_key(name): name for name in day.domains}
     labels = [tag.partition("/")[0] for tag in capture.tags]
     if tagged := next((known[_key(label)] for label in labels if _key(label) in known), None):

@@ -25,7 +25,7 @@ from .closes_task import closes
 from .kinds import measure_in, status_words
 from .moves_date import moves
 from .nearest import Nearest
-from .placing import Shelf, Shelves, choose_domain, is_on_one_subject
+from .placing import Shelf, Shelves, choose_domain, is_on_one_subject, taught_note
 from .replaces_fact import replaces
 from .split import Cut, Piece, cut
 from .standing import standing_rules
@@ -343,7 +343,7 @@ class _Planner:
         return self.room.get(path, 0) >= estimate_tokens(words) + 2 * _CITATION_TOKENS
 
     def _document(self, capture: Capture, parts: Cut, pieces: list[Piece]) -> list[Later]:
-        place = self.places.get(capture.id)
+        place = self.places.get(capture.id) or taught_note(self.day, capture)
         if place and place.endswith(".md") and self.day.known_as(place):
             shelf = self.shelves.at(place)
         else:
