@@ -28,7 +28,7 @@ def gather(vault: Vault, scope: Scope, budget: int) -> list[Part]:
         warning = f"The vault cannot be reached, so its rules and notes are missing here. {vault.fault}"
         return [
             _warnings([warning]),
-            left_off(scope, [], unfiled),
+            left_off(vault, scope, [], unfiled),
             *capture_parts(vault, scope, unfiled, [], budget, 0),
         ]
     layout = vault.layout
@@ -59,7 +59,7 @@ def gather(vault: Vault, scope: Scope, budget: int) -> list[Part]:
         *read.own("Board", 10),
         private_part(vault, scope, confided, budget),
         *read.own("Hub", 4),
-        left_off(scope, [ending for items in endings.values() for ending in items], unfiled),
+        left_off(vault, scope, [ending for items in endings.values() for ending in items], unfiled),
         work._replace(lines=[*work.lines, *boxes]),
         read.statuses(4),
     ]

@@ -39,16 +39,11 @@ def unfiled_in(
     return newest, max(0, len(entries) - most)
 
 
-def left_off(
-    scope: Scope,
-    stored: Sequence[Ending],
-    unfiled: Sequence[Waiting],
-    withdrawn: Sequence[mended.Mended] = (),
-) -> Part:
+def left_off(vault: Vault, scope: Scope, stored: Sequence[Ending], unfiled: Sequence[Waiting]) -> Part:
     endings = with_unfiled(
         stored, ((item.path, item.capture) for item in unfiled if is_exchange(item.capture))
     )
-    lines = []
+    lines, withdrawn = [], mended.withdrawn(vault) if endings else []
     for ending, shown in zip(endings, (*_EXCHANGES_SHOWN, *[0] * len(endings)), strict=False):
         where = f" in {label(ending.project)}" if ending.project and not scope.project else ""
         lines.append(BriefLine(ending.path, f"- {ending.moment:%Y-%m-%d %H:%M}{where}: "))

@@ -330,8 +330,6 @@ class ChangeApplier:
         editor, old = self.editor, self._own_lines(change, evidence)
         on_state = state.is_state(editor.layout, change.note)
         known = " ".join([stem(change.note), *(line.fact.words for line in old)])
-        if any(map(self.reworded, lines)):
-            raise Refusal(f"A person wrote or placed lines of {change.note}, so those stay where they are.")
         behind = [(c, "") for line in old for name in line.cited if (c := self.look_up(name))]
         self._reasons += Evidence([*evidence.cited, *behind]).lacks("text", change.text, known)
         self._require_short(change.text, brief=on_state)
@@ -369,6 +367,8 @@ class ChangeApplier:
             if change.lines
             else editor.lines(change.note)
         )
+        if any(map(self.reworded, lines)):
+            raise Refusal(f"A person wrote or placed lines of {change.note}, so those stay where they are.")
         behind = [(c, "") for line in lines[:1] for name in line.cited if (c := self.look_up(name))]
         project = editor.value(change.note, "project")
         origin = Evidence(

@@ -45,6 +45,7 @@ def test_search_the_brief_and_recall_give_the_correction_and_not_the_old_line(br
 
 
 def test_a_dropped_rule_is_not_briefed_or_recalled_and_is_still_found(brain, vault):
+    say(vault, "start", "Please fix the failing release build of the shop.", "It builds now.")
     say(vault, "rule", "The build is green. From now on, always use tabs in Makefiles.", "Done.")
     run_night(vault)
     prompt = "Should I use tabs in Makefiles?"

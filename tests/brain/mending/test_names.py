@@ -33,7 +33,7 @@ NEW = {"bare": "Jo's new", "quoted": "Jo''s new", "path": "Life/A/Jo's new", "ur
 
 def test_a_rename_mends_every_kind_of_link_and_no_other_byte(brain, folder, write, pages):
     write("Work/Old.md", "## Part\n![](pics/a.png) [[Old#Part]] [[#Part]] ^b1\n")
-    write("Work/pics/a.png", "")
+    write("Work/pics/a.png", ""), write("Older.md", "")
     (folder / "Index.md").write_bytes(LINKING.format(**OLD).encode())
     write("Board.canvas", CANVAS.format(**OLD))
     before = pages()
