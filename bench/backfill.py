@@ -30,7 +30,7 @@ from tests.support.servers import isolate
 
 KEYWORDS_ONLY = {"NIGHTCLERK_SEARCH__EMBEDDER": "none"}
 START = datetime(2024, 1, 1, 9, tzinfo=UTC)
-CHATS_A_MEGABYTE = 1
+MEGABYTES_A_CHAT = 4
 
 
 class Cost(NamedTuple):
@@ -149,8 +149,8 @@ def export(folder, options):
     costs = []
     for size in (options.megabytes // 10, options.megabytes):
         with open(path := folder / "conversations.json", "w") as file:
-            for number, talk in enumerate(conversations(size * CHATS_A_MEGABYTE)):
-                lacking = 1_000_000 // CHATS_A_MEGABYTE - len(json.dumps(as_chatgpt(talk)))
+            for number, talk in enumerate(conversations(size // MEGABYTES_A_CHAT)):
+                lacking = 1_000_000 * MEGABYTES_A_CHAT - len(json.dumps(as_chatgpt(talk)))
                 output = [{"role": "tool", "text": "A line of a page. " * 1000}] * (lacking // 18_200)
                 file.write("," if number else "[")
                 file.write(json.dumps(as_chatgpt({**talk, "turns": [*talk["turns"], *output]})))
