@@ -18,7 +18,7 @@ from ..vault.layout import internal
 from ..vault.records import load_table, save_table
 from .planners.offline.standing import standing_rules
 from .planners.shown import shown
-from .refiling import read_by_a_model
+from .refiling import dealt_with
 
 _FILE = internal("routing", "backlog.json")
 
@@ -39,7 +39,7 @@ def newest_day(vault: Vault) -> date | None:
 def draw_for_model(vault: Vault, tokens: int) -> None:
     """Put the newest conversations in the inbox, until they come to `tokens`."""
     pages = load_table(vault, _FILE)
-    read = read_by_a_model(vault) if pages else ()
+    read = dealt_with(vault) if pages else ()
     for page in sorted(pages, reverse=True):
         if tokens <= 0:
             return
@@ -56,7 +56,7 @@ def draw_for_model(vault: Vault, tokens: int) -> None:
 def draw_rules(vault: Vault) -> None:
     """Without a model only rules are taken from a conversation, so the other exchanges stay where they are."""
     if pages := load_table(vault, _FILE):
-        read = read_by_a_model(vault)
+        read = dealt_with(vault)
         owed = (capture for page, since in pages.items() for capture in _owed(vault, page, since, read))
         _draw(vault, list(filter(_lays_down_a_rule, owed)), pages)
 

@@ -97,18 +97,18 @@ def mark_read(vault: Vault, names: Iterable[str], change: str = "") -> None:
         save_table(vault, path, load_table(vault, path) | marks)
 
 
-def read_by_a_model(vault: Vault) -> set[str]:
-    """The ids of the captures that a model has planned, with those that are staged."""
+def dealt_with(vault: Vault) -> set[str]:
+    """The ids of the captures that a model has planned, that are staged, or that somebody has mended."""
     marks = {
         name: change for e in vault.store.walk(_READ) for name, change in load_table(vault, e.path).items()
     }
     undone = {entry.change.undoes for entry in log.newest_first(vault)} if any(marks.values()) else set()
-    return {name for name, change in marks.items() if change not in undone} | _settled(vault)
+    return {name for name, change in marks.items() if change not in undone} | _settled(vault) | _mended(vault)
 
 
 def owed(vault: Vault, project: str | None, since: date | None) -> Iterator[Capture]:
     """The filed captures that no model has read, that are not staged, and that nobody has mended."""
-    read = read_by_a_model(vault) | _mended(vault)
+    read = dealt_with(vault)
     for page in stream.pages(vault):
         if since and (stream.day_of(page) or since) < since:
             return
