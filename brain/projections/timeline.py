@@ -16,7 +16,7 @@ from ..pages.conversation_title import title_of
 from ..search import open_index
 from ..text.terms import fold, is_unspaced
 from ..text.tokens import clip
-from ..vault import Vault
+from ..vault import Vault, mended
 from ..vault.captures import inbox, private, stream
 from ..vault.captures.exchange import is_exchange, parse_exchange
 from ..vault.scope import Scope
@@ -31,8 +31,11 @@ def timeline(vault: Vault, scope: Scope, about: str | None = None) -> Timeline:
     """A conversation is one entry for each day, unless a subject is asked for."""
     if scope.since and scope.until and scope.since > scope.until:
         raise BadInput(f"`since` ({scope.since}) is after `until` ({scope.until}). Swap them.")
+    wrong = {item.capture for item in mended.withdrawn(vault) if not item.quote}
     said = {
-        capture.id: (capture, path) for capture, path in _said(vault, scope) if _is_within(capture, scope)
+        capture.id: (capture, path)
+        for capture, path in _said(vault, scope)
+        if _is_within(capture, scope) and capture.id not in wrong
     }
     closed = _closed_tasks(vault)
     if about is not None:
