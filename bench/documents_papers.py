@@ -1,4 +1,4 @@
-"""Figures in the labelled papers, and the time until all their text is searchable.
+"""Figures, authors and years in the labelled papers, and the time until all their text is searchable.
 
 python -m bench.documents_papers [--no-baseline]
 """
@@ -14,8 +14,9 @@ from collections import Counter
 
 import pymupdf
 
-from bench.documents_common import labelled_papers, new_vault
+from bench.documents_common import labelled_papers, new_vault, note_text
 from nightclerk.brain.documents.pdf.geometry import Box
+from nightclerk.brain.documents.sources import head_of
 from nightclerk.interfaces import Brain
 
 # OCR is off, which is the quickest that this loop can be.
@@ -79,6 +80,26 @@ def score(papers, documents):
     print(f"boxes at IoU 0.8: recall {box_hits}/{boxed} = {box_hits / boxed:.3f}")
 
 
+def score_citations(command, papers, documents):
+    """The proceedings name each file by its first author and its year, as in `jaggi13.pdf` and `liud14.pdf`."""
+    brain, right = Brain(command.vault), Counter()
+    for path, document in zip(papers, documents, strict=True):
+        if not (named := re.fullmatch(r"([a-z]+)(\d\d)", path.stem)):
+            continue
+        head = head_of(document["note"], note_text(command, document))
+        surname, year = "".join(head.values("authors")[:1]).rpartition(" ")[2], f"20{named[2]}"
+        hits = brain.search(f"{surname} {year}").hits
+        right.update(
+            {
+                "papers": 1,
+                "first author right": surname.lower() in (named[1], named[1][:-1]),
+                "year right": head.value("year") == year,
+                "found first by author and year": bool(hits) and hits[0].path == document["note"],
+            }
+        )
+    print(", ".join(f"{name} {count:d}" for name, count in right.items()))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--no-baseline", action="store_true")
@@ -94,7 +115,9 @@ def main():
             searchable = time.monotonic() - began
         complete = time.monotonic() - began
         result.seek(0)
-        score(papers, json.load(result)["documents"])
+        score(papers, documents := json.load(result)["documents"])
+        del os.environ["NIGHTCLERK_SEARCH__EMBEDDER"]
+        score_citations(command, papers, documents)
         print(
             f"searchable by keyword after {searchable:.1f} s; complete, with OCR and vectors, after {complete:.1f} s",
             flush=True,

@@ -49,4 +49,6 @@ def _goes_on(first: Passage, second: Passage) -> bool:
     in_lower_case = second.text[0].islower()
     if in_lower_case and re.search(r"[a-z]{2}-$", first.text[-3:]):
         return True
-    return first.ends_full and (in_lower_case or bool(re.search(r"(?:\b[a-z]+|[,;])$", first.text[-30:])))
+    if in_lower_case:
+        return first.ends_full or len(first.text) > 40
+    return first.ends_full and bool(re.search(r"(?:\b[a-z]+|[,;])$", first.text[-30:]))

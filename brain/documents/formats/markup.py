@@ -122,7 +122,8 @@ def _write_formulas(root: HtmlElement) -> None:
 
 def _write_notation(root: HtmlElement) -> None:
     for box in root.xpath(".//input[@type='checkbox' or @type='radio'][not(@role='button')]"):
-        _replace(box, "span", "☐ " if box.get("checked") is None else "☒ ")
+        _replace(box, "span", "☐" if box.get("checked") is None else "☒")
+        box.tail = f" {box.tail or ''}"
     for link in root.find_class("footnote-back"):
         link.drop_tree()
     for mark in root.find_class("footnote-ref"):

@@ -13,6 +13,7 @@ from ..limits import Unreadable
 
 _SECONDS = 280  # under the time after which the reader process, its parent, is killed
 _OUT_OF_MEMORY = 251
+_MATH = "http://schemas.openxmlformats.org/officeDocument/2006/math"
 _WORD = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
 
 
@@ -52,7 +53,8 @@ def tex_of_office_math(formulas: Sequence[str]) -> list[str]:
     body = "".join(f"<w:p><w:r><w:t>x</w:t></w:r>{formula}</w:p>" for formula in formulas)
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         archive.writestr(
-            "word/document.xml", f'<w:document xmlns:w="{_WORD}"><w:body>{body}</w:body></w:document>'
+            "word/document.xml",
+            f'<w:document xmlns:w="{_WORD}" xmlns:m="{_MATH}"><w:body>{body}</w:body></w:document>',
         )
         archive.writestr(
             "_rels/.rels",

@@ -136,7 +136,8 @@ def _text_of(one: Any) -> str:
 
 
 def _styled(text: str, font: Any) -> str:
-    core = as_drawn(text, getattr(font, "rFont", None) or getattr(font, "name", None) or "")
+    name = font.rFont if font.tagname == "RPrElt" else font.name  # of a run, or of a whole cell
+    core = as_drawn(text, name or "")
     core = cell({"superscript": raised, "subscript": lowered}.get(font.vertAlign, str)(core))
     return (
         " " * text[:1].isspace()

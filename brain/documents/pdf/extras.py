@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import pymupdf
+from pymupdf import mupdf
 
 from ..content import Attachment, Passage
 from ..escaping import escape
@@ -35,7 +36,7 @@ def comments_on(page: pymupdf.Page) -> Iterator[Passage]:
 
 def print_form(page: pymupdf.Page) -> None:
     """Make text of what was typed or ticked in a form. `page` is of a private copy."""
-    boxes = (pymupdf.mupdf.PDF_WIDGET_TYPE_CHECKBOX, pymupdf.mupdf.PDF_WIDGET_TYPE_RADIOBUTTON)
+    boxes = (mupdf.PDF_WIDGET_TYPE_CHECKBOX, mupdf.PDF_WIDGET_TYPE_RADIOBUTTON)
     document: Any = page.parent
     widgets: list[Any] = list(page.widgets(boxes))
     states = [
@@ -59,7 +60,7 @@ def attached_to(document: pymupdf.Document) -> Iterator[Attachment]:
     for number in range(document.page_count):
         if document.xref_get_key(document.page_xref(number), "Annots")[0] != "null":
             page: Any = document[number]
-            for one in page.annots([pymupdf.mupdf.PDF_ANNOT_FILE_ATTACHMENT]):
+            for one in page.annots([mupdf.PDF_ANNOT_FILE_ATTACHMENT]):
                 yield Attachment(one.file_info["filename"], one.get_file())
 
 

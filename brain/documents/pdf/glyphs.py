@@ -94,7 +94,7 @@ def _character(name: str) -> str:
 def _judged_words(
     page: pymupdf.Page, spans: list[Any], pixels: np.ndarray
 ) -> Iterator[tuple[dict[Place, str], bool]]:
-    zoom = pixels.shape[1] / page.rect.width
+    zoom, paper = pixels.shape[1] / page.rect.width, Box(*page.rect)
     log: Any = page.get_bboxlog()
     covers = [
         (n, kind, Box(*box)) for n, (kind, box) in enumerate(log) if kind in ("fill-path", "fill-image")
@@ -109,7 +109,7 @@ def _judged_words(
 
     def is_blank(box: Box) -> bool:
         left, top, right, bottom = (max(0, round(side)) for side in box.scaled(zoom))
-        window = pixels[top:bottom, left + 1 : right - 1]
+        window = pixels[top:bottom, left + 1 : max(0, right - 1)]
         return min(window.shape[:2]) > 1 and all(
             np.ptp(window[..., hue]) < _LEAST_CONTRAST for hue in range(3)
         )
@@ -124,7 +124,7 @@ def _judged_words(
             sum(Box(*char[3]).clipped(box).area for span in later for char in span["chars"]) > 0.3 * box.area
         )
 
-    for span in spans:
+    for span in (span for span in spans if Box(*span["bbox"]).share_inside(paper)):
         invisible, order = span["type"] == _INVISIBLE or not span["opacity"], span["seqno"]
         patches = [(n, box) for n, _, box in covers if n > order and Box(*span["bbox"]).share_inside(box)]
         for _, group in groupby(span["chars"], key=lambda char: (char[0] == 32, round(char[2][1]))):

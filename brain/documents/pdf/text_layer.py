@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import Any
 
 import pymupdf
+from pymupdf import mupdf
 
 from ..notation import lowered, raised
 from .blocks import Word
@@ -93,7 +94,7 @@ def _stands_apart(before: _Letter, letter: _Letter) -> bool:
 
 
 def _is_struck(span: dict[str, Any]) -> bool:
-    return bool(span["char_flags"] & pymupdf.mupdf.FZ_STEXT_STRIKEOUT)
+    return bool(span["char_flags"] & mupdf.FZ_STEXT_STRIKEOUT)
 
 
 def _spelled(letters: list[_Letter], vertical: bool) -> str:

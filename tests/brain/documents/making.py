@@ -111,3 +111,8 @@ def read_file(path, format, number=1):
 
 def body_of(content):
     return render_body(content).text
+
+
+def text_of(folder, name, content):
+    """The note's body after a first reading, in this process."""
+    return body_of(surveyed(saved(folder, name, content))[1])

@@ -13,7 +13,8 @@ class Website:
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
                 site.requests.append((self.headers["Host"].partition(":")[0], self.path))
-                status, headers, body = site.pages.get(self.path, (404, {}, b""))
+                usual = site.pages.get(self.path, (404, {}, b""))
+                status, headers, body = site.pages.get((self.path, self.headers["Accept"]), usual)
                 self.send_response(status)
                 for name, value in headers.items():
                     self.send_header(name, value)
@@ -29,9 +30,9 @@ class Website:
         self.address, self.port = address, self._server.server_port
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
 
-    def serve(self, path, body=b"", type="text/html", status=200, **headers):
+    def serve(self, path, body=b"", type="text/html", status=200, accept=None, **headers):
         named = {name.replace("_", "-"): value for name, value in headers.items()}
-        self.pages[path] = (
+        self.pages[(path, accept) if accept else path] = (
             status,
             {"Content-Type": type, **named},
             body.encode() if isinstance(body, str) else body,
