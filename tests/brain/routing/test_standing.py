@@ -46,6 +46,8 @@ def test_what_is_plainly_laid_down_is_lifted(turn, rule):
         "If the vendor agrees, always bill monthly.",
         'Translate this. "It is late. Never leave the door open. Good night."',
         "Proofread the sign:\n\nAlways wash your hands before returning to work.",
+        "translate to German\n\nAlways wash your hands before returning to work.",
+        "Here is the vendor's mail.\n\nFrom now on send invoices to the new address.",
         "This came out:\n```\nNever call setState during render\n```",
         "> Always pin your dependencies.\n\nis that good advice",
         "The handbook says, never deploy alone.",

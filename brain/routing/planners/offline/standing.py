@@ -125,6 +125,10 @@ _INTRODUCES_RULES = re.compile(
     r"(?i)\b(?:rules?|remember|preferences?|conventions?|from now on|going forward"
     r"|правил[оа]|запомни(?:те)?|на будущее|впредь)\b"
 )
+_INTRODUCES_A_TEXT = re.compile(
+    r"(?i)(?:translate|proofread|summari[sz]e|rephrase|reword|here(?:['’]s| is| are)|переведи|перескажи|вычитай|вот)\b"
+)
+"""Often with no colon after it."""
 _EVERYWHERE = re.compile(
     r"(?i)\b(?:(?:all|any)(?: of)?(?: my| our)?|every) (?:projects?|repos?|repositor(?:y|ies))\b|\bglobal rule\b"
     r"|in allen Projekten|(?:во|для) всех (?:моих )?проект|в любом проекте"
@@ -162,7 +166,7 @@ def _is_for_every_time(bare: str) -> bool:
 
 
 def _own_sentences(turn: str) -> Iterator[tuple[str, bool]]:
-    """Each sentence outside pastes and block quotes, and whether a colon introduced it as a text to work on."""
+    """Each sentence outside pastes and block quotes, and whether it was introduced as a text to work on."""
     introduced = False
     prose = "\n".join(
         line for line in without_fenced(turn).split("\n") if not re.match(r"\s*>| {4}|\t", line)
@@ -179,7 +183,8 @@ def _own_sentences(turn: str) -> Iterator[tuple[str, bool]]:
         lead, colon, _ = re.sub(r"`[^`]*`", "", sentence[opener.end() if opener else 0 :] + " ").partition(
             ": "
         )
-        introduced = introduced or (bool(colon) and not _INTRODUCES_RULES.search(lead))
+        opens = colon or _INTRODUCES_A_TEXT.match(lead)
+        introduced = introduced or (bool(opens) and not _INTRODUCES_RULES.search(lead))
         yield prose[start + (opener.end() if opener else 0) : position], introduced
 
 
