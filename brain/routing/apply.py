@@ -282,8 +282,8 @@ class ChangeApplier:
 
     def _set_state(self, evidence: Evidence, change: plan.SetState) -> None:
         layout, capture = self.editor.layout, evidence.latest
-        if change.page == "project" and evidence.is_conversation and evidence.project:
-            # All projects share this page, so any other subject could replace another's line.
+        if change.page in ("project", "board") and evidence.is_conversation and evidence.project:
+            # All projects share these pages. Under another subject the line would reach the others.
             change = change.model_copy(update={"subject": evidence.project})
         path = state.page_path(
             layout, change.page, capture.agent, None if change.everywhere else evidence.project

@@ -51,7 +51,8 @@ def keyword_vectors(texts: Sequence[str]) -> np.ndarray:
 def as_neighbour(
     card: NoteCard, similarity: float = 0.0, text: str = "", line: Line | None = None
 ) -> Neighbour:
-    return Neighbour(card.path, similarity, text, is_our_note(card.value("id")), card.type, card.tokens, line)
+    ours = is_our_note(card.value("id"))
+    return Neighbour(card.path, similarity, text, ours, card.type, card.tokens, line, card.value("project"))
 
 
 class Neighbourhood:

@@ -24,6 +24,7 @@ class Neighbour(NamedTuple):
     tokens: int = 0
     """Of the whole note."""
     line: Line | None = None
+    project: str | None = None
 
 
 class Surroundings(NamedTuple):

@@ -286,6 +286,15 @@ def test_a_packet_has_the_status_and_the_board_line_of_its_own_project_alone(vau
     ]
 
 
+def test_a_board_line_from_a_conversation_stays_in_its_project(brain, vault, talk):
+    words = "The retry test is still to write."
+    hand_in(brain, change("set_state", ("rule", words), page="board", subject="retry", text=words))
+
+    briefs = [brain.context(agent="claude-code", project=name).text for name in ("shop", "site")]
+
+    assert [f"- **shop**: {words}" in briefs[0], "retry" in briefs[1]] == [True, False]
+
+
 def test_a_line_goes_with_the_exchange_that_the_person_rewound(brain, vault, talk):
     hand_in(brain, rule(("rule", "never push to main"), "Never push to main."))
     say(vault, "rewind", "let me start again", replaces="rule")

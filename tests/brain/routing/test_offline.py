@@ -215,3 +215,26 @@ def test_a_persons_note_is_linked_to_and_never_edited(brain, vault, folder):
 
     assert (result.outcome, result.domain) == ("filed", "Baking") and theirs.read_bytes() == before
     assert "[[Notes/Baking/Sourdough starter|" in vault.text(result.notes[0])
+
+
+@pytest.mark.parametrize("same_night", [True, False])
+def test_two_projects_in_one_domain_share_no_note(same_night, brain, vault, folder, write):
+    write("Notes/Databases/Tuning.md", "The Postgres connection pool size of the database server matters.")
+    for project, size in (("shop", 50), ("site", 40)):
+        brain.capture(f"The Postgres connection pool size of the database server is {size}.", project=project)
+        if project == "site" or not same_night:
+            run_night(vault)
+
+    texts = [path.read_text() for path in folder.glob("Notes/Databases/Postgres*")]
+
+    assert sorted(("is 40" in text, "is 50" in text) for text in texts) == [(False, True), (True, False)]
+
+
+def test_a_preference_about_one_project_stays_there(brain, vault):
+    for words in ("I prefer tabs in this repo.", "I prefer short answers."):
+        brain.capture(words, project="shop")
+
+    run_night(vault)
+
+    assert current(vault, "Projects/shop/Rules.md") == ["I prefer tabs in this repo."]
+    assert current(vault, "State/Profile.md") == ["I prefer short answers."]

@@ -50,6 +50,13 @@ class Shelf:
     subject: str = ""
     tokens: int = 0
     texts: list[str] = field(default_factory=list)
+    project: str | None = None
+
+    def takes(self, project: str | None) -> bool:
+        """A project's lines go in its own notes, or in a shared one whose name and hint are already settled."""
+        if not project or (self.path and not self.project):
+            return True
+        return project.casefold() == (self.project or "").casefold()
 
 
 def taught_note(day: PlannerInput, capture: Capture) -> str | None:
@@ -116,7 +123,9 @@ class Shelves:
         if path not in self._existing:
             note = self._day.known_as(path)
             kind, tokens = (note.type or "knowledge", note.tokens) if note else ("knowledge", 0)
-            self._existing[path] = Shelf(domain_of(self._day.layout, path), kind, path, tokens=tokens)
+            self._existing[path] = Shelf(
+                domain_of(self._day.layout, path), kind, path, tokens=tokens, project=note and note.project
+            )
         return self._existing[path]
 
     def choose(self, capture: Capture, domain: str, kind: NoteType, title: str | None) -> Shelf:
@@ -127,7 +136,9 @@ class Shelves:
         def fit(shelf: Shelf, similarity: float) -> float:
             if shelf.domain != domain or shelf.type != kind or shelf.tokens + size > _FULL:
                 return -1
-            if REMARKS in (shelf.title, stem(shelf.path).partition(" (")[0]):
+            if REMARKS in (shelf.title, stem(shelf.path).partition(" (")[0]) or not shelf.takes(
+                capture.project
+            ):
                 return -1
             named = set(content_words(stem(shelf.path) if shelf.path else shelf.subject))
             return similarity + _NAMED_IN_TITLE * (bool(named) and named <= words)
@@ -147,7 +158,8 @@ class Shelves:
     def named(self, capture: Capture, domain: str, kind: NoteType, title: str | None) -> Shelf:
         """It joins any note of ours that has this title and room."""
         domain = self._domains.setdefault(_key(domain), domain)
-        self._new.append(shelf := Shelf(domain, kind, title=title, subject=subject_of(capture.text)))
+        shelf = Shelf(domain, kind, title=title, subject=subject_of(capture.text), project=capture.project)
+        self._new.append(shelf)
         return shelf
 
     def near(self, capture: Capture) -> list[tuple[Shelf, float]]:
@@ -187,6 +199,7 @@ class Shelves:
                 if (
                     (not known or known.ours)
                     and holder.type == shelf.type
+                    and holder.takes(shelf.project)
                     and holder.tokens + shelf.tokens <= _FULL
                 ):
                     shelf.path, holder.tokens = holder.path, holder.tokens + shelf.tokens

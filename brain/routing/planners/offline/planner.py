@@ -1,5 +1,6 @@
 """Go through the day in order, and decide for each piece of each capture where it goes."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -332,6 +333,8 @@ class _Planner:
         return [lambda: plan.Remember(do="remember", title=title, basis=basis, quote=piece.words)]
 
     def _standing(self, capture: Capture, words: str, page: plan.StatePage) -> list[Later] | None:
+        if page == "profile" and capture.project and _is_about_project(words, capture.project):
+            page = "rules"  # Every project reads the profile.
         if not self._fits(
             path := state.page_path(self.day.layout, page, capture.agent, capture.project), words
         ):
@@ -401,6 +404,11 @@ class _Planner:
         words = line.fact.words.removeprefix(f"**{line.subject}**: ")
         held = Held(self.shelves.at(line.path), words, line.cited, subject=line.subject, due=line.fact.due)
         return self.known.setdefault((line.path, line.handle), held)
+
+
+def _is_about_project(words: str, project: str) -> bool:
+    name = re.escape(project.partition(" (")[0])
+    return bool(re.search(rf"(?i)\b(?:here|this (?:repo|repository|project|codebase)|{name})\b", words))
 
 
 def _teaches(task: Held, words: str) -> bool:
