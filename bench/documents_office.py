@@ -19,7 +19,7 @@ from pathlib import Path
 
 from bench.documents_common import data
 from tests.brain.documents.making import PROSE, saved
-from tests.brain.documents.office import book, deck, packed, workbook
+from tests.brain.documents.office import book, deck, packed, paragraph, word_file, workbook
 
 OURS = """
 from nightclerk.brain.documents import body, limits, pool_jobs
@@ -37,13 +37,15 @@ def convert(path):
     return converter.convert(path).text_content
 """
 MEASURE = """
-import json, re, sys, time
+import json, os, re, sys
+def spent():
+    return sum(os.times()[:4])  # with pandoc, which is a child
 for _ in range(int(sys.argv[1])):
-    began = time.process_time()
+    began = spent()
     texts = [convert(path) for path in sys.argv[2:]]
-    last = time.process_time() - began
+    last = spent() - began
 peak = int(re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1]) / 1000
-print(json.dumps({"texts": texts, "last": last, "all": time.process_time(), "peak": peak}))
+print(json.dumps({"texts": texts, "last": last, "all": spent(), "peak": peak}))
 """
 HOLDS_TEXT = (
     r"ppt/(slides|notesSlides|charts|comments)/[^/]+\.xml|xl/(sharedStrings|comments\d*)\.xml|.*\.xhtml"
@@ -57,6 +59,7 @@ def rows(count):
 GROWING = {
     "xlsx": (5_000, lambda count: packed(workbook(rows(count)))),
     "csv": (20_000, lambda count: "".join(",".join(map(str, row)) + "\n" for row in rows(count))),
+    "docx": (1_000, lambda count: word_file(paragraph(PROSE) * count)),
     "pptx": (100, lambda count: packed(deck(*((f"Day {n}", PROSE) for n in range(count))))),
     "epub": (50, lambda count: book(*((f"Day {n}", f"<p>{PROSE}</p>" * 40) for n in range(count)))),
     "html": (

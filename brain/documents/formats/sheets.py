@@ -17,7 +17,7 @@ from ..notation import as_drawn, comment, lowered, raised
 from .drawings import drawn_from
 from .number_formats import shown
 from .package import Package, attribute, not_read, words_of
-from .tables import cell, markdown_table
+from .tables import cell, is_title, markdown_table
 
 _NO_VALUE = re.compile(
     rb'<c r="([A-Z]+\d+)"(?![^>]*t="str")[^>]*><f[^>]*?(?:/>|>([^<]*)</f>)(?:<v ?/>|<v></v>)?</c>'
@@ -97,8 +97,8 @@ def _tables(sheet: Any, xml: bytes) -> Iterator[Passage]:
     for block in _blocks(rows):
         columns = sorted({column for row in block for column in row})
         check_cells(len(columns) * len(block))
-        if len(block) == 1 and len(lone := set(block[0].values())) == 1:
-            yield Passage(text=re.sub(r"^(?=[#>-])", r"\\", lone.pop()))
+        if len(block) == 1 and (len(columns) == 1 or is_title(block[0].values())):
+            yield Passage(text=re.sub(r"^(?=[#>-])", r"\\", block[0][columns[0]]))
         else:
             yield Passage(text=markdown_table([[row.get(column, "") for column in columns] for row in block]))
 

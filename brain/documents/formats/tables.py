@@ -1,6 +1,6 @@
 """Tables as Markdown, with every value under its own heading."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from lxml.html import HtmlElement
 
@@ -22,13 +22,19 @@ def markdown_table(rows: Sequence[Sequence[str]]) -> str:
         return ""
     titles = []
     if max(len(set(row) - {""}) for row in rows[:12]) > 1:
-        while len(set(rows[0]) - {""}) == 1 and not _heads_a_column(rows[0], rows[1]):
+        while is_title(rows[0]) and not _heads_a_column(rows[0], rows[1]):
             titles.append(max(rows.pop(0)))
     used = sorted({index for row in rows for index, text in enumerate(row) if text})
     check_cells(len(rows) * len(used))
     lines = [f"| {' | '.join(row[index] if index < len(row) else '' for index in used)} |" for row in rows]
     table = "\n".join([lines[0], "|" + " --- |" * len(used), *lines[1:]])
     return "\n\n".join([*(f"\\{title}" if title[0] in "#>-" else title for title in titles), table])
+
+
+def is_title(row: Iterable[str]) -> bool:
+    """Words in one cell, which may be merged across the row. Equal numbers are values."""
+    texts = set(row) - {""}
+    return len(texts) == 1 and any(map(str.isalpha, texts.pop()))
 
 
 def _heads_a_column(row: Sequence[str], below: Sequence[str]) -> bool:
