@@ -36,7 +36,9 @@ def test_a_saved_vault_opens_whole(number, tmp_path, temporal, keywords_only):
     assert "120 requests" in brain.search("billing requests a minute").hits[0].text
     assert brain.search("thundering herd", figures=True).hits[0].page == 1
     assert "Never deploy on a Friday" in brain.context().text
-    assert brain.capture("Anything.", key="billing-limit").duplicate
+    assert brain.capture(
+        "The billing API allows 40 requests a minute for each key.", key="billing-limit", project="billing"
+    ).duplicate
     brain.undo(next(change.id for change in brain.history().changes if change.reason == "The last edit"))
     assert brain.read("Notes/Plan.md").text == "- one\n"
     brain.wake("Notes/Long.md")

@@ -17,7 +17,12 @@ HUB_CAP = 600
 _FRAME_TOKENS = 100
 
 
-def agent_hubs(layout: Layout, cards: Sequence[NoteCard]) -> dict[str, str]:
+def render_hubs(layout: Layout, cards: Sequence[NoteCard], catalog: Catalog) -> dict[str, str]:
+    """Every agent's hub and every project's, by path."""
+    return _agent_hubs(layout, cards) | _project_hubs(layout, cards, catalog)
+
+
+def _agent_hubs(layout: Layout, cards: Sequence[NoteCard]) -> dict[str, str]:
     """Each project's notes stand under its name, so that a brief can leave out the others'."""
     owned: dict[str, list[NoteCard]] = {layout.agent_folder(name): [] for name in agents_in(layout, cards)}
     for card in cards:
@@ -41,7 +46,7 @@ def agent_hubs(layout: Layout, cards: Sequence[NoteCard]) -> dict[str, str]:
     return pages
 
 
-def project_hubs(layout: Layout, cards: Sequence[NoteCard], catalog: Catalog) -> dict[str, str]:
+def _project_hubs(layout: Layout, cards: Sequence[NoteCard], catalog: Catalog) -> dict[str, str]:
     notes: dict[str, list[NoteCard]] = {}
     for card in cards:
         if card.kind in ("note", "memory") and (project := _project_of(card)):

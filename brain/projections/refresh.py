@@ -38,8 +38,8 @@ def rewrite_projections(vault: Vault, *, only_home: bool = False) -> None:
     pages: dict[str, str | None] = {}
     if not only_home:
         store_agenda(vault, filed_items(vault))
-        rendered = maps.render_maps(layout, cards) | hubs.project_hubs(layout, cards, catalog)
-        pages = {**dict.fromkeys(written), **rendered, **hubs.agent_hubs(layout, cards)}
+        rendered = maps.render_maps(layout, cards)
+        pages = {**dict.fromkeys(written), **rendered, **hubs.render_hubs(layout, cards, catalog)}
         written = sorted(rendered)
     pages[layout.home] = render_home(vault, cards, written, catalog)
     reason = "Rewrite Home" if only_home else "Rewrite Home, the maps and the hubs"

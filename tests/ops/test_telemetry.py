@@ -45,7 +45,8 @@ def test_an_operator_sees_a_whole_day_and_none_of_its_words(
 
     [chat] = [span for span in receiver.spans if span.name.startswith("chat ")]
     assert [name.partition(":")[0] for name in receiver.ancestry(chat)[:-1]] == [
-        "nightclerk route", "StartWorkflow", "RunWorkflow", "StartActivity", "RunActivity",
+        "nightclerk route", "StartWorkflow", "RunWorkflow", "StartChildWorkflow", "RunWorkflow",
+        "StartActivity", "RunActivity",
     ]  # fmt: skip
     assert attributes(chat)["gen_ai.provider.name"] == "anthropic"
     assert attributes(chat)["gen_ai.usage.input_tokens"] == 700

@@ -11,6 +11,8 @@ from ...markdown import Note, parse_text, stem
 from ...pages import generated
 from ...pages.editor import PageEditor
 from ...pages.notes import MOST_LINKS, link
+from ...projections.conversations import load_catalog
+from ...projections.hubs import render_hubs
 from ...projections.maps import render_maps
 from ...sleep.passages import passages
 from ...text.encoding import unix_lines
@@ -136,7 +138,9 @@ def check_maps(note_set: NoteSet) -> Iterator[Found]:
         for path, note in note_set.notes.items()
         if not ignored.covers(path)
     ]
-    wanted = render_maps(note_set.layout, cards)
+    wanted = render_maps(note_set.layout, cards) | render_hubs(
+        note_set.layout, cards, load_catalog(note_set.vault)
+    )
     was, now = _rows(written), _rows({path: parse_text(path, text) for path, text in wanted.items()})
     for base in sorted(was):
         changed = sorted(was[base].keys() ^ now.get(base, {}).keys())

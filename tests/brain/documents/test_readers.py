@@ -55,8 +55,8 @@ def test_one_crash_is_forgiven_and_two_are_the_documents_fault(tmp_path):
 
 def test_a_reader_does_not_outlive_a_killed_worker(tmp_path):
     script = (
-        "import sys, pathlib; from nightclerk.brain.documents.process_pool import Readers; "
-        "from tests.brain.documents.misbehaving import hang; Readers().run(hang, pathlib.Path(sys.argv[1]))"
+        "import sys, pathlib; from nightclerk.brain.documents.process_pool import ProcessPool; "
+        "from tests.brain.documents.misbehaving import hang; ProcessPool().run(hang, pathlib.Path(sys.argv[1]))"
     )
     with subprocess.Popen([sys.executable, "-c", script, file := tmp_path / "pid"]) as worker:
         pid = int(eventually(lambda: file.exists() and file.read_text()))
