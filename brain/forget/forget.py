@@ -19,6 +19,7 @@ from ..vault.changes import log
 from ..vault.changes.commit import settled
 from ..vault.changes.packs import is_compressed
 from ..vault.layout import internal, is_markdown
+from ..vault.mended import MOVING
 from ..vault.questions import parse_question
 from ..vault.repositories import repository_root
 from .labels import mentions, own_labels
@@ -143,6 +144,13 @@ def _origins(
         is_stream = any(f"\n^{name}" in text for name in ids)
         if labels and layout.kind_of(path) in ("note", "source") and not (is_ours(text) or is_stream):
             shared |= mentions(f"{path}\n{text}", labels)
+    # A line that a person moved is as much ours as one that was filed there. They named the note themselves.
+    moved = (
+        step for entry in entries if entry.change.reason.startswith(MOVING) for step in entry.change.steps
+    )
+    filing += [
+        step.model_copy(update={"before": step.after}) for step in moved if step.path in citing and step.after
+    ]
     citing = {path for path in citing if layout.kind_of(path) not in ("stream", "inbox")}
     paths = {*pages, *(step.path for entry in entries for step in entry.change.steps)}
     return Origins(filing, paths, words_we_wrote(vault, entries, ids, citing), labels - shared), shared

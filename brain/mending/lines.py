@@ -26,7 +26,7 @@ from ..text.quotes import stands_in
 from ..text.sentences import sentences
 from ..text.tokens import clip, estimate_tokens
 from ..vault import mended
-from ..vault.captures import stream
+from ..vault.captures import copies, stream
 from ..vault.captures.capture_file import render_capture
 from ..vault.captures.exchange import is_exchange, parse_exchange
 from ..vault.captures.intake import make_capture
@@ -68,9 +68,7 @@ class LineMender:
         if not self.chosen:  # It had no place yet, so the night finds one for the right words.
             self.draft.write(path := f"{self.layout.inbox}/{correction.id}.md", render_capture(correction))
             return self._drafted(path, "Correct a capture", capture=correction.id)
-        page = stream.page_of(self.layout, correction)
-        self.draft.write(page, stream.with_entries(self.draft.text(page), [correction]))
-        self.draft.record(correction)
+        self._put_in_stream(correction)
         for line in reversed(self.chosen):
             on_state = state.is_state(self.layout, line.path)
             over = max(0, -state.room_on(self.editor, line.path)) if on_state else 0
@@ -115,17 +113,25 @@ class LineMender:
             notes.record_update(self.editor, to, self.capture)
             self._record(mended.MOVED)
         self._remove_emptied()
-        return self._drafted(to, f"Move a capture to {to}", teaches=self.capture.id)
+        return self._drafted(to, mended.MOVING + to, teaches=self.capture.id)
 
     def _take(self, name: str) -> Capture:
         """One that waits in the inbox goes to the stream in the same change, so that no night files it."""
         if entry := stream.find(self.vault, name):
             return entry.capture
         if (item := waiting_among(self.vault, [name]).get(name)) is None:
-            raise NotFound(f"There is no capture {self.mend.target[:80]}. Search shows a hit's id.")
+            if (copy := copies.find(self.vault, name)) is None:
+                raise NotFound(f"There is no capture {self.mend.target[:80]}. Search shows a hit's id.")
+            self._put_in_stream(copy)  # Its copy to the stream was undone.
+            return copy
         copy_to_stream(self.draft, [item])
         self.draft.file(item)
         return item.capture
+
+    def _put_in_stream(self, capture: Capture) -> None:
+        page = stream.page_of(self.layout, capture)
+        self.draft.write(page, stream.with_entries(self.draft.text(page), [capture]))
+        self.draft.record(capture)
 
     def _lines_citing(self, ids: list[str]) -> list[Line]:
         """In page order. A sleeping note that holds one is woken."""
@@ -157,7 +163,7 @@ class LineMender:
         old = self.capture
         fields = {"text": self.mend.to, "agent": self.mend.agent, "key": random_id(), "tags": old.tags}
         fields |= {"project": project_of(old), "type": old.type}
-        fields |= {"replaces": None if self._quote(old) or is_talk(old) else old.id}
+        fields |= {"replaces": None if self._quotes(old) or is_talk(old) else old.id}
         return make_capture(fields, self.vault.now())
 
     def _fact(self, capture: Capture, text: str, path: str) -> Fact:
@@ -257,43 +263,27 @@ class LineMender:
             if entry := stream.find(self.vault, name):
                 yield entry.capture
 
-    def _quote(self, capture: Capture) -> str:
-        """The capture's sentence that the mend is about, or nothing if it is about all of it."""
-        words = self.chosen[0].statement if self.chosen else (self.mend.line or "").strip()
+    def _quotes(self, capture: Capture) -> list[str]:
+        """The capture's sentences that the mend is about, or none if it is about all of it."""
+        if not self.chosen:
+            return [as_text(self.mend.line)] if self.mend.line and self.mend.line.strip() else []
         others = any(capture.id in line.cited for line in self.lines if line not in self.chosen)
-        if not words or (self.chosen and not others and not is_exchange(capture)):
-            return ""
-        return self._sentence(capture, words)
-
-    def _sentence(self, capture: Capture, words: str) -> str:
-        turns = [turn.text for turn in parse_exchange(capture.text).turns]
-        said = [sentence for turn in turns for sentence in sentences(turn)]
-        if stands_in(words, capture.text):
-            return as_text(words)
-        best = max(said, key=lambda one: overlap(one, words) * min(len(one), len(words)), default="")
-        return as_text(clip(best, MOST_LINE_TOKENS))
+        own = (line for line in self.chosen if capture.id in line.cited and (others or is_exchange(capture)))
+        return list(dict.fromkeys(_as_said(capture, line.statement) for line in own))
 
     def _record(self, how: str, correction: str | None = None) -> None:
         path = mended.page_of(self.layout)
         text = self.editor.text(path) or "# Mended\n"
         for capture in self._cited():
-            if how == mended.MOVED and not self.chosen:  # Filing a capture takes its dropping back.
-                for old in reversed(list(mended.parse(text))):
-                    if (old.how, old.capture) == (mended.DROPPED, capture.id):
-                        text = with_lines(text, old.line, [])
-            own = (line for line in self.chosen if capture.id in line.cited)
-            quotes = [self._sentence(capture, line.statement) for line in own] if self._quote(capture) else []
-            for quote in dict.fromkeys(quotes or [self._quote(capture)]):
-                if (
-                    line := mended.render(quote, stream.citation(self.layout, capture), correction)
-                ) and not any(
-                    old[:3] == (how, capture.id, quote) and not correction for old in mended.parse(text)
-                ):
-                    text = (
-                        append(text, line, how)
-                        if f"## {how}" in text
-                        else append(text, f"## {how}\n\n{line}")
-                    )
+            for old in reversed(list(mended.parse(text))) if how == mended.MOVED and not self.chosen else ():
+                if (old.how, old.capture) == (mended.DROPPED, capture.id):  # Filing it takes that back.
+                    text = with_lines(text, old.line, [])
+            for quote in self._quotes(capture) or [""]:
+                line = mended.render(quote, stream.citation(self.layout, capture), correction)
+                if f"## {how}" not in text:
+                    text = append(text, f"## {how}\n\n{line}")
+                elif (how, capture.id, quote) not in (old[:3] for old in mended.parse(text)) or correction:
+                    text = append(text, line, how)
         self.editor.written[path] = text
 
     def _drafted(
@@ -306,6 +296,15 @@ class LineMender:
                 self.draft.remove(page)
         write_out(self.draft, self.editor.written)
         return Drafted(path, reason, capture, teaches)
+
+
+def _as_said(capture: Capture, words: str) -> str:
+    """A filed line's words, or where they were reworded, the sentence of the capture that is most like them."""
+    if stands_in(words, capture.text):
+        return words
+    said = (sentence for turn in parse_exchange(capture.text).turns for sentence in sentences(turn.text))
+    best = max(said, key=lambda one: overlap(one, words) * min(len(one), len(words)), default="")
+    return as_text(clip(best, MOST_LINE_TOKENS))
 
 
 def _confirmed(fact: Fact) -> Fact:

@@ -8,7 +8,7 @@ from ...schemas.errors import BadInput, Conflict, NightclerkError, NotHome
 from ...schemas.mending import Mend
 from ...schemas.notes import Written
 from ...schemas.routing import Filed
-from ..base.ids import digest, random_id
+from ..base.ids import capture_id, digest, random_id
 from ..brief.ranking import store_ranking
 from ..pages import generated
 from ..pages.cited import as_text
@@ -18,7 +18,10 @@ from ..routing import precedents
 from ..routing.records import Done
 from ..text.secrets import mask_secrets
 from ..vault import Vault
-from ..vault.captures.intake import PERSON
+from ..vault.captures import private
+from ..vault.captures.capture_file import render_capture
+from ..vault.captures.inbox import Waiting
+from ..vault.captures.intake import PERSON, make_capture
 from ..vault.changes.commit import Commit, commit, recover
 from ..vault.changes.draft import Draft
 from ..vault.questions import Choice, Question, open_questions, question_path, render_question
@@ -100,10 +103,24 @@ def _fill(draft: Draft, mend: Mend) -> Drafted:
     try:
         if mend.do in ("rename", "merge"):
             return (notes.rename if mend.do == "rename" else notes.merge)(draft, mend)
+        own = private.captures_of(draft.vault, mend.agent)
+        if confided := next((item for item in own if item.capture.id == capture_id(mend.target)), None):
+            return _mend_private(draft, mend, confided)
         mender = LineMender(draft, mend)
         return {"correct": mender.correct, "move": mender.move, "drop": mender.drop}[mend.do]()
     except Refusal as refusal:
         raise BadInput(f"{refusal} Nothing was changed.") from refusal
+
+
+def _mend_private(draft: Draft, mend: Mend, confided: Waiting) -> Drafted:
+    """It is a file of its own, and nothing of it may reach the stream or a shared page."""
+    if mend.do == "move":
+        raise BadInput("That capture is private, so it goes to no note. To share it, capture it again.")
+    draft.remove(confided.path)
+    if mend.do == "correct":
+        text = make_capture({"text": mend.to}, draft.vault.now()).text
+        draft.write(confided.path, render_capture(confided.capture._replace(text=text)))
+    return Drafted(confided.path, f"{mend.do.capitalize()} a private capture")
 
 
 def _leave_for_the_home(vault: Vault, mend: Mend) -> str:

@@ -11,7 +11,6 @@ from ..base.messages import some
 from ..pages.cited import as_text
 from ..pages.writing import is_private
 from ..search import open_index
-from ..text.tokens import clip
 from ..vault import Vault, mended
 from ..vault.captures import stream
 from ..vault.captures.exchange import is_exchange
@@ -90,7 +89,7 @@ def _ask(planned: Reversal, captures: list[Capture], *, search: bool) -> Iterato
             choice_for(f"File it in {as_text(path[:-3])}", Mend(do="move", target=capture.id, to=path))
             for path, _ in zip(offered, range(_NOTES_OFFERED), strict=False)
         )
-        said = f"{quoted(clip(capture.text, 400))}\n\n{stream.citation(vault.layout, capture)}"
+        said = f"{quoted(capture.text)}\n\n{stream.citation(vault.layout, capture)}"
         question = Question(
             id=f"{planned.id}-{number + 1}" if number else planned.id,
             kind="undo",

@@ -13,6 +13,8 @@ from .layout import Layout
 from .vault import Vault
 
 CORRECTED, DROPPED, MOVED = "Corrected", "Dropped", "Moved"
+MOVING = "Move a capture to "
+"""How the reason of a move starts. The note's path follows."""
 _BLOCK = r"\[\[[^\[\]#]*#\^([A-Za-z0-9-]+)[^\[\]]*\]\]"
 _LINE = re.compile(rf"[-*+] +(.*?) ?\({_BLOCK}\)(?: →(?: {_BLOCK})?)?\s*")
 _FIRST_WORDS = 12

@@ -16,7 +16,7 @@ from ...text.encoding import plain_text
 from ...text.front_matter import front_matter
 from ..home import is_home
 from ..layout import is_markdown
-from ..questions import Choice, Question, question_path, render_question
+from ..questions import Choice, Question, open_questions, question_path, render_question
 from ..vault import Vault
 from . import copies, inbox, ledger, stream
 from .capture_file import parse_capture
@@ -133,8 +133,12 @@ def put_back(vault: Vault, census: Census, filed: Mapping[str, str]) -> int:
     if lost := _lost(vault, census, filed):
         census.read_stream(anywhere=True)
         lost = _lost(vault, census, filed)
-    restored = []
-    for item in lost:
+    # Where a copy to the stream was undone, a question holds the words until the person says where they go.
+    asked = (
+        (question for question in open_questions(vault).values() if question.kind == "undo") if lost else ()
+    )
+    held, restored = {name for question in asked for name in question.captures}, []
+    for item in (item for item in lost if item.id not in held):
         with suppress(NightclerkError):  # It is tried again next time.
             if census.twin(item) is None and not (receipt := inbox.place(vault, item)).duplicate:
                 census.waiting[receipt.id] = receipt.path

@@ -175,6 +175,24 @@ def test_forgetting_a_capture_takes_its_words_off_the_page_of_mends(brain, filed
     assert [path for path, data in pages().items() if b"Fridays" in data] == []
 
 
+def test_forgetting_follows_a_line_into_a_persons_note(brain, filed, write):
+    own = write("APIs.md", "What I know.\n")
+    brain.move(name := filed(WRONG), "APIs")
+    brain.forget(name, apply=True)
+    assert own.read_text().strip() == "What I know."
+
+
+def test_a_private_capture_is_mended_where_it_is_and_by_its_advisor_alone(vault, pages):
+    name = (coach := Brain(vault, agent="coach")).capture(WRONG, private=True).id
+
+    written = coach.correct(name, RIGHT)
+
+    assert [path for path, data in pages().items() if b"billing" in data] == [written.path]
+    assert RIGHT in coach.context().text
+    with pytest.raises(NotFound):
+        Brain(vault, agent="other").drop(name)
+
+
 def test_away_from_the_home_it_waits_for_the_next_night(vault, folder, filed, monkeypatch, tmp_path):
     name = filed(WRONG)
     with monkeypatch.context() as elsewhere:
