@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 
 from nightclerk.brain.pages.cited import lines_of
+from nightclerk.brain.text.fences import without_fenced
 from nightclerk.brain.vault import Vault
 from nightclerk.brain.vault.captures import inbox
 from nightclerk.interfaces import Brain
@@ -86,7 +87,11 @@ def main():
         Brain(warm).index()
         indexing = cpu_seconds(Brain(plain).index)
         night = cpu_seconds(lambda: (run_night(vault), brain.index()))
-        texts = [path.read_text("utf-8") for path in folder.rglob("*.md") if "Stream" not in path.parts]
+        texts = [
+            without_fenced(path.read_text("utf-8"))
+            for path in folder.rglob("*.md")
+            if "Stream" not in path.parts
+        ]
         print(
             f"Conversations, exchanges             {len({item.conversation for item in captures})}, {len(captures)}"
         )
