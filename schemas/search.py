@@ -84,6 +84,9 @@ class Backlink(BaseModel):
     path: str
     title: str
     line: int
+    remarks: list[str] = Field(
+        default=[], description="Its current filed lines that link here, with their days."
+    )
 
 
 class NoteLinks(BaseModel):

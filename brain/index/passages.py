@@ -94,7 +94,7 @@ def read_file(layout: Layout, zone: tzinfo, entry: Entry, data: bytes | None) ->
     lines = _without_secrets(note.lines)
     card = make_card(note, lines, entry, kind)
     shared = [facet("kind", kind)]
-    if kind == "inbox" and data and not note.skipped:
+    if (kind == "inbox" or layout.is_private(entry.path)) and data and not note.skipped:
         passages = list(_inbox_passages(note, lines, data, datetime.fromtimestamp(int(entry.modified), zone)))
     elif kind == "conversation":  # Its exchanges are indexed where they were captured.
         passages = [Passage(1, 1, card.title, day=card.day)]

@@ -18,7 +18,8 @@ from ..pages import notes, state
 from ..pages.cited import Line, find_line
 from ..pages.editor import PageEditor
 from ..text.key_words import is_english, key_words, shared_words
-from ..text.tokens import clip
+from ..text.tokens import clip, estimate_tokens
+from ..text.when import dates_in
 from ..text.when.tense import tells_of_the_past
 from ..vault.captures import stream
 from ..vault.captures.quotation import own_words
@@ -30,6 +31,7 @@ from .tidying import remove_lines
 KIND = "retiring"
 RETIRE, CLOSE = "retire", "close"
 _LONGEST = 400
+_LONGEST_ASIDE = 20
 _ALIKE = 0.4
 _TAKES_BACK = re.compile(
     r"(?i)\b(?:drop(?:ped|ping)?|g[ai]v(?:e|en|ing) up|cancel\w*|call(?:ed|ing)? off|scra(?:p"
@@ -66,10 +68,10 @@ def questions(
     look_up: LookUp,
     said: Sequence[tuple[Capture, Sequence[plan.Action]]],
 ) -> Iterator[tuple[Capture, Question]]:
-    """`said` has each capture with the changes that it has made on `editor`. A line is asked about once."""
+    """`said` has each capture with the changes that it made. Of several about one line, the last counts."""
     settling = (plan.Supersede, plan.Correct, plan.Withdraw, plan.CloseTask, plan.OpenTask, plan.Merge)
     lines: list[Open] | None = None
-    for capture, changes in said:
+    for capture, changes in reversed(said):
         text = own_words(capture)
         if (
             len(text) > _LONGEST
@@ -138,12 +140,24 @@ def _likeliest(
         for clause in re.split(r"[,;.!:] |[，。；]", text)
     ]
     scores = [max(_bearing(item, *clause, takes_back, lays_down) for clause in clauses) for item in lines]
+    if not any(scores) and not lays_down and _is_an_aside(capture, text):
+        words = key_words(text) - _SAYS_NOTHING
+        counts = ((item, len(shared_words(item.words, words))) for item in lines)
+        scores = [
+            count * (2 * count >= max(len(words) - 1, min(len(item.words), 4))) for item, count in counts
+        ]
     if takes_back and lines and not any(scores) and is_english(text):  # It may say the same in other words.
         alike = day.likeness(
             day.vectors([item.line.statement for item in lines]) @ day.around[capture.id].vector
         )
         scores = [float(value) if value >= _ALIKE else 0 for value in alike]
     return [lines[at] for at in sorted(range(len(lines)), key=lambda at: -scores[at]) if scores[at]][:5]
+
+
+def _is_an_aside(capture: Capture, text: str) -> bool:
+    """People take things back in any words, but briefly. A figure, a date or the past marks a report instead."""
+    is_report = re.search(r"\d", text) or tells_of_the_past(text) or dates_in(text, capture.occurred)
+    return not (capture.project or is_report) and estimate_tokens(text) <= _LONGEST_ASIDE
 
 
 def _subject_in(cue: re.Match[str]) -> str:

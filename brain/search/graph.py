@@ -6,6 +6,7 @@ from ...schemas.search import Backlink, NoteLink, NoteLinks, Related
 from ..index.evidence import Evidence
 from ..index.reader import Reader
 from ..markdown import LinkResolver
+from ..pages.facts import block_citations, parse_fact
 
 RELATED_SIMILARITY = 0.42
 RELATED_COVERAGE = 0.35
@@ -18,10 +19,18 @@ def links_of(reader: Reader, resolver: LinkResolver, path: str) -> NoteLinks:
         for link in reversed(own)
         if link.target
     }
-    backlinks = {}
+    backlinks, linking = dict[str, Backlink](), set[tuple[str, int]]()
     for source, target, line in reader.mentions(path):
-        if source.path not in backlinks and resolver.resolve(target, source.path) == path != source.path:
-            backlinks[source.path] = Backlink(path=source.path, title=source.title, line=line)
+        if resolver.resolve(target, source.path) == path != source.path:
+            backlinks.setdefault(source.path, Backlink(path=source.path, title=source.title, line=line))
+            linking.update([(source.path, line)] if source.kind in ("note", "memory", "state") else [])
+    # The lines that cite a page of the stream are no remarks about it.
+    for section in (
+        reader.sections({name for name, _ in linking}) if card and card.kind in ("note", "source") else ()
+    ):
+        fact = parse_fact(section.text) if (section.path, section.lines[0]) in linking else None
+        if fact and not fact.replaced_by and (day := block_citations(fact.citations[-1])):
+            backlinks[section.path].remarks.append(f"{day[0].day}: {fact.words}")
     return NoteLinks(
         links=sorted(links.values(), key=lambda link: link.line),
         backlinks=[backlinks[source] for source in sorted(backlinks)],

@@ -61,7 +61,7 @@ class Index(SectionIndex):
         filters = filters or Filters()
         query = query.encode("utf-8", "replace").decode()
         _check(query, limit, budget, filters)
-        request = Request(query, limit or (MAX_LIMIT if budget else DEFAULT_LIMIT), budget)
+        request = Request(query, limit or (MAX_LIMIT if budget else DEFAULT_LIMIT), budget, self.vault.now())
         scope, wanted = Scope(agent, project), Wanted(filters, figures)
         with telemetry.span("index search", timed="nightclerk.search.duration") as measured:
             try:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from ...schemas.search import Hit
 from ..index.evidence import Evidence
 from ..index.reader import Reader
 from ..models.transformer import Reranker
+from .dated import by_named_days
 from .hits import joined, make_hit, pack, reasons
 from .ranking import CANDIDATES, Weights, refine
 from .relevance import answering
@@ -28,6 +30,7 @@ class Request(NamedTuple):
     query: str
     limit: int
     budget: int | None
+    now: datetime
 
 
 def answer(reader: Reader, request: Request, reranker: Reranker | None) -> list[Hit]:
@@ -40,7 +43,7 @@ def answer(reader: Reader, request: Request, reranker: Reranker | None) -> list[
         scores = _reranked(reader, request.query, evidence, scores, order[:RERANKED], reranker)
         order = in_order(evidence, scores, order)
     scores = _varied(evidence, scores, order)
-    hits = joined(_hits(reader, evidence, scores, in_order(evidence, scores, order)))
+    hits = joined(_hits(reader, request, evidence, scores, in_order(evidence, scores, order)))
     return pack(islice(hits, request.limit), evidence, request.budget)
 
 
@@ -69,7 +72,9 @@ def _reranked(
     return raised
 
 
-def _hits(reader: Reader, evidence: Evidence, scores: np.ndarray, order: np.ndarray) -> Iterator[Hit]:
+def _hits(
+    reader: Reader, request: Request, evidence: Evidence, scores: np.ndarray, order: np.ndarray
+) -> Iterator[Hit]:
     arranger = Arranger(reader)
     position = {ref: at for at, ref in enumerate(evidence.refs.tolist())}
     essential = frozenset(
@@ -81,6 +86,7 @@ def _hits(reader: Reader, evidence: Evidence, scores: np.ndarray, order: np.ndar
     leading = list(islice(places, _LOOK_AHEAD))
     leading_scores = [place.score for place in leading]
     leading = arranger.newest_first(leading, essential)
+    leading = by_named_days(leading, request.query, request.now, arranger.as_of)
     for place, score in zip(leading, leading_scores, strict=True):
         place.score = score
     for group in (leading, places):

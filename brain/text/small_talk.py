@@ -3,8 +3,10 @@
 import re
 
 _TALK = (
-    r"(?i)(?:(?:thanks?|thank you|cheers|ok(?:ay)?|great|good|nice|cool|perfect|hi|hello|bye|sure|got it|sounds good)"
-    r"(?:[,.!]|$)|let me |looking (?:into|at) ).{0,30}$|[^.!;。\n]{0,200}[?？]$"
+    r"(?i)(?:(?:thanks?|thank you|cheers|ok(?:ay)?|great|good|nice|cool|perfect|hi|hello|bye|sure|got it|sounds good"
+    r"|danke|vielen dank|alles klar|guten morgen|hallo|tschüss"
+    r"|好的|谢谢|收到|你好)(?:[,.!，。！]|$)"
+    r"|let me |looking (?:into|at) ).{0,30}$|[^.!;。\n]{0,200}[?？]$"
 )
 
 

@@ -36,6 +36,7 @@ BASE_FORMS = {
 GERMAN_STOP_WORDS = frozenset(
     """der das den dem des die ein eine einen einem einer und oder aber ich wir sie mein meine meinen unser ist sind hat
     haben habe hab wird werden wurde muss mit bei beim von vom zum zur fur auf aus nach vor bis uber wegen nicht kein
-    keine noch schon auch nur jetzt doch mehr wieder immer nie dass sich uhr im um zu es ab""".split()  # noqa: SIM905
+    keine noch schon auch nur jetzt doch mehr wieder immer nie dass sich uhr im um zu es ab
+    beschlossen entschieden heisst heißt""".split()  # noqa: SIM905
 )
 """Without accents."""

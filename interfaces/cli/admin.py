@@ -190,5 +190,6 @@ def _initialised(result: "Initialised") -> str:
         '  nightclerk capture "Something worth remembering."',
         "  nightclerk connect claude-code   # or codex, gemini, cursor, claude-desktop",
         "  nightclerk up                    # files the day's captures every night",
+        "  nightclerk agent new health      # or coach, finance, social, career, household; see `agent list`",
     ]
     return "\n".join(lines)

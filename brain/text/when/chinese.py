@@ -24,7 +24,7 @@ _DATE = re.compile(
     rf"|(?<![\dA-Za-z第])(?P<nth>{_N})[号號](?![线線楼樓房门門床院馆车机位口店厅码电球文])"
 )
 _TIME = re.compile(
-    rf"(?P<part>[上中下]午|早上?|晚上?|傍晚|凌晨)? ?(?<![\d快慢早晚多少有差好])(?P<hour>{_N})"
+    rf"(?:(?P<part>[上中下]午|早上?|晚上?|傍晚|凌晨) ?|(?<![\d快慢多少有差好]))(?P<hour>{_N})"
     rf"(?:[点點](?![点點儿])(?:(?P<half>半)|(?P<quarter>[一三])刻|(?P<minute>{_N}))?|[:：](?P<figures>[0-5]\d))"
 )
 _PAST = re.compile(r"已经|已經|刚|剛|[去见看吃买做跑交来到打开聊花发寄付][了过過]|完了")
@@ -42,7 +42,7 @@ def find(text: str, today: date) -> Iterator[When]:
             first, last = _days(found, today, past)
         except (ValueError, OverflowError):  # No such day.
             continue
-        role = _role(before, _TIME.sub("", after), past, is_period=last is not None)
+        role = _role(before, _TIME.sub("", after.lstrip("\1")), past, is_period=last is not None)
         yield When(*found.span(), first, last, role, None, _recurrence(found), not found["year"])
 
 

@@ -90,7 +90,7 @@ def time_in(text: str, near: tuple[int, int] | None = None) -> time | None:
         if found["noon"]:
             return time(12)
         suffix = (found["suffix"] or "").lower()
-        is_spelled = suffix or found["mark"] == ":" or (beside and found["mark"])
+        is_spelled = suffix or found["half"] or found["mark"] == ":" or (beside and found["mark"])
         ends = not re.match(
             r" (?!(?:with|w|in|at|on|to|for|and|mit|bei|im|zum|zur)\b)[a-z]", rest[found.end() :]
         )
@@ -123,7 +123,7 @@ def _after(found: re.Match[str], pattern: str) -> bool:
 
 def _is_timed(found: re.Match[str]) -> bool:
     return _after(
-        found, r"(?i),? (?:(?:at|um|@) ?\d|\d\d?(?:[:.]\d\d| ?[ap]m\b| ?uhr)|morning|afternoon|evening)"
+        found, r"(?i),? (?:(?:at|um|@) ?\d|\d\d?(?:[:.]\d\d| ?[ap]m\b| ?uhr)|halb |morning|afternoon|evening)"
     )
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 from ....text.errands import TASK_LABEL, is_obligation
 from ....text.small_talk import has_substance, is_small_talk
 from ....text.stop_words import STOP_WORDS
-from ....text.terms import content_words
+from ....text.terms import content_words, is_unspaced
 
 Kind = Literal[
     "chatter", "fact", "decision", "recipe", "task", "done", "rule", "preference", "goal", "belief",
@@ -101,6 +101,8 @@ def kind_of(text: str, *, titled: bool = False) -> Kind:
 def measure_in(text: str) -> str | None:
     """What a bare reading measures: `weight` in `weight 82.4`. Each reading stands beside the earlier ones."""
     found = _READING.fullmatch(text) if len(text) < 60 else None
+    if found and is_unspaced(found[1]) and (len(found[1]) > 4 or re.search("[元块每]", text)):
+        return None  # With no spaces to count, it may be a whole sentence.
     return (
         found[1]
         if found
