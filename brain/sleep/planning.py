@@ -1,5 +1,6 @@
 """Which notes sleep, step down, wake or stay, and why. Planning changes nothing and spends nothing."""
 
+import sys
 from datetime import timedelta
 
 from ...schemas.errors import BadInput, Conflict, NotFound
@@ -7,6 +8,7 @@ from ...schemas.sleep import TIER_TOKENS, SleepNote, SleepReport, SleepRequest, 
 from ..base.ids import digest, short_id
 from ..markdown import parse_note
 from ..pages import sleep_questions
+from ..pages.agenda_items import current, items_on
 from ..pages.sleeping_note import Sleeper, seal_of
 from ..pages.waking import whole
 from ..search import NoteCard
@@ -107,6 +109,10 @@ def _judge(survey: Survey, card: NoteCard, data: bytes, note: SleepNote, use: Us
         return _keep(note, f"It is within the {TIER_TOKENS[tier]} tokens of its tier.")
     if any(not task.done for task in parse_note(card.path, data).tasks):
         return _keep(note, "It has open tasks.")
+    if "📅".encode() in data and current(
+        items_on(survey.vault, card.path, data.decode(errors="replace")), survey.today, sys.maxsize
+    ):
+        return _keep(note, "It has an appointment that is still to come.")
     if not survey.is_ours(card) and sleep_questions.was_asked(survey.vault, proposal_name(note)):
         return _keep(note, "It is a person's note, and has been proposed already.")
     action = "sleep" if survey.is_ours(card) else "ask"

@@ -185,6 +185,10 @@ def _about(page: dict[str, Any]) -> str:
     for title, links in (("Links to", page["links"]), ("Linked from", page["backlinks"])):
         if paths := list(dict.fromkeys(link["path"] or f"{link['target']} (missing)" for link in links)):
             lines.append(f"{title}: {some(paths, 20)}")
+    if remarks := sorted(
+        f"- {said} ({link['path']})" for link in page["backlinks"] for said in link["remarks"]
+    ):
+        lines += ["Said of it:", *remarks[-20:]]
     return "\n".join(lines)
 
 

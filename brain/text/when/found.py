@@ -5,7 +5,7 @@ from datetime import date, time, timedelta
 from typing import Literal, NamedTuple
 
 Role = Literal["on", "by", "before", "from", "until", "past"]
-_RECENT = timedelta(60)
+_RECENT = timedelta(31)
 
 
 class When(NamedTuple):
@@ -50,7 +50,7 @@ def period(today: date, count: int, unit: str) -> tuple[date, date]:
 
 
 def in_some_year(today: date, month: int, day: int, *, past: bool = False) -> date:
-    """A day of the last two months is meant as past. Raises `ValueError` if there is no such day."""
+    """A day of the last month is meant as past. Raises `ValueError` if there is no such day."""
     years = (today.year - 1, today.year, today.year + 1)
     days = [date(year, month, day) for year in years if (month, day) != (2, 29) or calendar.isleap(year)]
     return max(d for d in days if d <= today) if past else min(d for d in days if d >= today - _RECENT)

@@ -71,7 +71,7 @@ def find(text: str, today: date, *, month_first: bool) -> Iterator[When]:
         for found in pattern.finditer(rest):
             try:
                 span = rule(found, today)
-            except (ValueError, OverflowError):  # No such day.
+            except (ValueError, OverflowError, KeyError):  # No such day, or a letter that only folds to ours.
                 span = None
             if span:
                 parts, (start, end) = found.groupdict(), found.span()
@@ -95,7 +95,7 @@ def time_in(text: str, near: tuple[int, int] | None = None) -> time | None:
             r" (?!(?:with|w|in|at|on|to|for|and|mit|bei|im|zum|zur)\b)[a-z]", rest[found.end() :]
         )
         if is_spelled or (found["lead"] and (beside or ends)):
-            hour = _COUNTS.get(found["hour"].lower()) or int(found["hour"])
+            hour = int(found["hour"]) if found["hour"].isdigit() else _COUNTS.get(found["hour"].lower(), 24)
             late = suffix[0] == "p" if suffix[-1:] == "m" else True if _LATE.search(text) else None
             late = False if found["hour"][0] == "0" else late
             hour, minute = (hour - 1, 30) if found["half"] else (hour, int(found["minute"] or 0))
