@@ -76,6 +76,8 @@ def _leaves(part: EmailMessage) -> Iterator[EmailMessage]:
 def _bytes(part: EmailMessage) -> bytes:
     if part.is_multipart():  # a forwarded mail
         return cast(EmailMessage, part.get_payload(0)).as_bytes()
+    if encoding := part["Content-Transfer-Encoding"]:  # With a space after it, it would be left encoded.
+        part.replace_header("Content-Transfer-Encoding", encoding.cte)
     return cast(bytes, part.get_payload(decode=True) or b"")
 
 
