@@ -46,7 +46,9 @@ def reasons(evidence: Evidence, at: int) -> list[str]:
 
 def make_hit(place: Place, why: Sequence[str], by: str | None, live_note: str | None) -> Hit:
     card, passage = place.section.card, place.passage
-    replaced = [f"{'likely ' if place.likely else ''}replaced"] if place.replaced_by else []
+    edition = card.value("replaced_by") if card.kind == "archive" else None  # a source's newer edition
+    replaced_by = place.replaced_by or (edition and f"{edition.strip('[]').partition('|')[0]}.md") or None
+    replaced = [f"{'likely ' if place.likely else ''}replaced"] if replaced_by else []
     return Hit(
         path=card.path,
         heading=passage.heading if passage.role != "capture" else "",
@@ -57,7 +59,7 @@ def make_hit(place: Place, why: Sequence[str], by: str | None, live_note: str | 
             [*why, *place.remarks, *replaced, *(["not filed yet"] if card.kind == "inbox" else [])]
         ),
         date=passage.day,
-        replaced_by=place.replaced_by,
+        replaced_by=replaced_by,
         title=card.title,
         kind=card.kind,
         id=passage.ids[0] if passage.ids else None,

@@ -91,7 +91,7 @@ def flattened(image: Image.Image, longest: int) -> Image.Image:
 def _drawn(svg: bytes) -> Image.Image:
     import pymupdf
 
-    from ..pdf.pdf_file import PDF_ERRORS
+    from ..pdf.errors import PDF_ERRORS
 
     try:
         page = pymupdf.open(stream=svg, filetype="svg")[0]

@@ -6,18 +6,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 import pymupdf
-from pymupdf.mupdf import FzErrorBase
 
 from ..content import Attachment, Content, Page, Passage
 from ..escaping import escape
 from ..limits import Unreadable, check_pages
+from .errors import PDF_ERRORS
 from .extras import attached_to, xfa_form
 from .front_page import title_and_authors
 from .imprint import imprint_of
 from .prose import join_lines, vocabulary_of
 from .text_layer import is_garbled, plain_paragraphs, words_of
-
-PDF_ERRORS = (RuntimeError, ValueError, IndexError, FzErrorBase)
 
 
 def open_pdf(path: str) -> pymupdf.Document:

@@ -174,7 +174,7 @@ def test_a_changed_file_replaces_its_earlier_edition(temporal, brain, folder, tm
 
     [archived] = (folder / "Archive").rglob("*.md")
     assert second.note == first.note
-    assert brain.search("when does the stall open").hits[0].path == first.note
+    assert [hit.replaced_by for hit in brain.search("when does the stall open").hits] == [None, first.note]
     assert "nine" in archived.with_name("original.txt").read_text()
     assert archived.name in second.warnings[0]
     assert ingest("# Recipes\n\nWhisk two eggs.").note != first.note
