@@ -16,8 +16,8 @@ from ..brain.documents.drops import (
     dropped,
     forget_departed,
     is_being_written,
-    is_refused,
     mark_refused,
+    refusal_of,
     remove_drop,
     submit_drop,
 )
@@ -41,6 +41,8 @@ class DropWatcher:
         self._running: dict[str, asyncio.Task[None]] = {}
         self._handled: dict[str, str] = {}
         """The version of each file that needs nothing more."""
+        self._refused: set[str] = set()
+        """Those among them that a person may ask us to try again."""
         self._turn = asyncio.Lock()
 
     async def watch(self) -> None:
@@ -66,6 +68,11 @@ class DropWatcher:
         present = {entry.path for entry in entries}
         await asyncio.to_thread(forget_departed, self._vault, present)
         self._handled = {path: version for path, version in self._handled.items() if path in present}
+        self._refused &= present
+        for entry in (entry for entry in entries if entry.path in self._refused):
+            if not await asyncio.to_thread(refusal_of, self._vault, entry):
+                self._refused.discard(entry.path)
+                self._handled.pop(entry.path, None)
         settled = self._settling.settled(
             entries, time.monotonic(), self._vault.settings.documents.settle_seconds
         )
@@ -86,8 +93,7 @@ class DropWatcher:
                     await self._ingest(entry)
                     break
                 except Unreadable as error:
-                    await asyncio.to_thread(problems.report, self._vault, named, str(error))
-                    await asyncio.to_thread(mark_refused, self._vault, entry)
+                    await self._refuse(entry, named, str(error))
                     break
                 except (NightclerkError, RPCError) as error:
                     if pause is None:
@@ -101,7 +107,8 @@ class DropWatcher:
 
     async def _ingest(self, entry: Entry) -> None:
         async with self._turn:  # one file in memory at a time
-            if await asyncio.to_thread(is_refused, self._vault, entry):
+            if await asyncio.to_thread(refusal_of, self._vault, entry):
+                self._refused.add(entry.path)
                 return
             if (submission := await asyncio.to_thread(submit_drop, self._vault, entry)) is None:
                 return
@@ -109,13 +116,15 @@ class DropWatcher:
         if outcome.note:
             await asyncio.to_thread(remove_drop, self._vault, submission)
         else:
-            if not (outcome.error or "").startswith(
-                problems.line_for(submission, "")
-            ):  # it joined a run of the same bytes
-                await asyncio.to_thread(
-                    problems.report, self._vault, submission, f"cannot be read. {outcome.error}"
-                )
-            await asyncio.to_thread(mark_refused, self._vault, entry)
+            error, opening = outcome.error or "", problems.line_for(submission, "")
+            is_own = error.startswith(opening)  # Else it joined a run of the same bytes.
+            cause = error.removeprefix(opening).strip() if is_own else f"cannot be read. {error}"
+            await self._refuse(entry, submission, cause)
+
+    async def _refuse(self, entry: Entry, submission: Submission, cause: str) -> None:
+        await asyncio.to_thread(problems.report, self._vault, submission, cause)
+        await asyncio.to_thread(mark_refused, self._vault, entry, f"It {cause}")
+        self._refused.add(entry.path)
 
 
 def listen(vault: Vault, notify: Callable[[], object], stop: threading.Event) -> None:

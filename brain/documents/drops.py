@@ -7,6 +7,7 @@ import signal
 import sys
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import count
 
 from pydantic import BaseModel
@@ -15,8 +16,9 @@ from ...schemas.documents import Submission
 from ...schemas.errors import BadInput
 from ..base.ids import digest, short_id
 from ..markdown import safe_name
-from ..store import Entry
+from ..store import Entry, Store
 from ..store.names import on_disk
+from ..text.secrets import mask_secrets
 from ..vault import Vault
 from ..vault.layout import internal
 from ..vault.records import load_record
@@ -32,6 +34,7 @@ _REFUSED = internal("documents", "refused")
 class _Refusal(BaseModel):
     path: str
     version: str
+    reason: str = "It could not be read."
 
 
 class Settling:
@@ -109,15 +112,40 @@ def remove_drop(vault: Vault, submission: Submission) -> None:
         )
 
 
-def is_refused(vault: Vault, entry: Entry) -> bool:
+def refusal_of(vault: Vault, entry: Entry) -> str | None:
+    """Why a dropped file was not read. It outlasts the line in `status`, which can be cleared."""
     refusal = load_record(vault, _place(entry.path), _Refusal)
-    return refusal is not None and refusal.version == entry.version
+    return refusal.reason if refusal and refusal.version == entry.version else None
 
 
-def mark_refused(vault: Vault, entry: Entry) -> None:
-    """Record that a dropped file cannot be read. It is not tried again until it changes."""
-    refusal = _Refusal(path=printable(entry.path), version=entry.version)
+def mark_refused(vault: Vault, entry: Entry, reason: str) -> None:
+    """Record that a dropped file cannot be read. It is not tried again until it changes, or is retried."""
+    refusal = _Refusal(
+        path=printable(entry.path), version=entry.version, reason=printable(mask_secrets(reason))
+    )
     vault.store.put(_place(entry.path), refusal.model_dump_json().encode())
+
+
+def clear_refusal(vault: Vault, path: str) -> None:
+    """If the file is still there, the watcher takes it up again."""
+    problems.clear(vault, Submission(name="", drop=path))
+    vault.store.discard(_place(path))
+
+
+def progress_of(vault: Vault, entry: Entry) -> tuple[int, str | None]:
+    """How many of a dropped file's pages have been read, and its note once that is written."""
+    workspace = Workspace(vault, _hash_of(vault.store, entry))
+    if (record := workspace.record) is None:
+        return 0, None
+    names = " ".join(vault.store.children(workspace.path(record.edition)))
+    return sum(
+        int(last) - int(first) + 1 for first, last in re.findall(r"pages-(\d+)-(\d+)", names)
+    ), record.note
+
+
+@lru_cache(maxsize=256)
+def _hash_of(store: Store, entry: Entry) -> str:
+    return digest(store.read(entry.path) or b"")
 
 
 def forget_departed(vault: Vault, present: Collection[str]) -> None:

@@ -1,6 +1,7 @@
 """What Obsidian hides from a reader."""
 
 import re
+from collections.abc import Iterator
 
 from .fences import split_fenced
 
@@ -12,14 +13,22 @@ _OPENING = re.compile(r"<!--|%%")
 
 
 def without_comments(text: str) -> str:
+    kept, position = [], 0
+    for start, end in comment_spans(text):
+        kept.append(text[position:start])
+        position = end
+    return "".join(kept) + text[position:]
+
+
+def comment_spans(text: str) -> Iterator[tuple[int, int]]:
     """A mark that is in code, is escaped, or is only mentioned in a list item opens no comment."""
     if "<!--" not in text and "%%" not in text:
-        return text
+        return
     prose = "".join(
         "x" * len(part) if is_code else _LITERAL.sub(lambda found: "x" * len(found[0]), part)
         for part, is_code in split_fenced(text)
     )
-    kept, position, closers = [], 0, dict.fromkeys(_CLOSING, 0)
+    position, closers = 0, dict.fromkeys(_CLOSING, 0)
     for opening in _OPENING.finditer(prose):
         start, mark = opening.start(), opening[0]
         if start < position or closers[mark] < 0:
@@ -28,9 +37,8 @@ def without_comments(text: str) -> str:
             closers[mark] = text.find(_CLOSING[mark], start + 2)
         end = closers[mark] + len(_CLOSING[mark])
         if closers[mark] >= 0 and not _is_mentioned(text, start, end):
-            kept.append(text[position:start])
+            yield start, end
             position = end
-    return "".join(kept) + text[position:]
 
 
 def _is_mentioned(text: str, start: int, end: int) -> bool:

@@ -1,38 +1,53 @@
 """What the web page reads beyond the public verbs. Nothing here counts as reading a note, so it keeps none awake."""
 
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from datetime import date
-from itertools import takewhile
+from itertools import islice
 from typing import NamedTuple
 
 from ...brain.admin.metrics import review_count
+from ...brain.conversations.conversation import Origin
+from ...brain.conversations.recall import recall
 from ...brain.documents import drops
 from ...brain.documents.limits import MAX_BYTES
 from ...brain.documents.sources import head_of, original_of
 from ...brain.index.note_metadata import NoteCard
 from ...brain.lint import latest_findings, token_history
 from ...brain.markdown import LinkResolver, Note, parse_note
+from ...brain.pages.cited import Line, lines_of
+from ...brain.pages.facts import block_citations
 from ...brain.pages.reading import check_access
 from ...brain.pages.source_note import FigureBlock, outline
-from ...brain.projections import reports
-from ...brain.routing import records
 from ...brain.search import open_index
 from ...brain.store import check_path
 from ...brain.store.names import on_disk
 from ...brain.vault import Vault
-from ...brain.vault.captures import inbox, stream
+from ...brain.vault.captures import inbox, ledger, stream
+from ...brain.vault.captures.exchange import Exchange, Turn, parse_exchange
 from ...brain.vault.captures.inbox import Waiting
+from ...brain.vault.captures.intake import PERSON
 from ...brain.vault.changes import log
+from ...brain.vault.changes.draft import Draft
 from ...brain.vault.changes.history import find_change, summarise
 from ...brain.vault.changes.reverse_patch import MOST_DIFF_CHARACTERS
 from ...brain.vault.changes.undo import is_undone
 from ...brain.vault.layout import SETTINGS_FILE
+from ...brain.vault.questions import parse_question
 from ...brain.vault.scope import Scope
 from ...schemas.capture import Capture
-from ...schemas.change import ChangeSummary, LogEntry
-from ...schemas.errors import NotFound
+from ...schemas.change import ChangeSummary
+from ...schemas.errors import Conflict, NotFound
 from ...schemas.lint import LintReport, TokenCount
+from ...schemas.recall import Recall
+from ...workers.client.relay import commit_anywhere
+from ..hooks.start import brief_for
+from .browse_views import BrowseViews
+from .night_views import NightViews
+
+_NOT_EDITED = ("inbox", "stream", "drop", "archive", "review")
+_RECENT_ENTRIES = 300
+_UNDER_WAY = 8
 
 
 class ChangeDetail(NamedTuple):
@@ -43,20 +58,14 @@ class ChangeDetail(NamedTuple):
     final: bool
 
 
-class Morning(NamedTuple):
-    """What the passes of the latest day did."""
+class Dropped(NamedTuple):
+    """A file in the drop folder."""
 
-    nights: list[records.Night]
-    """Newest first."""
-    outcomes: dict[str, int]
-    tokens: int
-    notices: list[str]
-    reading: list[str]
-    report: str | None
-    home: str | None
-    filings: list[LogEntry]
-    """The changes that did more than copy captures and restate other pages, the largest first."""
-    routine: int
+    path: str
+    refusal: str | None
+    pages_read: int = 0
+    note: str | None = None
+    """Its source note, which is there before the file leaves."""
 
 
 class Views:
@@ -65,6 +74,7 @@ class Views:
         self.name, self.folder = posixpath.basename(vault.location), vault.store.root
         self.layout, self.zone = vault.layout, vault.zone
         self.largest_document = MAX_BYTES
+        self.nights, self.browse = NightViews(vault), BrowseViews(vault)
 
     def today(self) -> date:
         return self._vault.now().date()
@@ -89,10 +99,35 @@ class Views:
         unfiled = inbox.entries(self._vault)
         return len(unfiled), inbox.waiting(self._vault, unfiled[-newest:])[::-1]
 
-    def drops(self, most: int) -> list[tuple[str, bool]]:
-        """The name of each file in the drop folder, and whether it was refused."""
-        found = drops.dropped(self._vault)[:most]
-        return [(posixpath.basename(entry.path), drops.is_refused(self._vault, entry)) for entry in found]
+    def drops(self, most: int) -> list[Dropped]:
+        """Only the first few that were not refused can be under way."""
+        found, asked = list[Dropped](), 0
+        for entry in drops.dropped(self._vault)[:most]:
+            refusal = drops.refusal_of(self._vault, entry)
+            is_next = refusal is None and entry.size <= MAX_BYTES and (asked := asked + 1) <= _UNDER_WAY
+            found.append(
+                Dropped(
+                    entry.path, refusal, *(drops.progress_of(self._vault, entry) if is_next else (0, None))
+                )
+            )
+        return found
+
+    def retry_drop(self, path: str) -> None:
+        drops.clear_refusal(self._vault, self._in_drop_folder(path))
+
+    def remove_drop(self, path: str) -> str:
+        """Take a file out of the drop folder, as a change that can be undone. Gives the change's id."""
+        (draft := Draft(self._vault)).remove(self._in_drop_folder(path))
+        change = draft.change(author=PERSON, reason=f"Remove {path}")
+        if commit_anywhere(self._vault, change, draft.contents).status != "done":
+            raise Conflict(f"{path} changed just now, so it was left. Look at it again.")
+        drops.clear_refusal(self._vault, path)
+        return change.id
+
+    def _in_drop_folder(self, path: str) -> str:
+        if all(entry.path != path for entry in drops.dropped(self._vault)):
+            raise NotFound(f"{path} is no longer in the drop folder: it has been read, or taken out.")
+        return path
 
     def drop(self, name: str, data: bytes) -> bool:
         """Put a document in the drop folder. False if it is empty, hidden or unfinished."""
@@ -132,56 +167,65 @@ class Views:
         check_access(self._vault, path, None)
         return parse_note(path, self._vault.store.read(path) or b"")
 
-    def captures_on(self, path: str) -> list[Capture]:
-        """Those on a page of the stream."""
-        check_access(self._vault, path, None)
-        return [said for said, _, _ in stream.read_page(self._vault, path)]
+    def exists(self, path: str) -> bool:
+        return self._vault.store.stat(path) is not None
 
-    def change(self, which: LogEntry | str) -> ChangeDetail:
-        entry = find_change(self._vault, which) if isinstance(which, str) else which
+    def is_editable(self, path: str) -> bool:
+        return not self.layout.is_generated(path) and self.layout.kind_of(path) not in _NOT_EDITED
+
+    def filed_lines(self, note: Note) -> dict[int, Line]:
+        """By their numbers. A generated page, or a question, only repeats them."""
+        repeats = self.layout.is_generated(note.path) or self.layout.kind_of(note.path) == "review"
+        return {} if repeats else {line.number: line for line in lines_of(note.path, note.text)}
+
+    def cited(self, line: Line) -> list[tuple[str, str]]:
+        """The page and the id of each block that a line cites."""
+        return [(found.path, found.id) for found in block_citations(" ".join(line.fact.citations))]
+
+    def stream_page(self, path: str) -> list[stream.StreamEntry]:
+        check_access(self._vault, path, None)
+        return stream.read_page(self._vault, path)
+
+    def captures(self, ids: Collection[str]) -> dict[str, Capture]:
+        """From the stream or the inbox. One that was forgotten is left out."""
+        pages, filed = stream.Pages(self._vault), ledger.look_up(self._vault.store, ids)
+        found = {name: pages.capture(page, name) for name, page in filed.items() if page}
+        found |= {
+            name: self.waiting_at(f"{self.layout.inbox}/{name}.md") for name in ids if name not in filed
+        }
+        return {name: said for name, said in found.items() if said}
+
+    def waiting_at(self, path: str) -> Capture | None:
+        return inbox.capture_at(self._vault, path)
+
+    def exchange(self, capture: Capture) -> Exchange:
+        """Who said what. A capture made on purpose is one turn."""
+        return (
+            parse_exchange(capture.text)
+            if capture.conversation
+            else Exchange((Turn("person", capture.text),))
+        )
+
+    def asked_about(self, path: str) -> tuple[str, ...]:
+        """The captures of a question."""
+        return question.captures if (question := parse_question(self._vault.text(path) or "")) else ()
+
+    def brief(self, agent: str, project: str | None) -> str:
+        """As the start hook gives it."""
+        return brief_for(self._vault, Origin(agent, "", agent, project))
+
+    def recall(self, prompt: str, agent: str, project: str | None) -> Recall:
+        """As the prompt hook gives it to a new conversation."""
+        return recall(self._vault, prompt, Scope(agent, project))
+
+    def recent_changes(self, path: str, most: int) -> list[ChangeSummary]:
+        """Among the latest few hundred changes to the vault."""
+        entries = islice(log.newest_first(self._vault), _RECENT_ENTRIES)
+        own = (entry for entry in entries if any(step.path == path for step in entry.change.steps))
+        return [summarise(self._vault, entry) for entry in islice(own, most)]
+
+    def change(self, id: str) -> ChangeDetail:
+        entry = find_change(self._vault, id)
         summary = summarise(self._vault, entry, diffs=True)
         cut = len(summary.diff or "") >= MOST_DIFF_CHARACTERS
         return ChangeDetail(summary, cut, is_undone(self._vault, summary.id), entry.change.final)
-
-    def morning(self) -> Morning:
-        vault, nights = self._vault, self._latest_passes()
-        steps = [done for night in reversed(nights) for done in records.steps_done(vault, night.id)]
-        entries = self._changes_of(nights)
-        filings = sorted(filter(self._is_filing, entries), key=lambda entry: -len(entry.change.filed))
-        return Morning(
-            nights=nights,
-            outcomes=reports.outcomes(steps),
-            tokens=sum(done.tokens for done in steps),
-            notices=list(dict.fromkeys(done.notice for done in steps if done.notice)),
-            reading=list(dict.fromkeys(path for done in steps for path in done.reading)),
-            report=reports.latest_report(vault),
-            home=self.layout.home if vault.store.stat(self.layout.home) else None,
-            filings=filings,
-            routine=len(entries) - len(filings),
-        )
-
-    def _latest_passes(self) -> list[records.Night]:
-        """All passes of the latest day, because a later one with nothing to do must not hide the night's work."""
-        nights = records.nights(self._vault)
-        if (latest := next(nights, None)) is None:
-            return []
-        return [latest, *takewhile(lambda night: night.started.date() == latest.started.date(), nights)]
-
-    def _changes_of(self, nights: Sequence[records.Night]) -> list[LogEntry]:
-        end = log.length(self._vault)
-        spans = (
-            range(night.log_from + 1, (end if night.log_to is None else night.log_to) + 1) for night in nights
-        )
-        found = (
-            log.entry(self._vault, number) for number in dict.fromkeys(n for span in spans for n in span)
-        )
-        return [entry for entry in found if entry and entry.change.author == records.AUTHOR]
-
-    def _is_filing(self, entry: LogEntry) -> bool:
-        kinds = {step.path: self.layout.kind_of(step.path) for step in entry.change.steps}
-        return any(
-            kind not in ("inbox", "stream")
-            and not self.layout.is_generated(path)
-            and not (kind == "agent" and "/Journal/" in path)
-            for path, kind in kinds.items()
-        )

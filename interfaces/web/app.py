@@ -16,7 +16,23 @@ from ...brain.documents.limits import MAX_BYTES, MEGABYTE
 from ...brain.vault import Vault
 from ...schemas.errors import BadInput, Conflict, NightclerkError, NotFound, NotHome
 from ..brain import Brain
-from .pages import capture, changes, figures, files, health, morning, note, review, search
+from .guard import LARGEST_FORM
+from .pages import (
+    brief,
+    browse,
+    capture,
+    changes,
+    dates,
+    editing,
+    figures,
+    files,
+    health,
+    mending,
+    morning,
+    note,
+    review,
+    search,
+)
 from .rendering import problem_page
 from .visit import Visit
 
@@ -24,6 +40,19 @@ View = Callable[[Visit], Response]
 
 ROUTES: dict[str, View] = {
     "GET /": morning.show,
+    "GET /nights": morning.show_nights,
+    "GET /browse": browse.show,
+    "GET /project/{path:path}": browse.show_project,
+    "GET /conversations": browse.show_conversations,
+    "GET /conversation/{id}": note.show_conversation,
+    "GET /folder/{path:path}": browse.show_folder,
+    "GET /sources": browse.show_sources,
+    "GET /agenda": dates.show_agenda,
+    "GET /timeline": dates.show_timeline,
+    "GET /brief": brief.show,
+    "GET /mend/{id}": mending.show,
+    "GET /names": mending.show_names,
+    "GET /edit/{path:path}": editing.show,
     "GET /review": review.show,
     "GET /search": search.show,
     "GET /figures": figures.show,
@@ -35,6 +64,16 @@ ROUTES: dict[str, View] = {
     "GET /capture": capture.show,
     "POST /capture": capture.capture,
     "POST /drop": capture.drop,
+    "POST /retry/{path:path}": capture.retry,
+    "POST /remove/{path:path}": capture.remove,
+    "POST /edit/{path:path}": editing.save,
+    "POST /tick/{path:path}": editing.tick,
+    "POST /correct/{id}": mending.correct,
+    "POST /move/{id}": mending.move,
+    "POST /drop/{id}": mending.drop,
+    "POST /rename/{path:path}": mending.rename,
+    "POST /merge/{path:path}": mending.merge,
+    "POST /seen": morning.mark_seen,
     "POST /route": morning.route,
     "POST /review/{id}": review.answer,
     "POST /undo/{id}": changes.undo,
@@ -42,7 +81,6 @@ ROUTES: dict[str, View] = {
     "POST /dismiss": health.dismiss,
 }
 
-_LARGEST_FORM = 4 * MEGABYTE  # A capture of 1 MB, with every byte escaped.
 _REFUSALS: dict[type[NightclerkError], tuple[int, str]] = {
     BadInput: (400, "That did not work"),
     NotFound: (404, "Not found"),
@@ -60,15 +98,14 @@ log = logging.getLogger("nightclerk.web")
 def make_app(vault: Vault, addresses: Mapping[str, str | None]) -> Starlette:
     def route(name: str, view: View) -> Route:
         method, path = name.split()
-        largest = MAX_BYTES if view is capture.drop else _LARGEST_FORM
+        largest = MAX_BYTES if view is capture.drop else LARGEST_FORM
 
         async def endpoint(request: Request) -> Response:
             _check_size(request, largest)
             try:
-                async with request.form(max_part_size=_LARGEST_FORM) as form:
-                    return await run_in_threadpool(
-                        _answer, name, view, Visit(Brain(vault), addresses, request, form)
-                    )
+                async with request.form(max_part_size=LARGEST_FORM) as form:
+                    visit = Visit(Brain(vault), addresses, request, form)
+                    return await run_in_threadpool(_answer, name, view, visit)
             except ClientDisconnect:
                 return Response(status_code=400)
 
@@ -88,15 +125,16 @@ def _check_size(request: Request, largest: int) -> None:
 
 
 def _answer(name: str, view: View, visit: Visit) -> Response:
+    typed = visit.field("text")
     try:
         return view(visit)
     except NightclerkError as error:
         known = (refusal for kind, refusal in _REFUSALS.items() if isinstance(error, kind))
-        return problem_page(*next(known, (503, "Not available just now")), str(error))
+        return problem_page(*next(known, (503, "Not available just now")), str(error), typed=typed)
     except Exception:
         log.exception("%s failed", name)
         return problem_page(
-            500, "Something broke", "This is a fault in nightclerk. The log of `up` says where."
+            500, "Something broke", "This is a fault in nightclerk. The log of `up` says where.", typed=typed
         )
 
 

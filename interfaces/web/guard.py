@@ -1,10 +1,12 @@
 """Who may ask: a loopback Host, no other site behind the request, and the token."""
 
 import secrets
+from contextlib import suppress
 from hmac import compare_digest
+from urllib.parse import parse_qsl
 
 from starlette.datastructures import MutableHeaders
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -13,6 +15,7 @@ from . import urls
 from .rendering import problem_page
 
 TOKEN = "token"
+LARGEST_FORM = 4_000_000  # A capture of 1 MB, with every byte escaped.
 _COOKIE_SECONDS = 400 * 24 * 3600
 _HEADERS = {
     "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -35,7 +38,7 @@ class Guard:
         self._base = f"/~{secrets.token_urlsafe(12)}"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = Request(scope)
+        request = Request(scope, receive)
         refusal = _foreign(request)
         if below_base := _is_same(scope["path"][: len(self._base)], self._base):
             scope = {**scope, "root_path": self._base}
@@ -49,6 +52,7 @@ class Guard:
                 "Open the whole address that `nightclerk up` printed. "
                 "It is new each time that `up` starts, and `nightclerk status` shows it again.",
                 framed=False,
+                typed=await _typed_in(request),
             )
 
         async def send_with_headers(message: Message) -> None:
@@ -62,6 +66,16 @@ class Guard:
             await send(message)
 
         await (refusal or self._app)(scope, receive, send_with_headers)
+
+
+async def _typed_in(request: Request) -> str:
+    """What a tab sent that was opened before `up` started again."""
+    size = request.headers.get("content-length", "")
+    if not (size.isdecimal() and int(size) <= LARGEST_FORM):
+        return ""
+    with suppress(ClientDisconnect):
+        return dict(parse_qsl((await request.body()).decode("utf-8", "replace"))).get("text", "")
+    return ""
 
 
 def _is_same(given: str | None, secret: str) -> bool:

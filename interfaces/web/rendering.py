@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from datetime import date
+from datetime import date, datetime
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -19,10 +19,15 @@ def render(template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
     return HTMLResponse(page.encode("utf-8", "replace"), status)  # A file's name need not be valid UTF-8.
 
 
-def problem_page(status: int, title: str, message: str, *, framed: bool = True) -> HTMLResponse:
-    """The page for an error. Without `framed` it has no navigation, for someone who could not follow it."""
+def problem_page(
+    status: int, title: str, message: str, *, framed: bool = True, typed: str = ""
+) -> HTMLResponse:
+    """The page for an error, which hands back what was `typed`.
+
+    Without `framed` it has no navigation, for someone who could not follow it.
+    """
     message, _, detail = message.partition("\n")
-    return render("problem", status, title=title, message=message, detail=detail, framed=framed)
+    return render("problem", status, title=title, message=message, detail=detail, framed=framed, typed=typed)
 
 
 def counted(number: int, noun: str) -> str:
@@ -31,6 +36,12 @@ def counted(number: int, noun: str) -> str:
 
 def _day(day: date) -> str:
     return f"{short_day(day)} {day.year}"
+
+
+def _when(given: str) -> str:
+    """An ISO day, with or without a time."""
+    moment = datetime.fromisoformat(given)
+    return f"{moment:%a} {_day(moment)}" + (f", {moment:%H:%M}" if "T" in given else "")
 
 
 def _with_code(message: str) -> Markup:
@@ -46,12 +57,16 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.globals.update(url=urls.url, note_url=urls.note_url, file_url=urls.file_url)
+_TEMPLATES.globals.update(
+    url=urls.url, note_url=urls.note_url, file_url=urls.file_url, mend_url=urls.mend_url
+)
 _TEMPLATES.filters.update(
     counted=counted,
     day=_day,
+    when=_when,
     with_code=_with_code,
     number="{:,}".format,
     stem=stem,
+    name=posixpath.basename,
     folder=lambda path: posixpath.dirname(path).replace("/", " / "),
 )

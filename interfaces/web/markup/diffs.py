@@ -6,14 +6,12 @@ from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
-from ....brain.text.links import WIKILINK
+from ....brain.text.links import CITATION
 from .links import Links
-from .markdown import render_line
 
 _HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 _PROPERTY = re.compile(r"---$|[a-z_]+:(?: |$)| +- ")
 _LAST_PROPERTY_LINE = 30
-_OPENING = re.compile(r"(?:#{1,6} +|[-*+] +(?:\[(.)\] +)?)?")
 _KINDS = {"+": "added", "-": "removed", " ": "same"}
 
 
@@ -29,16 +27,6 @@ class FileDiff(NamedTuple):
     properties: list[DiffLine]
     lines: list[DiffLine]
     """The body's, without the empty ones."""
-
-    @property
-    def gist(self) -> list[DiffLine]:
-        """What a reader needs: no properties, no title, and of the unchanged lines only the headings."""
-        lines = (
-            self.lines[1:] if self.new and self.lines[1:] and self.lines[0].text[:2] == "# " else self.lines
-        )
-        if not any(line.kind in ("added", "removed") for line in lines):
-            return self.properties
-        return [line for line in lines if line.kind in ("added", "removed") or line.text.startswith("##")]
 
 
 def parse_diff(diff: str) -> list[FileDiff]:
@@ -60,21 +48,13 @@ def parse_diff(diff: str) -> list[FileDiff]:
     return list(files.values())
 
 
-def as_read(text: str, links: Links) -> Markup:
-    """A line as its note would show it. A bullet is left out, since it looks like a removal."""
-    opening = _OPENING.match(text)
-    assert opening
-    box = "" if opening[1] is None else "☐ " if opening[1] == " " else "☑\ufe0e "
-    return Markup(box) + render_line(text[opening.end() :], links)
-
-
 def as_written(text: str, links: Links) -> Markup:
-    """A line as it is written, but for its wikilinks, which can be followed."""
-    pieces = WIKILINK.split(text)
-    return Markup("").join(
-        links.wikilink(piece, embed=False) if at % 3 == 2 else escape(piece)
-        for at, piece in enumerate(pieces)
-    )
+    """A line as it is written, but for its citations. A repaired link differs in nothing but its source."""
+    pieces, position = list[Markup](), 0
+    for found in CITATION.finditer(text):
+        pieces += [escape(text[position : found.start()]), links.wikilink(found[0][2:-2], embed=False)]
+        position = found.end()
+    return Markup("").join([*pieces, escape(text[position:])])
 
 
 def _hunk_lines(rows: Iterator[str], old: int, new: int) -> Iterator[DiffLine]:

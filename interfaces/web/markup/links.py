@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from markupsafe import Markup
 
 from ....brain.markdown import stem
+from ....brain.text.links import link_parts
 from ..urls import file_url, note_url
 from .references import References
 
@@ -25,6 +26,7 @@ _CITATION = Markup(
     '<span class="cite"><a href="{}" class="{}">{}</a>'
     '<span class="source" role="note"><q>{}</q> <small>{}</small></span></span>'
 )
+_SIZE = re.compile(r"(?:^|\|) *([0-9]{1,4})(?:x([0-9]{1,4}))? *$")
 _OUTWARD = re.compile(r"(?i)https?://|mailto:")
 _NOT_LOCAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
 
@@ -37,14 +39,15 @@ class Links(NamedTuple):
     references: References
     source: str
     """The note that the links stand in."""
+    within: tuple[str, ...] = ()
+    """The embeds that led here, outermost first."""
 
     def wikilink(self, inside: str, *, embed: bool) -> Markup:
-        address, _, label = inside.replace("\\|", "|").partition("|")
-        target, _, part = (piece.strip() for piece in address.partition("#"))
+        target, part, label = link_parts(inside.replace("\\|", "|"))
         path = self.references.resolve(target, self.source)
         if embed and path and suffix(path) in PICTURES:
-            return _picture(path, "" if re.fullmatch(r"[\dx ]*", label) else label)
-        label = label.strip() or " › ".join(filter(None, [target and stem(target), part.lstrip("^")]))
+            return _picture(path, label)
+        label = label or " › ".join(filter(None, [target and stem(target), part.lstrip("^")]))
         if path is None:
             return Markup('<span class="broken" title="There is no such note">{}</span>').format(label)
         href = note_url(path, at=part)
@@ -76,4 +79,10 @@ class Links(NamedTuple):
 
 
 def _picture(path: str, description: str) -> Markup:
-    return Markup('<img src="{}" alt="{}" loading="lazy">').format(file_url(path), description or stem(path))
+    """A description may end in a width, as in `Plan|120` or `120x80`."""
+    size = Markup()
+    if given := _SIZE.search(description):
+        description = description[: given.start()]
+        size = Markup(f' width="{given[1]}"' + (f' height="{given[2]}"' if given[2] else ""))
+    tag = Markup('<img src="{}" alt="{}"{} loading="lazy">')
+    return tag.format(file_url(path), description or stem(path), size)

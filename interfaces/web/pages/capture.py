@@ -7,6 +7,7 @@ from starlette.responses import Response
 
 from ....brain.text.encoding import unix_lines
 from ....schemas.errors import BadInput
+from ..captures import rows
 from ..visit import Visit
 
 _LISTED = 8
@@ -15,12 +16,15 @@ _LISTED = 8
 def show(visit: Visit) -> Response:
     views = visit.views
     unfiled, waiting = views.inbox(_LISTED)
+    drops = views.drops(50)
+    unfinished = {found.note for found in drops}
     return visit.page(
         "capture",
         inbox=unfiled,
-        waiting=waiting,
-        drops=views.drops(50),
-        sources=views.sources()[:_LISTED],
+        inbox_folder=views.layout.inbox,
+        waiting=rows(visit, [item.capture for item in waiting]),
+        drops=drops,
+        sources=[card for card in views.sources()[:_LISTED] if card.path not in unfinished],
         largest=views.largest_document,
         night_at=views.night_at(),
     )
@@ -47,3 +51,12 @@ def drop(visit: Visit) -> Response:
         rest = " The others are in the drop folder." if len(passed_over) < len(uploads) else ""
         raise BadInput(f"Left out as empty, hidden or unfinished: {', '.join(passed_over[:10])}.{rest}")
     return visit.redirect("/capture", done="dropped")
+
+
+def retry(visit: Visit) -> Response:
+    visit.views.retry_drop(visit.named["path"])
+    return visit.redirect("/capture", done="retrying")
+
+
+def remove(visit: Visit) -> Response:
+    return visit.redirect("/capture", done="removed", change=visit.views.remove_drop(visit.named["path"]))

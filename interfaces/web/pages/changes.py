@@ -7,8 +7,10 @@ from typing import NamedTuple
 from markupsafe import Markup
 from starlette.responses import Response
 
-from ....schemas.change import ChangeSummary, LogEntry
-from ..markup.diffs import FileDiff, as_read, as_written, parse_diff
+from ....schemas.change import ChangeSummary
+from ....schemas.errors import BadInput, Conflict, NotFound
+from ..captures import rows_of
+from ..markup.diffs import FileDiff, as_written, parse_diff
 from ..markup.links import Links
 from ..visit import Visit
 
@@ -27,10 +29,9 @@ class ShownChange(NamedTuple):
     line: Callable[[str, str], Markup]
 
 
-def shown_change(visit: Visit, which: LogEntry | str, *, exact: bool = False) -> ShownChange:
-    """`exact` shows its lines as Markdown source."""
-    views, show = visit.views, as_written if exact else as_read
-    summary, cut, undone, final = views.change(which)
+def _shown(visit: Visit, id: str) -> ShownChange:
+    views = visit.views
+    summary, cut, undone, final = views.change(id)
     files = parse_diff(summary.diff or "")
     kinds, diffed = (
         {path: views.layout.kind_of(path) for path in summary.paths},
@@ -45,33 +46,45 @@ def shown_change(visit: Visit, which: LogEntry | str, *, exact: bool = False) ->
         undone=undone,
         # One click should not take away the words that citations lead to.
         can_undo=not final and "stream" not in kinds.values(),
-        line=lambda text, path: show(text, Links(visit.references, path)),
+        line=lambda text, path: as_written(text, Links(visit.references, path)),
     )
 
 
 def show_history(visit: Visit) -> Response:
-    path, page = visit.query.get("path") or None, visit.number("page")
-    changes = visit.brain.history(path, limit=page * _PER_PAGE + 1).changes[(page - 1) * _PER_PAGE :]
+    path = visit.query.get("path") or None
+    changes = visit.brain.history(path, limit=visit.number("page") * _PER_PAGE + 1).changes
     return visit.page(
         "history",
-        changes=changes[:_PER_PAGE],
+        changes=visit.paged(changes, _PER_PAGE),
         pages_of=lambda change: [
             name for name in change.paths if visit.views.layout.kind_of(name) != "inbox"
         ],
         path=path,
-        zone=visit.views.zone,
-        page=page,
-        more=len(changes) > _PER_PAGE,
     )
 
 
 def show_change(visit: Visit) -> Response:
-    return visit.page("change", change=shown_change(visit, visit.named["id"], exact=True))
+    """Undo says beforehand what it would do, or why it cannot."""
+    change, account, refused = _shown(visit, visit.named["id"]), "", False
+    if change.can_undo and not change.undone:
+        try:
+            account = visit.brain.undo(change.summary.id, dry_run=True).account
+        except (BadInput, Conflict, NotFound) as error:
+            account, refused = str(error).partition("\n")[0], True
+    return visit.page("change", change=change, account=account, refused=refused)
+
+
+def what_became_of(visit: Visit, reference: str, otherwise: NotFound) -> Response:
+    """The page for a note or a question that a change took away."""
+    if (fate := visit.brain.fate(reference) or visit.brain.fate(f"{reference}.md")) is None:
+        raise otherwise
+    shown = rows_of(visit, [place.id for place in fate.captures[:_PER_PAGE]])
+    return visit.page(
+        "fate", fate=fate, is_question=visit.views.layout.kind_of(fate.path) == "review", rows=shown
+    )
 
 
 def undo(visit: Visit) -> Response:
     undone = visit.brain.undo(visit.named["id"])
     done = "reopened" if undone.review else "undone"
-    if visit.field("page"):
-        return visit.redirect("/", f"change-{undone.undid}", done=done, page=visit.number("page"))
-    return visit.redirect(f"/change/{undone.undid}", done=done)
+    return visit.go_back(f"/change/{undone.undid}", done=done)

@@ -1,7 +1,6 @@
 """The gallery: the figures that match a query, or all of them."""
 
 from functools import cache
-from itertools import islice
 from typing import NamedTuple
 
 from starlette.responses import Response
@@ -23,7 +22,7 @@ class _Figure(NamedTuple):
 
 
 def show(visit: Visit) -> Response:
-    query, page, notice = visit.query.get("q", ""), visit.number("page"), None
+    query, notice = visit.query.get("q", ""), None
     if query.strip():
         result = visit.brain.search(query, figures=True, limit=_PER_PAGE)
         notice = result.notice
@@ -33,17 +32,15 @@ def show(visit: Visit) -> Response:
             if hit.image
         ]
     else:
-        figures = [
+        figures = (
             _Figure(card.path, card.title, figure.lines, figure.image, figure.caption, figure.page)
-            for card, figure in islice(visit.views.figures(), (page - 1) * _PER_PAGE, page * _PER_PAGE + 1)
-        ]
+            for card, figure in visit.views.figures()
+        )
     return visit.page(
         "figures",
         query=query,
-        figures=figures[:_PER_PAGE],
+        figures=visit.paged(figures, _PER_PAGE),
         pdf_of=cache(visit.views.pdf_of),
         highlighted=highlighted,
         notice=notice,
-        page=page,
-        more=len(figures) > _PER_PAGE,
     )

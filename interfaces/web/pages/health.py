@@ -1,27 +1,23 @@
-"""Health: the backlog, lint's findings, each agent's brief, and the vault's size over time."""
+"""Health: the backlog, lint's findings, and the vault's size over time."""
 
 from starlette.responses import Response
 
-from ....schemas.context import DEFAULT_BUDGET
 from ..plot import token_plot
 from ..visit import Visit
 
-_MOST_AGENTS = 30
+_PER_PAGE = 15
 
 
 def show(visit: Visit) -> Response:
     brain, counts = visit.brain, visit.views.token_history()
-    agents = [agent.name for agent in brain.agents().agents]
+    report = visit.views.latest_findings()
     return visit.page(
         "health",
         status=brain.status(),
-        lint=visit.views.latest_findings(),
-        briefs=[(name, brain.context(agent=name, project="")) for name in (*agents[:_MOST_AGENTS], None)],
-        more_agents=len(agents[_MOST_AGENTS:]),
-        budget=DEFAULT_BUDGET,
+        lint=report,
+        findings=visit.paged(report.findings if report else (), _PER_PAGE),
         counts=counts,
         plot=token_plot(counts),
-        zone=visit.views.zone,
     )
 
 

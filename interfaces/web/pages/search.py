@@ -8,7 +8,7 @@ from starlette.responses import Response
 from ....brain.text.tokens import clip
 from ....schemas.search import Hit
 from ..markup.plain import highlighted, plain_words
-from ..urls import note_url
+from ..urls import mend_url, note_url
 from ..visit import Visit
 
 _HITS = 20
@@ -22,6 +22,7 @@ class _Shown(NamedTuple):
     headings: list[str]
     excerpt: Markup
     newer_url: str | None
+    mend: str | None
 
 
 def show(visit: Visit) -> Response:
@@ -44,6 +45,7 @@ def _shown(hit: Hit, query: str) -> _Shown:
         headings=[plain_words(name) for name in hit.heading.split("#") if name and name != hit.title],
         excerpt=_excerpt(hit.text if hit.kind in ("stream", "inbox") else plain_words(hit.text), query),
         newer_url=note_url(newer, at=block) if newer else None,
+        mend=mend_url(hit.id) if hit.id else None,
     )
 
 

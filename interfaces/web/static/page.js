@@ -4,9 +4,10 @@ const one = (selector, within = document) => within.querySelector(selector);
 
 // The token is in a cookie by now, and a notice should not come back on reload.
 const address = new URL(location);
-if (["token", "done"].some((name) => address.searchParams.has(name))) {
-  address.searchParams.delete("token");
-  address.searchParams.delete("done");
+const succeeded = address.searchParams.has("done");
+const once = ["token", "done", "change"].filter((name) => address.searchParams.has(name));
+if (once.length) {
+  once.forEach((name) => address.searchParams.delete(name));
   history.replaceState(null, "", address);
 }
 
@@ -45,6 +46,42 @@ function searchAsYouType(form) {
   form.addEventListener("input", () => {
     clearTimeout(timer);
     timer = setTimeout(catchUp, 120);
+  });
+}
+
+// What is typed stays in this browser until the server has taken it, so no reload or restart can lose it.
+function keepDraft(form) {
+  const key = `${document.body.dataset.vault} ${form.dataset.draft}`;
+  const { text, expect } = form.elements;
+  const keep = () => localStorage.setItem(key, JSON.stringify({ text: text.value, expect: expect?.value }));
+  const draft = JSON.parse(localStorage.getItem(key));
+  if (form.hasAttribute("data-unsaved")) keep();
+  else if (draft && draft.text !== text.value) {
+    text.value = draft.text;
+    // With the version that it was typed over, so that a change made since is still a conflict.
+    if (expect) expect.value = draft.expect;
+    text.before(Object.assign(document.createElement("p"), { className: "restored", textContent: "You typed this earlier, and it has not been saved." }));
+  }
+  text.addEventListener("input", () => (text.value === text.defaultValue ? localStorage.removeItem(key) : keep()));
+  form.addEventListener("submit", () => sessionStorage.setItem("sent", key));
+  one("[data-discard]", form)?.addEventListener("click", () => localStorage.removeItem(key));
+}
+
+function goToLine(text) {
+  const before = text.value.split("\n").slice(0, Number(text.dataset.line) - 1);
+  const at = before.reduce((sum, line) => sum + line.length + 1, 0);
+  text.setSelectionRange(at, at);
+  text.scrollTop = (text.scrollHeight * at) / text.value.length - text.clientHeight / 2;
+}
+
+function suggestNotes(input) {
+  let timer;
+  input.addEventListener("input", () => {
+    clearTimeout(timer);
+    timer = setTimeout(async () => {
+      const page = await fetchPage(`${input.dataset.names}?${new URLSearchParams({ q: input.value })}`);
+      input.list.replaceChildren(...page.querySelectorAll("option"));
+    }, 150);
   });
 }
 
@@ -99,7 +136,7 @@ function moveThroughResults(event) {
 }
 
 addEventListener("keydown", (event) => {
-  const typing = event.target.matches("input, textarea");
+  const typing = event.target.matches("input, textarea, select");
   const held = event.ctrlKey || event.metaKey;
   if (event.isComposing) return;
   if (event.key === "/" && !typing && !held && !event.altKey) {
@@ -116,6 +153,8 @@ addEventListener("keydown", (event) => {
 
 addEventListener("submit", (event) => {
   const form = event.target;
+  // A box is ticked in the middle of a page, and the answer should open there.
+  if (form.id === "tick") sessionStorage.setItem("scrolled", scrollY);
   const button = one("[data-busy]", form);
   if (!button) return;
   if (form.hasAttribute("aria-busy")) return event.preventDefault();
@@ -131,4 +170,11 @@ addEventListener("submit", (event) => {
 
 document.querySelectorAll("[data-live]").forEach(searchAsYouType);
 document.querySelectorAll(".drop").forEach(takeDrops);
+document.querySelectorAll("[data-names]").forEach(suggestNotes);
 follow(one("[data-changing]"));
+
+if (succeeded) localStorage.removeItem(sessionStorage.getItem("sent"));
+if (succeeded && sessionStorage.getItem("scrolled")) scrollTo(0, Number(sessionStorage.getItem("scrolled")));
+sessionStorage.clear();
+document.querySelectorAll("[data-draft]").forEach(keepDraft);
+document.querySelectorAll("[data-line]").forEach(goToLine);
