@@ -1,7 +1,11 @@
-"""The index in memory. Rows are only added; those of a changed note are marked dead."""
+"""Rows in memory, where they are judged: all of a small vault's, or those fetched for a question from a large one.
 
+Rows are only added; those of a changed note are marked dead.
+"""
+
+import copy
 from bisect import bisect_right
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from datetime import date
 from typing import Any, NamedTuple, TypeVar
 
@@ -11,12 +15,14 @@ import pyarrow as pa
 from .note_metadata import NoteCard
 from .passages import Passage
 from .postings import Postings
-from .rows import PASSAGE_COLUMNS
+from .rows import PASSAGE_COLUMNS, passage_of
 
 Derived = TypeVar("Derived")
 
 EPOCH = date(1970, 1, 1).toordinal()
 _MAX_DERIVED = 64
+_MAX_PASSAGES = 2000
+_ORDER = [("path", "ascending"), ("position", "ascending")]
 
 
 class Origin(NamedTuple):
@@ -29,10 +35,12 @@ class Origin(NamedTuple):
 class Corpus:
     def __init__(self, rows: pa.Table | None = None) -> None:
         self.cards: dict[str, NoteCard] = {}
-        self.rows_of: dict[str, range] = {}
+        self.rows_of: dict[str, Sequence[int]] = {}
+        self.lineage = object()  # shared by the copies in which a row keeps its number
         self.postings = Postings()
         self.alive = np.zeros(0, bool)
         self.note = np.zeros(0, np.int32)  # a number that the rows of one note share
+        self.position = np.zeros(0, np.int32)  # within the note
         self.whole = np.zeros(0, np.int32)  # the same, but an exchange's rows share their conversation's
         self.prose = np.zeros(0, bool)
         self.is_part = np.zeros(0, bool)  # prose or an exchange
@@ -46,28 +54,73 @@ class Corpus:
         self._notes: list[NoteCard | None] = []
         self._starts: list[int] = []
         self._tables: list[pa.Table] = []
+        self._passages: dict[int, Passage] = {}
         self._derived: dict[Hashable, Any] = {}
         if rows is not None:
-            self.replace((), rows)
+            self._add_notes(rows)
 
     def __len__(self) -> int:
         return len(self.alive)
 
-    def replace(self, paths: Iterable[str], rows: pa.Table) -> None:
-        """Forget `paths`, then add `rows`."""
-        self._derived.clear()
-        for path in paths:
-            self._forget(path)
+    def replaced(self, paths: Iterable[str], rows: pa.Table) -> "Corpus":
+        """A copy without `paths` and with these whole notes. Readers of this one are not disturbed."""
+        twin = copy.copy(self)
+        for name in (
+            "cards",
+            "rows_of",
+            "postings",
+            "alive",
+            "origins",
+            "citations",
+            "_notes",
+            "_starts",
+            "_tables",
+        ):
+            setattr(twin, name, getattr(self, name).copy())
+        twin._derived, twin._passages = {}, {}
+        for path in {*paths, *rows["path"].unique().to_pylist()}:
+            twin._forget(path)
+        twin._add_notes(rows)
+        return twin
+
+    def _add_notes(self, rows: pa.Table) -> None:
         if not len(rows):
             return
         if not _in_order(rows):
-            rows = rows.sort_by([("path", "ascending"), ("position", "ascending")])
+            rows = rows.sort_by(_ORDER)
             if not _in_order(rows):
                 raise ValueError("the rows of a note are incomplete")
-        first, opens = len(self), rows["position"].to_numpy() == 0
+        self._append(
+            rows,
+            map(NoteCard.from_json, rows["card"].drop_null().to_pylist()),
+            rows["position"].to_numpy() == 0,
+        )
+
+    def add(self, rows: pa.Table, cards: Mapping[str, NoteCard]) -> None:
+        """Add some rows of notes, given the cards of those that are not here yet."""
+        self._derived = {}
+        rows = rows.sort_by(_ORDER).combine_chunks()
+        paths = rows["path"].to_numpy()
+        opens = np.concatenate([[True], paths[1:] != paths[:-1]])
+        self._append(rows, [self.cards.get(path) or cards[path] for path in paths[opens]], opens)
+
+    def _append(self, rows: pa.Table, cards: Iterable[NoteCard], opens: np.ndarray) -> None:
+        first, numbers = len(self), list[int]()
+        bounds = [*(first + np.flatnonzero(opens)).tolist(), first + len(rows)]
+        for start, stop, card in zip(bounds[:-1], bounds[1:], cards, strict=True):
+            if earlier := self.rows_of.get(card.path):
+                if earlier[0] >= first:
+                    raise ValueError("a note is stored twice")
+                numbers.append(self.note[earlier[0]])
+                self.rows_of[card.path] = [*earlier, *range(start, stop)]
+            else:
+                numbers.append(len(self._notes))
+                self._notes.append(card)
+                self.cards[card.path], self.rows_of[card.path] = card, range(start, stop)
         days = rows["day"].cast(pa.int32()).fill_null(-EPOCH).to_numpy() + EPOCH
         self.alive = np.concatenate([self.alive, np.ones(len(rows), bool)])
-        self.note = np.concatenate([self.note, len(self._notes) - 1 + np.cumsum(opens, dtype=np.int32)])
+        self.note = np.concatenate([self.note, np.repeat(np.array(numbers, np.int32), np.diff(bounds))])
+        self.position = np.concatenate([self.position, rows["position"].to_numpy()])
         roles = rows["role"].to_numpy()
         self.prose = np.concatenate([self.prose, roles == "prose"])
         self.is_part = np.concatenate([self.is_part, (roles == "prose") | (roles == "exchange")])
@@ -79,14 +132,6 @@ class Corpus:
         self.postings.add(first, rows)
         self._starts.append(first)
         self._tables.append(rows.select(PASSAGE_COLUMNS))
-        bounds = [*(first + np.flatnonzero(opens)).tolist(), len(self)]
-        for start, stop, stored in zip(
-            bounds[:-1], bounds[1:], rows["card"].drop_null().to_pylist(), strict=True
-        ):
-            card = NoteCard.from_json(stored)
-            self._forget(card.path)
-            self._notes.append(card)
-            self.cards[card.path], self.rows_of[card.path] = card, range(start, stop)
 
     def _add_relations(self, first: int, rows: pa.Table, roles: np.ndarray) -> None:
         wholes: Any = rows["conversation"].fill_null(rows["path"]).combine_chunks().dictionary_encode()
@@ -104,8 +149,8 @@ class Corpus:
     def _forget(self, path: str) -> None:
         if self.cards.pop(path, None):
             rows = self.rows_of.pop(path)
-            self.alive[rows.start : rows.stop] = False
-            self._notes[self.note[rows.start]] = None
+            self.alive[rows] = False
+            self._notes[self.note[rows[0]]] = None
 
     @property
     def is_wasteful(self) -> bool:
@@ -114,11 +159,11 @@ class Corpus:
 
     def derived(self, name: Hashable, compute: Callable[[], Derived]) -> Derived:
         """A value that is kept until the next change. Callers do not modify it."""
-        if name not in self._derived:
+        if (value := self._derived.get(name)) is None:
             if len(self._derived) >= _MAX_DERIVED:
-                self._derived.clear()
-            self._derived[name] = compute()
-        return self._derived[name]
+                self._derived = {}
+            value = self._derived[name] = compute()
+        return value
 
     def card_at(self, row: int) -> NoteCard:
         card = self._notes[self.note[row]]
@@ -126,13 +171,13 @@ class Corpus:
         return card
 
     def passage(self, row: int) -> Passage:
-        return next(self.passages(range(row, row + 1)))
-
-    def passages(self, rows: range) -> Iterator[Passage]:
-        """Neighbouring rows of one note."""
-        at = bisect_right(self._starts, rows.start) - 1
-        for fields in self._tables[at].slice(rows.start - self._starts[at], len(rows)).to_pylist():
-            yield Passage(**{**fields, "ids": tuple(fields["ids"])})
+        if (passage := self._passages.get(row)) is None:
+            at = bisect_right(self._starts, row) - 1
+            (fields,) = self._tables[at].slice(row - self._starts[at], 1).to_pylist()
+            if len(self._passages) >= _MAX_PASSAGES:
+                self._passages = {}
+            passage = self._passages[row] = passage_of(fields)
+        return passage
 
     def rows_with(self, term: str) -> np.ndarray:
         rows, _ = self.postings.find(term)

@@ -10,8 +10,9 @@ from ..text.periods import Period, periods_in
 from ..text.terms import content_words, keywords
 from .corpus import Corpus
 from .facets import RECORD, facet
-from .matching import Match, Term, bm25, look_up, rarity, relative, relative_lengths, saturated
-from .vectors import RowVectors, largest
+from .matching import Match, Term, bm25, look_up, rarity, relative, relative_lengths, saturated, size_of
+from .stored_rows import Sample
+from .vectors import Vectors, largest
 
 NEIGHBOURS = 0.3  # what a word counts for in the section before or after
 
@@ -40,19 +41,20 @@ class Evidence(NamedTuple):
 
 def gather(
     corpus: Corpus,
-    vectors: RowVectors | None,
+    vectors: Vectors | None,
     query: str,
     vector: np.ndarray | None,
     today: date,
     visible: np.ndarray,
     allowed: np.ndarray,
     count: int,
+    sample: Sample | None,
 ) -> Evidence:
     """Words are weighed among the `visible` rows, and candidates are taken from the `allowed` ones."""
     periods = periods_in(query, today)
     date_terms = {keyword.term for period in periods for keyword in keywords(period.words)}
     asked = [word._replace(exact=word.exact and word.term not in date_terms) for word in keywords(query)]
-    matches = look_up(corpus, asked, visible)
+    matches = look_up(corpus, asked, visible, sample)
     named = corpus.rows_with(facet("name", " ".join(words))) if (words := content_words(query)) else []
     plain = bm25(corpus, matches)
     pools = [_best(np.flatnonzero((plain > 0) & allowed), plain, count), np.asarray(named[:count], np.int64)]
@@ -75,7 +77,9 @@ def gather(
     return Evidence(
         refs=rows,
         keywords=_scaled(own),
-        note=np.where(corpus.is_part[rows], _scaled(_note_scores(corpus, matches, rows)), _scaled(own)),
+        note=np.where(
+            corpus.is_part[rows], _scaled(_note_scores(corpus, matches, rows, sample is None)), _scaled(own)
+        ),
         similarity=vectors.similarity(vector, rows)
         if vectors and vector is not None
         else np.full(len(rows), np.nan, np.float32),
@@ -91,7 +95,7 @@ def gather(
         key=corpus.key[rows],
         terms=terms,
         periods=periods,
-        sections=int(np.count_nonzero(visible)),
+        sections=size_of(visible, sample),
     )
 
 
@@ -114,13 +118,17 @@ def _with_neighbours(
     around = counts.copy()
     for step in (-1, 1):
         beside = np.clip(rows + step, 0, len(corpus) - 1)
-        joined = (beside != rows) & (corpus.note[beside] == corpus.note[rows])
+        joined = (corpus.position[beside] == corpus.position[rows] + step) & (
+            corpus.note[beside] == corpus.note[rows]
+        )
         joined &= (corpus.whole[beside] == corpus.whole[rows]) & corpus.is_part[beside] & corpus.is_part[rows]
         around += NEIGHBOURS * joined * np.minimum(_counts(matches, beside), 1) * (counts == 0)
     return around
 
 
-def _note_scores(corpus: Corpus, matches: Sequence[Match], rows: np.ndarray) -> np.ndarray:
+def _note_scores(corpus: Corpus, matches: Sequence[Match], rows: np.ndarray, is_whole: bool) -> np.ndarray:
+    """Unless the corpus `is_whole`, it cannot tell in how many notes a word is, so sections stand in."""
+
     def whole_lengths() -> np.ndarray:
         lengths = np.bincount(corpus.whole, corpus.length * corpus.alive)
         return relative(lengths, lengths > 0)
@@ -129,7 +137,8 @@ def _note_scores(corpus: Corpus, matches: Sequence[Match], rows: np.ndarray) -> 
     scores, total = np.zeros(len(rows)), int(np.count_nonzero(lengths))
     for match in matches:
         counts = np.bincount(corpus.whole[match.rows], match.counts, len(lengths))
-        weight = match.term.weight / match.term.rarity * rarity(int(np.count_nonzero(counts > 0)), total)
+        among_notes = rarity(int(np.count_nonzero(counts > 0)), total) if is_whole else match.term.rarity
+        weight = match.term.weight / match.term.rarity * among_notes
         scores += weight * saturated(counts[wholes], lengths[wholes])
     return scores
 

@@ -18,13 +18,23 @@ Facet = Literal[
     "conversation",
     "within",
     "is",
+    "folder",
+    "mentions",
+    "facts",
 ]
 
 MARK = "\x01"
+FILTERED: tuple[Facet, ...] = ("kind", "domain", "type", "tag", "by", "project")
+_LABELS = tuple(f"{MARK}{name}:" for name in (*FILTERED, "within", "is", "folder"))
 
 
 def facet(name: Facet, value: str) -> str:
     return f"{MARK}{name}:{unicodedata.normalize('NFC', value).casefold()[:200]}"
+
+
+def is_label(term: str) -> bool:
+    """Whether it is a facet to filter by. The others each lead to a few rows."""
+    return term.startswith(_LABELS)
 
 
 def tag_facets(tag: str) -> list[str]:
@@ -40,3 +50,6 @@ CONFINED = facet("is", "confined")  # seen in no project but the one that its `w
 FRAGMENT = facet("is", "fragment")
 REWIND = facet("is", "rewind")  # an exchange that takes an earlier one back
 UNLISTED = facet("is", "unlisted")  # a result only where its kind or folder is asked for
+OPENS = facet("is", "first")  # the row that has its note's card
+BOARD = facet("is", "board")  # a page that only one agent is shown
+WARNED = facet("is", "warned")  # its card has warnings

@@ -1,9 +1,10 @@
 """The sections of one vault. Whatever is asked of it, it first catches up with the files."""
 
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -11,21 +12,31 @@ import numpy as np
 from ...schemas.errors import NightclerkError, Unavailable
 from ...schemas.search import IndexReport
 from ..base import telemetry
+from ..base.locks import Busy, file_lock
+from ..base.machine import private_folder
+from ..base.progress import beat
 from ..markdown import LinkResolver
 from ..models.embedders import Embedder
 from ..vault.captures import inbox
+from ..vault.changes import log
 from ..vault.scope import Scope
 from ..vault.vault import Vault
+from .canvas import is_canvas
+from .columns import has
 from .corpus import Corpus
-from .embedding_backlog import EmbeddingBacklog
+from .embedding_backlog import EmbeddingBacklog, Rows, count_embeddable
+from .facets import WARNED
 from .note_metadata import NoteCard
 from .passages import read_file
 from .reader import Reader, Section
-from .rows import NO_VECTOR, to_table
+from .rows import to_table
 from .selection import Wanted
-from .sync import IndexSync, Progress
-from .tables import drop_others
-from .vectors import ABSENT, RowVectors
+from .shared_vectors import discard_shared
+from .stored_reader import StoredReader
+from .stored_rows import INDEXES, StoredRows
+from .sync import Changes, IndexSync, Progress
+from .tables import IndexUnreadable, drop_others
+from .working_set import FetchedVectors, WorkingSet
 
 Result = TypeVar("Result")
 
@@ -42,22 +53,25 @@ class Outcome(NamedTuple):
 
 
 class SectionIndex:
+    """The lock is held only to catch up. Questions are answered side by side, each from its own moment."""
+
     def __init__(self, vault: Vault) -> None:
         self.vault = vault
         self._sync = IndexSync(vault)
         self._backlog = EmbeddingBacklog(vault, self._sync.folder)
         self._lock = threading.RLock()
+        self._resolver: tuple[set[str], LinkResolver] | None = None
 
     def refresh(
         self, *, vectors: bool = True, rebuild: bool = False, progress: Progress | None = None
     ) -> IndexReport:
         """Make the stored index match the vault. Without `vectors`, new sections are found by keyword for now."""
         with telemetry.span("index refresh") as measured:
-            report = self._refresh(vectors, rebuild, progress)
+            report = self._refresh(vectors, rebuild, _beating(progress))
             measured.update({"nightclerk.changed": report.changed, "nightclerk.embedded": report.embedded})
             return report
 
-    def _refresh(self, vectors: bool, rebuild: bool, progress: Progress | None) -> IndexReport:
+    def _refresh(self, vectors: bool, rebuild: bool, progress: Progress) -> IndexReport:
         sync, backlog = self._sync, self._backlog
         with self._lock:
             with sync.table.locked():
@@ -67,42 +81,75 @@ class SectionIndex:
             if rebuild:
                 sync.start_again()
                 backlog.start_again()
-            changes, corpus = sync.catch_up(progress, thorough=True), sync.corpus
-        cache = backlog.cache(retry=True) if vectors else None
-        embedded = backlog.fill(corpus, cache, self._lock, progress) if cache else 0
+        logged = 0 if self.vault.store.root or not vectors else log.length(self.vault)
+        changes = self._read_files(progress, thorough=True)
+        embedder = backlog.embedder(retry=True) if vectors else None
+        rows = self._rows()
+        embedded = backlog.fill(self._rows, embedder, progress) if embedder else 0
+        if embedder and not backlog.count_missing(rows, embedder):
+            if self.vault.store.root is None:
+                with suppress(Unavailable):  # A machine may be allowed only to read.
+                    backlog.share(rows, embedder, logged)
+            backlog.tidy(self._rows(), embedder)
+        rows = self._rows()
+        cards = rows.cards(has(WARNED)) if isinstance(rows, StoredRows) else rows.cards.values()
         with self._lock:
-            corpus = sync.corpus
-            keys = corpus.key[corpus.alive & (corpus.key != NO_VECTOR)]
-            missing = len(backlog.missing(corpus, cache)) if cache else len(keys)
-            if cache and cache.size > 1.5 * len(keys) + 5000:
-                backlog.sweep(keys)
-            warnings = [warning for card in corpus.cards.values() for warning in card.warnings]
+            warnings = [warning for card in cards for warning in card.warnings]
             warnings += [f"{path}: {why}" for path, why in sync.listing.skipped.items()]
             return IndexReport(
-                mode="hybrid" if cache and not backlog.problem else "keyword",
-                notes=len(corpus.cards),
-                sections=int(np.count_nonzero(corpus.alive)),
+                mode="hybrid" if embedder and not backlog.problem else "keyword",
+                notes=len(sync.versions),
+                sections=rows.table.count() if isinstance(rows, StoredRows) else int(rows.alive.sum()),
                 changed=changes.changed,
                 removed=changes.removed,
                 embedded=embedded,
-                without_vectors=missing,
+                without_vectors=backlog.count_missing(rows, embedder),
                 warnings=sorted([*warnings, *sync.unreadable.values()]),
                 notice=" ".join(filter(None, [self._damage(), backlog.problem if vectors else None])) or None,
             )
 
+    def _read_files(self, progress: Progress, *, thorough: bool) -> Changes:
+        """Catch up a batch at a time, letting searches in between."""
+        sync, changed, removed, done = self._sync, 0, 0, 0
+        with self._lock:
+            stale = sync.survey(thorough=thorough, relist=sync.listing.is_due())
+            batches = list(sync.batches(stale))
+        with ExitStack() as stack:
+            if len(batches) > 1:
+                with suppress(Busy):
+                    private_folder(sync.folder)
+                    stack.enter_context(file_lock(sync.building, "reading notes", wait=0.2))
+            for number, batch in enumerate(batches):
+                with self._lock:
+                    changes = sync.apply(batch, must_save=thorough)
+                changed, removed, done = (
+                    changed + changes.changed,
+                    removed + changes.removed,
+                    done + len(batch),
+                )
+                progress("notes", done, len(stale))
+                if number + 1 < len(batches):
+                    time.sleep(0.06)  # Whoever waits for the lock looks about this often.
+                    self._optimise(patience=40)
+        with self._lock:
+            sync.leave_bookmark()
+        if thorough or not stale:
+            self._optimise()
+        return Changes(changed, removed)
+
+    def _optimise(self, patience: float = 1) -> None:
+        if self._sync.corpus is None:
+            self._sync.table.optimise(INDEXES, patience=patience)
+
     @contextmanager
     def query(self, scope: Scope, wanted: Wanted | None = None) -> Iterator[Reader]:
-        """For many questions of one moment, with the vectors that there are. Searches wait meanwhile."""
-        with self._lock:
-            corpus, cache = self._current(), self._backlog.cache()
-            vectors = cache and RowVectors(cache, self._backlog.slots(corpus, cache))
-            yield Reader(corpus, vectors, self.vault, scope, wanted)
+        """For many questions of one moment, with the vectors that there are."""
+        yield self._reader(self._current(), self._backlog.embedder(), scope, wanted)
 
     @contextmanager
     def catalogue(self, scope: Scope = _EVERYTHING) -> Iterator[Reader]:
         """As `query`, without loading the embedder."""
-        with self._lock:
-            yield Reader(self._current(), None, self.vault, scope)
+        yield self._reader(self._current(), None, scope, None)
 
     def answer(
         self,
@@ -118,20 +165,27 @@ class SectionIndex:
         When `hurried`, no model is downloaded and only the newest few sections are embedded.
         """
 
-        def attempt() -> tuple[Result, bool, str | None]:
-            corpus = self._sync.corpus
+        def attempt(relist: bool) -> tuple[Result, bool, str | None]:
+            rows = self._current(relist=relist, partly=True)
             with self._backlog.tolerant():
-                vectors, notice = self._vectors_for_search(corpus, hurried)
-                return ask(Reader(corpus, vectors, self.vault, scope, wanted)), bool(vectors), notice
-            return ask(Reader(corpus, None, self.vault, scope, wanted)), False, self._backlog.problem
+                embedder, notice = self._embedder_for_search(rows, hurried)
+                return ask(self._reader(rows, embedder, scope, wanted)), bool(embedder), notice
+            return ask(self._reader(rows, None, scope, wanted)), False, self._backlog.problem
 
+        try:
+            result, by_meaning, notice = attempt(relist=False)
+        except IndexUnreadable:  # Another process may have replaced a table, or it is damaged.
+            with self._lock:
+                self._sync.start_again()
+                self._backlog.start_again()
+            result, by_meaning, notice = attempt(relist=False)
         with self._lock:
-            self._sync.catch_up()
-            result, by_meaning, notice = attempt()
-            if not self._sync.confirm(sources(result)):  # An edit that nothing reported.
-                self._sync.catch_up(relist=True)
-                result, by_meaning, notice = attempt()
-            return result, Outcome(by_meaning, [*filter(None, (self._damage(), notice))])
+            is_current = self._sync.confirm(sources(result))
+        if not is_current:  # An edit that nothing reported.
+            result, by_meaning, notice = attempt(relist=True)
+        unread = len(self._sync.pending)
+        building = f"The index is being built, and {unread:,} files are not in it yet." if unread else None
+        return result, Outcome(by_meaning, [*filter(None, (self._damage(), building, notice))])
 
     def outbox(self, scope: Scope, wanted: Wanted) -> Reader:
         """Only the captures that wait on this machine to be sent to a bucket."""
@@ -162,16 +216,15 @@ class SectionIndex:
 
     def totals(self) -> tuple[Counter[str], int]:
         """How many notes there are of each type, or else kind, and the tokens in them all."""
-        with self._lock:
-            cards = self._current().cards.values()
-            return Counter(card.type or card.kind for card in cards), sum(card.tokens for card in cards)
+        rows = self._current()
+        cards = rows.cards("") if isinstance(rows, StoredRows) else rows.cards.values()
+        return Counter(card.type or card.kind for card in cards), sum(card.tokens for card in cards)
 
     def versions(self) -> dict[str, str]:
         """The version of each note as it was read."""
         with self._lock:
-            return {
-                path: card.version for path, card in self._current().cards.items() if card.kind != "canvas"
-            }
+            self._sync.catch_up()
+            return {path: version for path, version in self._sync.versions.items() if not is_canvas(path)}
 
     def files(self) -> list[str]:
         """Every file in the vault, attachments too, but none in a dot folder."""
@@ -180,15 +233,20 @@ class SectionIndex:
             return sorted(self._sync.listing.entries)
 
     def resolver(self) -> LinkResolver:
-        return LinkResolver(self.files())
+        with self._lock:
+            self._sync.catch_up(relist=not self._sync.listing.is_complete)
+            paths = self._sync.listing.entries.keys()
+            if self._resolver is None or self._resolver[0] != paths:
+                self._resolver = (set(paths), LinkResolver(sorted(paths)))
+            return self._resolver[1]
 
     @property
     def embedder(self) -> Embedder | None:
-        return cache.embedder if (cache := self._backlog.cache()) else None
+        return self._backlog.embedder()
 
     def embed(self, texts: Sequence[str]) -> np.ndarray | None:
         """A unit vector for each text, from the cache where it can be. None without an embedder."""
-        return self._backlog.embed(texts)
+        return self._backlog.embed(texts, self._sync.is_large())
 
     def vectors(self, sections: Sequence[Section]) -> np.ndarray | None:
         return self.embed([section.embedded for section in sections])
@@ -197,13 +255,15 @@ class SectionIndex:
         """Leave on disk no text, term or vector of anything that is no longer in the vault."""
         sync = self._sync
         with self._lock:
-            sync.catch_up(thorough=True)
+            self._read_files(_beating(None), thorough=True)
             with sync.table.locked():
                 drop_others(sync.folder, [sync.table], "sections-")
                 sync.table.rewrite(lambda rows: rows)
             sync.start_again()
-            corpus = self._current()
-            self._backlog.sweep(corpus.key[corpus.alive])
+            self._backlog.sweep(rows := self._current())
+        discard_shared(self.vault)
+        if isinstance(rows, StoredRows) and (embedder := self._backlog.embedder(download=False)):
+            self._backlog.stored(embedder).optimise()
 
     def watch(self, stop: threading.Event) -> None:
         """Keep the index warm and whole until `stop` is set, so that no search has to do it."""
@@ -216,34 +276,52 @@ class SectionIndex:
         while not stop.wait(pause):
             pause = _SLOW_WATCH_SECONDS  # After a failure, or for a bucket.
             with suppress(NightclerkError):
-                with self._lock:
-                    self._sync.catch_up(give_up_if_stopped, relist=self._sync.listing.is_due())
-                    corpus = self._sync.corpus
-                cache = self._backlog.cache()
-                with self._lock:
-                    behind = len(self._backlog.missing(corpus, cache)) if cache else 0
+                self._read_files(give_up_if_stopped, thorough=False)
+                rows, embedder = self._rows(), self._backlog.embedder()
+                behind = self._backlog.count_missing(rows, embedder) if embedder else 0
                 telemetry.measure("nightclerk.index.lag", behind, {"nightclerk.vault": self.vault.id})
-                if cache and behind:
-                    self._backlog.fill(corpus, cache, self._lock, give_up_if_stopped)
+                if embedder and behind:
+                    self._backlog.fill(self._rows, embedder, give_up_if_stopped, thorough=False)
+                elif embedder and isinstance(rows, StoredRows):
+                    self._backlog.stored(embedder).optimise()
                 pause = _WATCH_SECONDS if self.vault.store.root else pause
 
-    def _current(self) -> Corpus:
-        self._sync.catch_up()
-        return self._sync.corpus
+    def _current(self, *, relist: bool = False, partly: bool = False) -> Rows:
+        with self._lock:
+            self._sync.catch_up(relist=relist, partly=partly)
+            return self._sync.rows
 
-    def _vectors_for_search(self, corpus: Corpus, hurried: bool) -> tuple[RowVectors | None, str | None]:
-        """The vectors, if enough of the corpus has them, and what to tell the user."""
+    def _rows(self) -> Rows:
+        with self._lock:
+            return self._sync.rows
+
+    def _reader(self, rows: Rows, embedder: Embedder | None, scope: Scope, wanted: Wanted | None) -> Reader:
+        if isinstance(rows, Corpus):
+            return Reader(rows, embedder and self._backlog.held(rows, embedder), self.vault, scope, wanted)
+        fetched = WorkingSet(rows)
+        vectors = embedder and FetchedVectors(self._backlog.stored(embedder), fetched.corpus)
+        return StoredReader(fetched, vectors, self.vault, scope, wanted)
+
+    def _embedder_for_search(self, rows: Rows, hurried: bool) -> tuple[Embedder | None, str | None]:
+        """The embedder, if enough of the sections have vectors, and what to tell the user."""
         backlog = self._backlog
-        if (cache := backlog.cache(download=not hurried)) is None:
+        if (embedder := backlog.embedder(download=not hurried)) is None:
             return None, backlog.problem
-        backlog.fill_for_search(corpus, cache, hurried)
-        slots, notice = backlog.slots(corpus, cache), None
-        if missing := len(backlog.missing(corpus, cache)):
-            notice = f"{missing:,} sections are found by keyword only until `nightclerk index` has finished."
-            if missing > np.count_nonzero(corpus.alive & (slots != ABSENT)):
-                return None, notice
-        return RowVectors(cache, slots), notice
+        backlog.fill_for_search(rows, embedder, hurried)
+        if not (missing := backlog.count_missing(rows, embedder)):
+            return embedder, None
+        notice = f"{missing:,} sections are found by keyword only until `nightclerk index` has finished."
+        return None if 2 * missing > count_embeddable(rows) else embedder, notice
 
     def _damage(self) -> str | None:
         damaged, self._sync.table.was_damaged = self._sync.table.was_damaged, False
         return "The index was damaged, and has been rebuilt." if damaged else None
+
+
+def _beating(progress: Progress | None) -> Progress:
+    def report(stage: str, done: int, total: int) -> None:
+        beat()
+        if progress:
+            progress(stage, done, total)
+
+    return report

@@ -10,6 +10,7 @@ import numpy as np
 from ..text.terms import Keyword, fold, is_hash, stem
 from .corpus import Corpus
 from .rows import ONCE
+from .stored_rows import Sample
 from .stubs import is_part_of, stubs_for
 
 K1, B = 1.0, 0.75
@@ -68,16 +69,27 @@ def bm25(corpus: Corpus, matches: Sequence[Match]) -> np.ndarray:
     return scores
 
 
+def size_of(visible: np.ndarray, sample: Sample | None) -> int:
+    return max(int(np.count_nonzero(visible)), sample.total if sample else 0)
+
+
 def look_up(
-    corpus: Corpus, keywords: Sequence[Keyword], visible: np.ndarray, *, respell: bool = True
+    corpus: Corpus,
+    keywords: Sequence[Keyword],
+    visible: np.ndarray,
+    sample: Sample | None,
+    *,
+    respell: bool = True,
 ) -> list[Match]:
-    total, matches = int(np.count_nonzero(visible)), list[Match]()
+    """With a `sample`, the corpus is only a part of the scope."""
+    total, matches = size_of(visible, sample), list[Match]()
     for keyword in keywords:
         rows, counts = _holding(corpus, _spellings(corpus, keyword), visible)
         found_as = None
         if respell and not len(rows) and (found_as := _respelled(corpus, keyword, visible)):
             rows, counts = _holding(corpus, {found_as: 1}, visible)
-        matches.append(Match(Term(keyword, rarity(len(rows), total), len(rows), found_as), rows, counts))
+        having = min(total, max(len(rows), sample.holding(found_as or keyword.term) if sample else 0))
+        matches.append(Match(Term(keyword, rarity(having, total), having, found_as), rows, counts))
     return matches
 
 

@@ -1,5 +1,6 @@
-"""The keyword index in memory: for each term, the rows that hold it and how often."""
+"""The terms of the rows that are in memory: for each term, the rows that hold it and how often."""
 
+import copy
 from itertools import islice
 from typing import Any
 
@@ -20,6 +21,12 @@ class Postings:
         self.vocabulary: dict[str, int] = {}
         self._by_stub: dict[str, list[str]] = {}
         self._runs: list[np.ndarray] = []  # older rows in earlier runs
+
+    def copy(self) -> "Postings":
+        """The vocabulary only grows, so it is shared."""
+        twin = copy.copy(self)
+        twin._runs = list(self._runs)
+        return twin
 
     def add(self, first_row: int, rows: pa.Table) -> None:
         """Index rows numbered from `first_row`, which is above every row so far."""
@@ -50,7 +57,7 @@ class Postings:
     def find(self, term: str) -> tuple[np.ndarray, np.ndarray]:
         """The rows, in order, and their counts. Rows that were removed are still among them."""
         number = self.vocabulary.get(term)
-        if number is None:
+        if number is None or not self._runs:
             return np.zeros(0, np.int64), np.zeros(0, np.float32)
         bounds = (number << _TERM_SHIFT, (number + 1) << _TERM_SHIFT)
         found = np.concatenate([run[slice(*run.searchsorted(bounds))] for run in self._runs])

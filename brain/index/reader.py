@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +22,8 @@ from .note_metadata import NoteCard
 from .passages import Passage
 from .rows import embedded_text, words_of
 from .selection import Wanted, in_scope, select
-from .vectors import RowVectors, largest
+from .stored_rows import Sample
+from .vectors import Vectors, largest
 
 _CENTROID_ROWS = 300
 
@@ -90,7 +90,7 @@ class Reader:
     def __init__(
         self,
         corpus: Corpus,
-        vectors: RowVectors | None,
+        vectors: Vectors | None,
         vault: Vault,
         scope: Scope,
         wanted: Wanted | None = None,
@@ -106,11 +106,13 @@ class Reader:
     @property
     def embedder(self) -> Embedder | None:
         """None where only keywords can be searched."""
-        return self._vectors.cache.embedder if self._vectors else None
+        return self._vectors.embedder if self._vectors else None
 
     def by_keywords(self, text: str, count: int) -> list[Found]:
         """The best sections by BM25, best first."""
-        scores = bm25(self._corpus, look_up(self._corpus, keywords(text), self._visible, respell=False))
+        scores = bm25(
+            self._corpus, look_up(self._corpus, keywords(text), self._visible, self._sample(), respell=False)
+        )
         rows = np.flatnonzero((scores > 0) & self._allowed)
         rows = rows[largest(scores[rows], count)]
         return self._found(rows, scores[rows])
@@ -138,7 +140,17 @@ class Reader:
     def evidence(self, query: str, vector: np.ndarray | None, count: int) -> Evidence:
         """At least `count` candidates by keyword and as many by vector, each measured in several ways."""
         today = self._vault.now().date()
-        return gather(self._corpus, self._vectors, query, vector, today, self._visible, self._allowed, count)
+        return gather(
+            self._corpus,
+            self._vectors,
+            query,
+            vector,
+            today,
+            self._visible,
+            self._allowed,
+            count,
+            self._sample(),
+        )
 
     def section(self, ref: int) -> Section:
         return Section(ref, self._corpus.card_at(ref), self._corpus.passage(ref))
@@ -148,12 +160,12 @@ class Reader:
 
     def sections(self, paths: Iterable[str]) -> list[Section]:
         """By path, then in the order of the note."""
-        corpus = self._corpus
+        corpus, visible = self._corpus, self._visible
         return [
-            Section(row, corpus.cards[path], passage)
+            self.section(row)
             for path in sorted(corpus.cards.keys() & paths)
-            for row, passage in zip(corpus.rows_of[path], corpus.passages(corpus.rows_of[path]), strict=True)
-            if self._visible[row]
+            for row in sorted(corpus.rows_of[path], key=corpus.position.item)
+            if visible[row]
         ]
 
     def citing(self, capture: str) -> list[Section]:
@@ -187,15 +199,7 @@ class Reader:
             cards = map(corpus.card_at, firsts.tolist())
         else:
             cards = (corpus.cards[path] for path in set(paths) if self._shows(path))
-        chosen = (
-            card
-            for card in cards
-            if all(
-                value in card.values(key) if value else card.values(key)
-                for key, value in (having or {}).items()
-            )
-        )
-        return sorted(chosen, key=lambda card: card.path)
+        return with_properties(cards, having)
 
     def note(self, path: str) -> NoteCard | None:
         return self._corpus.cards[path] if self._shows(path) else None
@@ -244,11 +248,15 @@ class Reader:
         counts = np.bincount(number[rows[self._visible[rows]]] + 1)[1:]
         return Counter({names[at]: int(counts[at]) for at in np.flatnonzero(counts).tolist()})
 
-    @cached_property
+    def _sample(self) -> Sample | None:
+        """What tells how common a word is, where the corpus is not the whole vault."""
+        return None
+
+    @property
     def _visible(self) -> np.ndarray:
         return in_scope(self._corpus, self._vault, self.scope)
 
-    @cached_property
+    @property
     def _allowed(self) -> np.ndarray:
         return select(self._corpus, self._vault, self.scope, self.wanted)
 
@@ -260,8 +268,7 @@ class Reader:
             numbers, of_row, personal = dict[str, int](), np.full(len(self._corpus), -1, np.int32), set[str]()
             for path, card in self._corpus.cards.items():
                 if card.kind == "note" and (domain := domain_of(self._vault.layout, path)):
-                    rows = self._corpus.rows_of[path]
-                    of_row[rows.start : rows.stop] = numbers.setdefault(domain, len(numbers))
+                    of_row[self._corpus.rows_of[path]] = numbers.setdefault(domain, len(numbers))
                     personal.update([] if is_our_note(card.value("id")) else [domain])
             return list(numbers), of_row, personal
 
@@ -279,15 +286,27 @@ class Reader:
 
     def _shows(self, path: str) -> bool:
         rows = self._corpus.rows_of.get(path)
-        return bool(rows and self._visible[rows.start : rows.stop].any())
+        return bool(rows and self._visible[rows].any())
 
     def _linked(self, relation: Facet, value: str, most: int | None = None) -> list[Section]:
         rows = self._corpus.rows_with(facet(relation, value))
-        return [self.section(row) for row in rows[self._visible[rows]][:most].tolist()]
+        rows = rows[self._visible[rows]]
+        rows = rows[np.lexsort((self._corpus.position[rows], self._corpus.note[rows]))]
+        return [self.section(row) for row in rows[:most].tolist()]
 
     def _found(self, rows: np.ndarray, scores: np.ndarray) -> list[Found]:
         order = np.argsort(-scores, kind="stable").tolist()
         return [Found(self.section(int(rows[at])), float(scores[at])) for at in order]
+
+
+def with_properties(cards: Iterable[NoteCard], having: Mapping[str, str | None] | None) -> list[NoteCard]:
+    asked = (having or {}).items()
+    chosen = (
+        card
+        for card in cards
+        if all(value in card.values(key) if value else card.values(key) for key, value in asked)
+    )
+    return sorted(chosen, key=lambda card: card.path)
 
 
 def _name(path: str) -> str:

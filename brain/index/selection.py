@@ -12,9 +12,7 @@ from ..vault.layout import project_folder
 from ..vault.scope import Scope
 from ..vault.vault import Vault
 from .corpus import Corpus
-from .facets import CONFINED, FIGURE, FRAGMENT, OURS, RECORD, REWIND, UNLISTED, Facet, facet
-
-_FILTERED: tuple[Facet, ...] = ("kind", "domain", "type", "tag", "by", "project")
+from .facets import CONFINED, FIGURE, FILTERED, FRAGMENT, OURS, RECORD, REWIND, UNLISTED, facet
 
 
 class Wanted(NamedTuple):
@@ -63,8 +61,8 @@ def select(corpus: Corpus, vault: Vault, scope: Scope, wanted: Wanted) -> np.nda
         if wanted.except_conversation:
             mask &= ~corpus.mask_of([facet("conversation", wanted.except_conversation)])
         if own := corpus.rows_of.get(wanted.except_path or ""):
-            mask[own.start : own.stop] = False
-        for name in _FILTERED:
+            mask[own] = False
+        for name in FILTERED:
             if values := getattr(filters, name):
                 mask &= corpus.mask_of(facet(name, value.strip().lstrip("#")) for value in values)
         if filters.folder:

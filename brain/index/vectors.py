@@ -1,23 +1,23 @@
-"""One embedder's vectors, kept by the hash of their text, on disk and in memory."""
+"""One embedder's vectors, kept by the hash of their text, on disk and, for a small vault, in memory."""
 
 import threading
-from collections.abc import Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from ...schemas.errors import Unavailable
 from ..models.embedders import Embedder
+from .columns import FILTER_COLUMNS
 from .rows import NO_VECTOR
-from .tables import CacheTable
+from .tables import CacheTable, Snapshot
 
-EXACT_LIMIT = 12_000
-SHORTLIST = 1500
 ABSENT = -1
 
-_SIGNATURE = NO_VECTOR  # No text has this key, so its row records which model made the table.
+SIGNATURE = NO_VECTOR  # No text has this key, so its row records which model made the table.
 
 
 class VectorCache:
@@ -29,8 +29,6 @@ class VectorCache:
         self._lock = threading.RLock()
         self._slots: dict[int, int] = {}
         self._matrix = np.zeros((0, embedder.dimensions), np.float32)
-        self._centre = np.zeros(embedder.dimensions, np.float32)
-        self._signs = np.zeros((-(-embedder.dimensions // 64), 0), np.uint64)
         self._unsaved: list[int] = []
         self.catch_up()
 
@@ -47,10 +45,12 @@ class VectorCache:
                     self.table.drop()
                     self._unsaved = list(self._slots)
 
-    def _take_in(self, rows: pa.Table) -> int | None:
+    def _take_in(self, table: Snapshot) -> int | None:
+        rows = table.select(["key", "vector"])
+        rows.validate(full=True)
         keys = rows["key"].to_numpy()
-        signature = rows["vector"][int(np.flatnonzero(keys == _SIGNATURE)[0])].values.to_numpy()
-        if len(signature) != self.embedder.dimensions or signature @ self.embedder.signature < 0.98:
+        signature = rows["vector"][int(np.flatnonzero(keys == SIGNATURE)[0])].values.to_numpy()
+        if not is_same_model(signature, self.embedder):
             return None
         self._reserve(len(rows))
         for batch in rows.to_batches():
@@ -71,21 +71,23 @@ class VectorCache:
     def embed(self, texts: Mapping[int, str]) -> int:
         """Embed the texts whose keys are new, and say how many. `save` makes them outlast the process."""
         if new := [key for key in texts if key not in self._slots]:
-            embedded = self.embedder.embed([texts[key] for key in new])
-            with self._lock:
-                self._remember(new, embedded)
-                self._unsaved += new
+            self.keep(new, self.embedder.embed([texts[key] for key in new]))
         return len(new)
+
+    def keep(self, keys: list[int], vectors: np.ndarray) -> None:
+        with self._lock:
+            self._remember(keys, vectors)
+            self._unsaved += keys
 
     def save(self, wait: float = 300) -> None:
         with self._lock:
             if not self._unsaved:
                 return
             with self.table.locked(wait):
-                keys = np.array([_SIGNATURE, *self._unsaved], np.int64)
+                keys = np.array([SIGNATURE, *self._unsaved], np.int64)
                 slots = self.slots(keys[1:])
                 vectors = np.vstack([self.embedder.signature, self.at(slots)])
-                rows = pa.table({"key": keys, "vector": _column(vectors)})
+                rows = vector_rows(keys.tolist(), vectors)
                 self.table.write(rows.slice(1) if self.table.exists else rows)
                 self._unsaved = []
 
@@ -100,86 +102,82 @@ class VectorCache:
             self._matrix = _grown(self._matrix[: self.size], room)
 
     def _remember(self, keys: list[int], vectors: np.ndarray) -> None:
-        new = {key: at for at, key in enumerate(keys) if key not in self._slots and key != _SIGNATURE}
+        new = {key: at for at, key in enumerate(keys) if key not in self._slots and key != SIGNATURE}
         self._reserve(len(new))
         slots, chosen = range(self.size, self.size + len(new)), list(new.values())
         self._matrix[slots.start : slots.stop] = vectors[chosen]
         self._slots.update(zip(new, slots, strict=True))
 
-    def nearest(self, query: np.ndarray, slots: np.ndarray, count: int) -> np.ndarray:
-        """Positions in `slots` of the `count` nearest vectors, in no order.
-
-        Among many, a bit for each dimension picks a shortlist first, which needs no training and no upkeep.
-        """
-        if len(slots) <= count:
-            return np.arange(len(slots))
-        if self.size <= EXACT_LIMIT:
-            return largest(np.einsum("ij,j->i", self._matrix[: self.size], query)[slots], count)
-        chosen = np.arange(len(slots))
-        if len(slots) > 2 * SHORTLIST:
-            distances = self._bit_distances(query)[slots]
-            sample = distances[::8]
-            limit = np.searchsorted(np.cumsum(np.bincount(sample)), max(SHORTLIST, 4 * count) // 8)
-            chosen = np.flatnonzero(distances <= limit)
-        return chosen[largest(np.einsum("ij,j->i", self.at(slots[chosen]), query), count)]
-
-    def _bit_distances(self, query: np.ndarray) -> np.ndarray:
-        with self._lock:
-            if (done := self._signs.shape[1]) == 0:
-                self._centre = self._matrix[: self.size].mean(axis=0)
-            if done < self.size:
-                self._signs = np.hstack(
-                    [self._signs, self._bits(self._matrix[done : self.size] > self._centre)]
-                )
-            signs, offset = self._signs, query - self._centre
-        # Where the query is near the centre its sign is noise, so only its stronger dimensions vote.
-        wanted, voting = self._bits(
-            np.stack([offset > 0, np.abs(offset) > np.quantile(np.abs(offset), 0.45)])
-        ).T
-        distances = np.zeros(signs.shape[1], np.uint16)
-        for stored, word, mask in zip(signs, wanted, voting, strict=True):
-            distances += np.bitwise_count((stored ^ word) & mask)
-        return distances
-
-    def _bits(self, flags: np.ndarray) -> np.ndarray:
-        """A column of 64-bit words for each row of flags."""
-        packed = np.packbits(flags, axis=1)
-        padded = np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8)))
-        return np.ascontiguousarray(padded.view(np.uint64).T)
+    def cosines(self, query: np.ndarray) -> np.ndarray:
+        """For every slot."""
+        size = self.size
+        return np.einsum("ij,j->i", self._matrix[:size], query)
 
 
-class RowVectors(NamedTuple):
+class Vectors(ABC):
     """The vectors of a corpus's rows."""
 
-    cache: VectorCache
-    slots: np.ndarray
+    embedder: Embedder
 
+    @abstractmethod
+    def of(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Which of the rows have a vector, and those vectors."""
+
+    @abstractmethod
     def nearest(self, query: np.ndarray, allowed: np.ndarray, count: int) -> np.ndarray:
         """Rows, in no order."""
-        rows = np.flatnonzero(allowed & (self.slots != ABSENT))
-        return rows[self.cache.nearest(query, self.slots[rows], count)]
 
     def similarity(self, query: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """NaN for a row without a vector."""
-        values, slots = np.full(len(rows), np.nan, np.float32), self.slots[rows]
-        cosines = np.einsum("ij,j->i", self.cache.at(slots[slots != ABSENT]), query)
-        values[slots != ABSENT] = self.cache.embedder.similarity(cosines)
+        values, (known, vectors) = np.full(len(rows), np.nan, np.float32), self.of(rows)
+        values[known] = self.embedder.similarity(np.einsum("ij,j->i", vectors, query))
         return values
 
     def centroid(self, rows: np.ndarray) -> np.ndarray:
-        slots = self.slots[rows]
-        total = self.cache.at(slots[slots != ABSENT]).sum(axis=0)
+        total = self.of(rows)[1].sum(axis=0)
         return total / max(float(np.linalg.norm(total)), 1e-9)
+
+
+class HeldVectors(Vectors):
+    def __init__(self, cache: VectorCache, slots: np.ndarray) -> None:
+        self.embedder = cache.embedder
+        self._cache, self._slots = cache, slots
+
+    def of(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        slots = self._slots[rows]
+        return slots != ABSENT, self._cache.at(slots[slots != ABSENT])
+
+    def nearest(self, query: np.ndarray, allowed: np.ndarray, count: int) -> np.ndarray:
+        rows = np.flatnonzero(allowed & (self._slots != ABSENT))
+        return rows[largest(self._cache.cosines(query)[self._slots[rows]], count)]
+
+
+def is_same_model(signature: np.ndarray, embedder: Embedder) -> bool:
+    return len(signature) == embedder.dimensions and bool(signature @ embedder.signature >= 0.98)
+
+
+def vector_rows(keys: Sequence[int], vectors: np.ndarray, places: pa.Table | None = None) -> pa.Table:
+    """`places` are the sections' rows, whose filter columns the vectors take."""
+    types, blank = {"place": pa.int64(), **FILTER_COLUMNS}, {"labels": []}
+    columns = {
+        name: pa.array([blank.get(name, 0)] * len(keys), type) if places is None else places[name]
+        for name, type in types.items()
+    }
+    return pa.table({"key": pa.array(keys, pa.int64()), **columns, "vector": _column(vectors)})
+
+
+def matrix_of(rows: pa.Table) -> np.ndarray:
+    column: Any = rows["vector"].combine_chunks()
+    return column.flatten().to_numpy().reshape(len(rows), column.type.list_size)
 
 
 def keep_only(table: CacheTable, keys: np.ndarray) -> None:
     """Rewrite a table of vectors without those of any other text."""
+    live = np.unique(np.append(keys, [SIGNATURE, np.iinfo(np.int64).max]))
 
-    def wanted(rows: pa.Table) -> pa.Table:
+    def wanted(rows: pa.RecordBatch) -> pa.RecordBatch:
         stored = rows["key"].to_numpy()
-        first_of_each = np.zeros(len(stored), bool)
-        first_of_each[np.unique(stored, return_index=True)[1]] = True
-        return rows.filter(pa.array(first_of_each & (np.isin(stored, keys) | (stored == _SIGNATURE))))
+        return rows.filter(pa.array(live[live.searchsorted(stored)] == stored))
 
     table.rewrite(wanted)
 
@@ -191,7 +189,7 @@ def _grown(rows: np.ndarray, room: int) -> np.ndarray:
 
 
 def _column(rows: np.ndarray) -> pa.Array:
-    return pa.FixedSizeListArray.from_arrays(pa.array(rows.ravel()), rows.shape[1])
+    return pa.FixedSizeListArray.from_arrays(pa.array(rows.ravel(), pa.float32()), rows.shape[1])
 
 
 def largest(values: np.ndarray, count: int) -> np.ndarray:

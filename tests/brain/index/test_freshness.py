@@ -7,11 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from random import Random
 
-import numpy as np
 import pytest
 
 from nightclerk.brain.base.locks import file_lock
-from nightclerk.brain.index import embedding_backlog, listing, tables, vectors
+from nightclerk.brain.index import embedding_backlog, listing, tables
 from nightclerk.brain.search import Index, open_index
 from nightclerk.brain.store import FolderStore
 from nightclerk.brain.vault import Vault
@@ -226,18 +225,6 @@ def test_the_watching_thread_embeds_new_notes_unasked(vault, write, endpoint):
     finally:
         stop.set()
         thread.join()
-
-
-def test_the_shortlist_finds_what_an_exact_comparison_would(vault, endpoint, monkeypatch):
-    index, random = Index(vault), np.random.default_rng(0)
-    texts = [" ".join(f"w{word}" for word in random.integers(0, 500, 12)) for _ in range(1500)]
-    stored = index.embed(texts)
-    monkeypatch.setattr(vectors, "EXACT_LIMIT", 0)
-    monkeypatch.setattr(vectors, "SHORTLIST", 150)
-    cache = index._backlog.cache()
-    for text in texts[:20]:
-        query = cache.embedder.embed_query(text[:25])
-        assert (stored @ query).argmax() in cache.nearest(query, np.arange(len(texts)), 10)
 
 
 def test_a_bucket_shows_commits_captures_and_its_outbox(s3_vault, keywords_only, monkeypatch):
