@@ -7,17 +7,15 @@ from collections.abc import Iterable, Iterator
 from datetime import date
 from functools import lru_cache
 from hashlib import blake2b
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import pyarrow as pa
 
+from ...schemas.search import Filters
 from ..markdown import link_key, stem
 from ..vault.layout import Layout, project_folder
 from ..vault.scope import Scope
 from .facets import BOARD, CONFINED, FIGURE, FILTERED, FRAGMENT, RECORD, UNLISTED, facet
-
-if TYPE_CHECKING:
-    from .selection import Wanted
 
 FILTER_COLUMNS = {
     "labels": pa.list_(pa.string()),  # the facets that many rows share
@@ -25,6 +23,17 @@ FILTER_COLUMNS = {
     "talk": pa.int64(),  # of its conversation
 }
 """Both sections and vectors have these, so one condition narrows either search."""
+
+
+class Wanted(NamedTuple):
+    """Narrows the results within a scope. What a result links to, such as its replacement, is not narrowed."""
+
+    filters: Filters = Filters()
+    figures: bool = False
+    standing: bool = False
+    """Leaves out fragments, exchanges that were taken back, journals and retired lines."""
+    except_conversation: str | None = None
+    except_path: str | None = None
 
 
 def number(text: str) -> int:
@@ -69,7 +78,7 @@ def between(first: date | None, last: date | None) -> str:
     return f"dated BETWEEN {low} AND {high} OR dated BETWEEN {-high - 1} AND {-low + 1}"
 
 
-def condition(layout: Layout, scope: Scope, wanted: "Wanted | None" = None) -> str:
+def condition(layout: Layout, scope: Scope, wanted: Wanted | None = None) -> str:
     """What narrows the candidates. `selection` has the last word on each, since it also follows citations."""
     return both(*_of_scope(layout, scope), *(_of_wanted(scope, wanted) if wanted else ()))
 
@@ -85,7 +94,7 @@ def _of_scope(layout: Layout, scope: Scope) -> Iterator[str]:
         yield f"NOT {has(CONFINED)} OR {has(facet('within', project_folder(scope.project)))}"
 
 
-def _of_wanted(scope: Scope, wanted: "Wanted") -> Iterator[str]:
+def _of_wanted(scope: Scope, wanted: Wanted) -> Iterator[str]:
     filters = wanted.filters
     if filters.since or filters.until:
         yield between(filters.since, filters.until)

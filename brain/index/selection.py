@@ -1,29 +1,17 @@
 """Which rows a query may see: its `Scope`, and then what it asks for within that."""
 
 from datetime import date, datetime
-from typing import NamedTuple
 
 import numpy as np
 
-from ...schemas.search import Filters
 from ..markdown import link_key
 from ..vault import mended
 from ..vault.layout import project_folder
 from ..vault.scope import Scope
 from ..vault.vault import Vault
+from .columns import Wanted
 from .corpus import Corpus
 from .facets import CONFINED, FIGURE, FILTERED, FRAGMENT, OURS, RECORD, REWIND, UNLISTED, facet
-
-
-class Wanted(NamedTuple):
-    """Narrows the results within a scope. What a result links to, such as its replacement, is not narrowed."""
-
-    filters: Filters = Filters()
-    figures: bool = False
-    standing: bool = False
-    """Leaves out fragments, exchanges that were taken back, journals and retired lines."""
-    except_conversation: str | None = None
-    except_path: str | None = None
 
 
 def in_scope(corpus: Corpus, vault: Vault, scope: Scope) -> np.ndarray:
