@@ -204,8 +204,10 @@ class EmbeddingBacklog:
 
     def sweep(self, rows: Rows) -> None:
         """Drop the vectors of every other text and every other embedder, from disk and from memory."""
-        table, is_large = self.table(), isinstance(rows, StoredRows)
-        keys = rows.table.select(["key"])["key"].to_numpy() if is_large else rows.key[rows.alive]
+        table = self.table()
+        keys = (
+            rows.key[rows.alive] if isinstance(rows, Corpus) else rows.table.select(["key"])["key"].to_numpy()
+        )
         with self._lock, table.locked():
             drop_others(self.folder, [table], "vectors-")
             keep_only(table, keys)

@@ -120,7 +120,7 @@ class StoredVectors:
                     )
 
     def _indexes(self) -> Indexes:
-        return INDEXES | ({"vector": "nearest"} if self.now().count() >= NEAREST_FROM else {})
+        return {**INDEXES, "vector": "nearest"} if self.now().count() >= NEAREST_FROM else INDEXES
 
     def embed(self, keys: Sequence[int], texts: Sequence[str]) -> np.ndarray:
         vectors = self.of(keys)

@@ -79,7 +79,8 @@ class Snapshot:
 
         if not (text := " ".join(sorted(set(terms)))) or count == 0:
             return self._none(columns)
-        return self._run(self.lance.search(MatchQuery(text, column)), columns, where, count or self.count())
+        query = MatchQuery(text, column)  # pyright: ignore[reportCallIssue]
+        return self._run(self.lance.search(query), columns, where, count or self.count())
 
     def nearest(self, vector: np.ndarray, columns: list[str], where: str, count: int) -> pa.Table:
         """More of the vectors are searched where a filter leaves too few."""
