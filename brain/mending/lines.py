@@ -16,7 +16,7 @@ from ..pages.facts import Fact, block_citations
 from ..pages.waking import wake_into
 from ..pages.writing import require_linkable, writable_path
 from ..routing import tidying
-from ..routing.apply import MOST_LINE_TOKENS
+from ..routing.change_checks import MOST_LINE_TOKENS
 from ..routing.dating import as_filed
 from ..routing.evidence import is_talk, project_of
 from ..routing.filing import editor_on, write_out
