@@ -38,7 +38,9 @@ def keep_typed_marks(state: StateCore) -> None:
         return
     references = state.env["links"].references
     for token in state.tokens:
-        line = token.type == "inline" and token.map and controls.filed.get(token.map[0] + controls.first)
+        if token.type != "inline" or not token.map:
+            continue
+        line = controls.filed.get(token.map[0] + controls.first)
         if line and re.search(r"[*_\\]", words := line.statement):
             cited = (references.capture(path, name) for path, name in references.views.cited(line))
             if any(said and words in " ".join(said.text.split()) for said in cited):

@@ -22,7 +22,9 @@ MATHS = re.compile(
     r"\$\$((?:[^$\\]|\\[\s\S]){1,5000})\$\$|\$(?!\s)((?:[^$`\n\\]|\\.){1,1000})(?<!\s)\$(?!\d)"
 )
 ADDRESS = re.compile(r"(https?://[^\s<>]*[^\s<>.,;:!?)\]'\"])")
-_BOOKKEEPING = re.compile(r'<!-- ?(?:\{".*\}|\[".*\]|figure(?: (?:page|bbox|label)=.*?)?|/figure) ?-->')
+_BOOKKEEPING = re.compile(
+    r'<!-- ?(?:\{".*\}|\[".*\]|figure(?: (?:page|bbox|label)=.*?)?|/figure|page none) ?-->'
+)
 _HIGHLIGHT = re.compile(r"==(?=\S)([^=\n]{1,1000})(?<=\S)==")
 _TAG = re.compile(r"(?<!\S)#(?![0-9]+\b)[\w/-]{1,200}")
 _BREAK = re.compile(r"<br ?/?>")

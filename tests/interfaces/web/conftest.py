@@ -9,7 +9,12 @@ from nightclerk.interfaces import Brain
 from nightclerk.interfaces.demo.paper import make_paper
 from tests.interfaces.web.serving import served
 
-SETTINGS = {"NIGHTCLERK_SEARCH__EMBEDDER": "none", "NIGHTCLERK_WEB__PORT": "0"}
+SETTINGS = {
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "MINIO_UPDATE": "off",
+    "NIGHTCLERK_SEARCH__EMBEDDER": "none",
+    "NIGHTCLERK_WEB__PORT": "0",
+}
 DAY = [
     {"text": "The billing API allows 40 requests a minute for each key.", "project": "billing"},
     {"text": "Never deploy on a Friday after 15:00.", "type": "rule", "project": "deploys"},

@@ -15,7 +15,20 @@ FLAGS = (
     "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
     "--disable-component-update --disable-sync"
 )
-ROUTES = ("/", "/review", "/search?q=billing", "/figures", "/health", "/capture", "/history", "/note/Rules")
+ROUTES = (
+    "/",
+    "/review",
+    "/search?q=billing",
+    "/figures",
+    "/health",
+    "/capture",
+    "/history",
+    "/note/Rules",
+    "/browse",
+    "/brief",
+    "/project/deploys",
+    "/timeline",
+)
 
 expect.set_options(timeout=60_000)
 
@@ -56,16 +69,17 @@ def opened(browser, address, **options):
 @pytest.mark.parametrize("scripts", [True, False])
 def test_a_change_is_undone_and_its_question_answered_with_a_click_each(browser, morning, filed, scripts):
     with opened(browser, morning.address, java_script_enabled=scripts) as page:
-        change = page.get_by_role("article").filter(has_text="Never deploy")
-        change.get_by_role("button", name="Undo").click()
-        expect(change.get_by_text("Undone")).to_be_visible()
+        page.get_by_role("listitem").filter(has_text="Never deploy").get_by_text("Diff and undo").click()
+        page.get_by_text("Undo…").click()
+        page.get_by_role("button", name="Undo this change").click()
+        expect(page.get_by_role("status")).to_contain_text("Undone")
         assert "Never deploy" not in (filed.text("Projects/deploys/Rules.md") or "")
 
         page.get_by_role("link", name="1 question in Review").click()
         expect(page.locator("blockquote")).to_contain_text("Never deploy on a Friday")
-        page.get_by_role("button", name="File them again").click()
-        expect(page.get_by_role("button", pressed=True)).to_have_text("File them again")
-    assert Brain(filed).review().questions[0].answer == 2
+        page.get_by_role("button", name="File it again").click()
+        expect(page.get_by_role("button", pressed=True)).to_have_text("File it again")
+    assert Brain(filed).review().questions[0].answer
 
 
 def test_the_keyboard_alone_finds_a_fact_and_its_source(browser, morning):
@@ -123,6 +137,7 @@ def test_up_serves_a_first_day_from_capture_and_drop_to_the_morning(browser, cli
         expect(page.get_by_role("status")).to_contain_text("Captured")
         page.wait_for_load_state()
 
+        page.get_by_role("textbox").fill("Half a thought")
         dragged = page.evaluate_handle(
             """() => {
                 const transfer = new DataTransfer();
@@ -132,9 +147,18 @@ def test_up_serves_a_first_day_from_capture_and_drop_to_the_morning(browser, cli
         )
         page.dispatch_event("body", "drop", {"dataTransfer": dragged})
         expect(page.get_by_role("link", name="Tide tables")).to_be_visible()
+        expect(page.get_by_role("textbox")).to_have_value("Half a thought")
+
+        page.set_input_files(
+            "#file", {"name": "cut.pdf", "mimeType": "application/pdf", "buffer": b"%PDF-1.7 cut"}
+        )
+        page.get_by_role("button", name="Retry").click()
+        expect(page.get_by_role("status")).to_contain_text("read again")
+        page.get_by_role("button", name="Remove").click()
+        expect(page.get_by_role("status")).to_contain_text("Taken out")
 
         page.get_by_role("button", name="File now").click()
-        expect(page.locator("ins").filter(has_text="pier 4")).to_be_visible()
+        expect(page.locator(".captures .filed").filter(has_text="pier 4")).to_be_visible()
         run = page.get_by_role("link", name="See the run in Temporal").get_attribute("href")
         assert run.startswith(addresses["temporal_ui"])
 

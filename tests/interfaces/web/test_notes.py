@@ -26,7 +26,7 @@ def test_a_citation_shows_its_words_and_leads_to_them(morning, filed):
     assert list(load_usage(filed).reads) == ["Projects/deploys/Rules.md"]
 
     source = morning.page(citation.xpath("a/@href")[0])
-    assert words(source, "//*[@id='here']").endswith("scout · deploys Never deploy on a Friday after 15:00.")
+    assert words(source, "//*[@id='here']").endswith("Never deploy on a Friday after 15:00.")
 
 
 def test_a_note_has_backlinks_history_and_a_way_into_obsidian(site, brain, folder):
@@ -50,18 +50,16 @@ def test_obsidians_markdown_is_rendered(shown, folder):
         at="^done",
     )
     assert [item.get("class") for item in note.xpath(".//li")] == ["task", "task done marked"]
-    assert words(note, ".//li") == "open closed"
-    assert words(note, ".//*[@class='callout']//strong") == "Careful"
+    assert words(note, ".//li") == "open Edit ✓closed Edit"
+    assert words(note, ".//*[@data-callout='warning']/*[@class='callout-title']") == "Careful"
     assert [words(note, f".//{tag}") for tag in ("mark", "code", "q")] == [
         "bright",
         "[[code]]",
         "Nine to five.",
     ]
-    assert (words(note, ".//*[@class='broken']"), words(note, ".//*[@class='comment']")) == (
-        "Absent",
-        "aside",
-    )
-    assert note.xpath(".//a/@href") == [
+    assert words(note, ".//*[@class='broken']") == "Absent"
+    assert "aside" not in words(note)
+    assert note.xpath(".//a[not(@class='mend')]/@href") == [
         "/note/Notes/Other.md?at=Hours#here",
         "/note/Notes/Other.md",
         "https://example.org/a",
@@ -124,11 +122,47 @@ def test_a_vault_on_s3_has_every_page(s3_vault):
     Brain(s3_vault).write("Notes/Tea.md", "Tea is at four. ![[cup.png]]\n")
     s3_vault.store.create("cup.png", b"a picture")
     with served(s3_vault) as site:
-        for route in ("/", "/review", "/health", "/capture", "/figures", "/history"):
+        for route in (
+            "/",
+            "/review",
+            "/health",
+            "/capture",
+            "/figures",
+            "/history",
+            "/browse",
+            "/folder/",
+            "/brief",
+            "/agenda",
+            "/timeline",
+            "/nights",
+        ):
             site.page(route)
         assert "Tea is at four" in words(site.page("/search", q="tea"), "//*[@class='hits']")
         note = site.page("/note/Notes/Tea.md")
         assert site.client.get(note.xpath("//article//img/@src")[0]).content == b"a picture"
         assert "Obsidian" not in words(note)
+        assert "That note" not in words(site.submit("/rename/Notes/Tea.md", new="Cake"))
+        assert "That note has moved" in words(site.page("/note/Notes/Tea.md"))
         site.submit("/drop", files={"file": ("a.txt", b"Some words.")})
     assert s3_vault.store.read("Drop/a.txt") == b"Some words."
+
+
+def test_formulas_footnotes_embeds_and_comments_read_as_in_obsidian(shown, folder):
+    for name in ("a.pdf", "a.png"):
+        (folder / name).write_bytes(b"")
+    (folder / "Other.md").write_text("Embedded words. ![[Other]]\n")
+    note = shown(
+        "$2*a*b$ for $5 or $6.[^1]\n$$\nx\n- 3x\n=\n$$\n\n- [/] half\n\n%% one\n\nsecond %%\n\n"
+        "[[a.pdf#page=4]] ![[a.png|120]]\n\n![[Other]]\n\n[^1]: Smith2020\n"
+    )
+    assert [words(found) for found in note.xpath(".//math")] == ["2∗a∗b", "x−3x="]
+    assert note.xpath(".//*[@role='checkbox']/@aria-checked") == ["mixed"]
+    assert "second" not in words(note)
+    assert "/file/a.pdf#page=4" in note.xpath(".//@href")
+    assert note.xpath(".//img/@width") == ["120"]
+    assert words(note).count("Embedded words.") == 1
+    assert "Smith2020" in words(note, ".//*[@class='footnotes']")
+
+
+def test_nested_properties_keep_their_keys(shown):
+    assert words(shown("---\nby:\n  name: A\n---\nText.\n"), "//dd//dt") == "name"

@@ -18,8 +18,8 @@ def tally(page):
 
 
 def undo_of(page, filed_words):
-    [action] = page.xpath(f"//article[.//ins[contains(., '{filed_words}')]]//form/@action")
-    return action
+    [change] = page.xpath(f"//li[contains(., '{filed_words}')]//a[.='Diff and undo']/@href")
+    return change.partition("?")[0].replace("/change/", "/undo/")
 
 
 def test_this_morning_says_what_was_filed_where_and_what_failed(morning, filed):
@@ -28,11 +28,9 @@ def test_this_morning_says_what_was_filed_where_and_what_failed(morning, filed):
     assert tally(page) == {
         "filed": "3",
         "left in the stream": "1",
-        "sent to Review": "0",
-        "tokens spent": "0",
+        "in Review": "0",
     }
-    [rule] = page.xpath("//section[@class='file'][.//a[@href='/note/Projects/deploys/Rules.md']]")
-    assert "Never deploy on a Friday after 15:00." in words(rule, ".//ins")
+    assert words(page, "//li[contains(., 'Never deploy')]//*[@class='went']") == "Rules"
     assert "scan.pdf is locked" in words(page, "//*[@class='problems']")
     run = f"{TEMPORAL_UI}/namespaces/default/workflows/{night.workflow_id}/{night.run_id}"
     assert page.xpath("//a[contains(., 'Temporal')]/@href") == [run]
@@ -41,7 +39,7 @@ def test_this_morning_says_what_was_filed_where_and_what_failed(morning, filed):
 
 def test_a_second_pass_adds_to_the_morning(morning, temporal):
     morning.submit("/capture", text="The ferry to the island leaves from pier 4.")
-    added = words(morning.submit("/route"), "//ins")
+    added = words(morning.submit("/route"), "//*[@class='list captures']")
     assert "pier 4" in added and "Never deploy" in added
 
 
@@ -64,7 +62,7 @@ def test_a_line_that_looks_like_a_header_stays_in_its_file():
     first = diff("A.md", "---\nupdated: 1\n---\n-- old\nkept\n", "---\nupdated: 2\n---\n++ B.md\nkept\n")
     one, other = parse_diff(f"{first}\n{diff('C.md', '', 'new')}")
     assert one.properties == [("removed", "updated: 1"), ("added", "updated: 2")]
-    assert one.gist == [("removed", "-- old"), ("added", "++ B.md")]
+    assert one.lines[:2] == [("removed", "-- old"), ("added", "++ B.md")]
     assert (other.path, other.new, other.lines) == ("C.md", True, [("added", "new")])
 
 
@@ -103,7 +101,7 @@ def test_a_figure_opens_at_its_place_and_its_page(morning):
     assert "No figure found" in words(morning.page("/figures", q="zebra"))
 
 
-def test_health_shows_the_inbox_findings_briefs_and_savings(morning, filed):
+def test_health_shows_the_inbox_findings_and_savings(morning, filed):
     brain = Brain(filed)
     brain.capture("Tea is at four.")
     brain.write("Notes/Loose.md", "See [[Nowhere]].\n")
@@ -112,8 +110,6 @@ def test_health_shows_the_inbox_findings_briefs_and_savings(morning, filed):
     page = morning.submit("/lint")
     assert "Nowhere" in words(page, "//*[@class='finding'][contains(., 'broken-link')]")
     assert (tally(page)["in the inbox"], tally(page)["tokens saved by sleep"]) == ("1", "1,000")
-    tokens = brain.context(agent="scout", project="").tokens
-    assert f"{tokens:,} of 2,000 tokens" in words(page, "//details[.//strong='scout']/summary")
     assert [points.split()[-1] for points in page.xpath("//polyline/@points")] == ["100.0,0.0", "100.0,25.0"]
 
 
