@@ -143,9 +143,7 @@ def _likeliest(
     if not any(scores) and not lays_down and _is_an_aside(capture, text):
         words = key_words(text) - _SAYS_NOTHING
         counts = ((item, len(shared_words(item.words, words))) for item in lines)
-        scores = [
-            count * (2 * count >= max(len(words) - 1, min(len(item.words), 4))) for item, count in counts
-        ]
+        scores = [count * (4 * count >= max(len(words), len(item.words))) for item, count in counts]
     if takes_back and lines and not any(scores) and is_english(text):  # It may say the same in other words.
         alike = day.likeness(
             day.vectors([item.line.statement for item in lines]) @ day.around[capture.id].vector
