@@ -47,8 +47,13 @@ def cut(capture: Capture) -> Cut:
     kind = declared or kind_of(body[:2000], titled=bool(title) or prose != body or laid_out)
     if kind == "chatter" and not declared and (_is_written_note(capture) or capture.replaces or capture.tags):
         kind = "fact"
-    if kind in ("fact", "chatter") and not declared and len(spans) == 1 and _is_work(body, capture):
-        kind, title = "task", None
+    if (
+        kind in ("fact", "chatter")
+        and not (declared or title)
+        and len(spans) == 1
+        and _is_work(body, capture)
+    ):
+        kind = "task"
     pieces = [piece for span in spans[:_MOST_PIECES] for piece in _split(span, kind, several=len(spans) > 1)]
     if all(piece.kind == "chatter" for piece in pieces) and kind != "chatter":
         pieces = [Piece(kind, piece.words) for piece in pieces]
