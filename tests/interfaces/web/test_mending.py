@@ -1,13 +1,18 @@
 """Putting things right, writing and finding the way, over plain HTTP."""
 
+import asyncio
 import json
 from datetime import timedelta
+
+from temporalio.client import Client
 
 from nightclerk.brain.vault import Vault
 from nightclerk.interfaces import Brain, hooks
 from nightclerk.interfaces.hooks.clients import parse_call
-from tests.interfaces.web.serving import parsed, served, words
+from nightclerk.workers.schedules import schedule_id
+from tests.interfaces.web.serving import Site, parsed, served, words
 from tests.interfaces.web.test_pages import tally, undo_of
+from tests.support.command import running_up
 from tests.support.conversations import play, talk
 from tests.support.nights import run_night
 from tests.support.plans import change, note, planning, say
@@ -111,3 +116,13 @@ def test_the_morning_shows_what_a_model_filed_and_spent(claude, temporal, folder
         page = site.submit("/route")
     assert words(page, "//*[@class='went']") == "Ferry"
     assert "It spent" in words(page, "//*[@class='standfirst']")
+
+
+async def test_a_night_that_its_schedule_started_is_on_the_page(temporal, cli, vault):
+    Brain(vault).capture(TYPED)
+    with running_up(cli, {"TEMPORAL_ADDRESS": temporal.address}) as (_, addresses):
+        client, site = await Client.connect(temporal.address), Site(addresses["web"])
+        await client.get_schedule_handle(schedule_id(vault, "nightly")).trigger()
+        while "The night ended" not in words(page := site.page("/")):
+            await asyncio.sleep(0.5)
+    assert words(page, "//a[@class='words']") == TYPED
