@@ -13,10 +13,10 @@ from . import generated
 from .cited import as_text
 from .conversation import WholeExchange, plain_words
 
-_HEADING_TOKENS = 18
+_HEADING_TOKENS = 24
 _MOST_PATHS = 12
 _ACTIVE = re.compile(
-    r"(`+)[^`]+\1|(<(?=[!/A-Za-z])(?!https?:)|%%|!(?=\[)|\[(?=\[|[ xX]\] |[!^])|(?<!\S)[#^](?=\w))"
+    r"(`+)[^`]+\1|(<(?=[!/A-Za-z])(?!https?:)|%%|!(?=\[)|\[(?=\[|[ xX]\] |[!^])|(?<!\S)(?:\^|#(?!\d+(?![\w/-])))(?=\w))"
 )
 
 
@@ -32,7 +32,8 @@ def render_conversation(layout: Layout, title: str, exchanges: Sequence[WholeExc
         moment = exchange.parts[0].occurred
         time = f"{moment:%H:%M}" if moment.date() == day else f"{moment:%Y-%m-%d %H:%M}"
         day = moment.date()
-        prompt = plain_words("\n".join(exchange.said.said_by("person")))
+        typed = "\n".join(exchange.said.said_by("person"))
+        prompt = plain_words(typed) or plain_words(typed, pastes=True)
         lines += ["", f"## {time} {_inert_line(clip(prompt, _HEADING_TOKENS))}".rstrip()]
         for block in _blocks(exchange.said.turns):
             lines += ["", *block]

@@ -226,8 +226,8 @@ class Tools(Toolbox):
 
     @tool("adds", fetches=True)
     def ingest(self, source: str) -> str:
-        """Make a searchable note of a PDF, DOCX, picture or web page, with its figures. source: a URL, or the
-        whole path of a file or folder. A long document can take minutes."""
+        """Make a searchable note of a PDF, Office file, EPUB, mail, picture or web page, with its figures.
+        source: a URL, a paper's id, or the whole path of a file or folder. A long document can take minutes."""
         documents = self.brain.ingest(self.document(source)).documents
         if all(document.error for document in documents):
             raise BadInput(" ".join(str(document.error) for document in documents[:5]))
