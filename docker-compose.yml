@@ -1,5 +1,5 @@
 # A fleet on one machine. Copy .env.example to .env, fill it in, and run `docker compose up -d --build`.
-# docs/deployment.md explains each part.
+# docs/operations.md explains each part.
 name: nightclerk
 
 x-settings: &settings

@@ -32,7 +32,13 @@ Every command takes `--vault` (or `NIGHTCLERK_VAULT`), `--agent` (or `NIGHTCLERK
 `--json`, with which it prints only JSON on stdout. Exit 0 is success, 1 a refusal, failure or lint error, and 2 a
 usage error. `nightclerk --install-completion` sets up shell completion."""
 ABOUT_SETTINGS = """\
-Settings are tables in the vault's `nightclerk.toml`, beside its `timezone` and its [`[folders]`](vault.md).
+```toml
+[schedule]
+night = "01:30"
+```
+
+Settings are tables in the vault's `nightclerk.toml`, beside its `timezone` and its
+[`[folders]`](architecture.md#the-vault).
 A variable such as `NIGHTCLERK_CLAUDE__ENABLED=true` overrides one. Running workers notice a change by themselves;
 restart `up` for a change to ports, folders or the time zone."""
 

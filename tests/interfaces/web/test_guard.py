@@ -149,6 +149,6 @@ def test_no_query_is_logged(site, caplog):
 
 
 def test_the_manual_lists_every_route():
-    manual = (ROOT / "docs/web.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/interfaces.md").read_text(encoding="utf-8")
     listed = {line.split("`")[1] for line in manual.splitlines() if line.startswith(("| `GET ", "| `POST "))}
     assert listed == {name.replace("{path:path}", "PATH").replace("{id}", "ID") for name in ROUTES}
