@@ -15,6 +15,7 @@ from ..pages.archive_names import live_path
 from ..pages.facts import Fact, block_citations, parse_fact
 from ..pages.source_note import SourceOutline, outline
 from ..store import Entry
+from ..text.encoding import plain_text
 from ..text.links import without_citations
 from ..text.periods import day_in
 from ..text.secrets import mask_secrets
@@ -89,6 +90,8 @@ def read_file(layout: Layout, zone: tzinfo, entry: Entry, data: bytes | None) ->
         return _read_canvas(entry, data)
     kind = layout.kind_of(entry.path)
     note = too_large(entry.path) if data is None else parse_note(entry.path, data)
+    if kind == "stream" and data and not note.text:  # Too long for a note.
+        note = parse_text(entry.path, plain_text(data))
     if kind == "template":
         note = note._replace(warnings=[])  # Placeholders are what a template is for.
     lines = _without_secrets(note.lines)

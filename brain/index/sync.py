@@ -241,7 +241,7 @@ class IndexSync:
             contents = map(self._content, entries)
         tables = [SCHEMA.empty_table()]
         for entry, data in zip(entries, contents, strict=True):
-            if data is None and entry.size <= MAX_NOTE_BYTES:
+            if data is None and not self._is_too_large(entry):
                 continue
             try:
                 tables.append(to_table([read_file(self.vault.layout, self.vault.zone, entry, data)]))
@@ -249,10 +249,14 @@ class IndexSync:
                 self._cannot_read(entry.path, "its name or text is not valid Unicode")
         return pa.concat_tables(tables).combine_chunks()
 
+    def _is_too_large(self, entry: Entry) -> bool:
+        """A day of the stream is the only copy of its captures, so it is read whatever its size."""
+        return entry.size > MAX_NOTE_BYTES and self.vault.layout.kind_of(entry.path) != "stream"
+
     def _content(self, entry: Entry) -> bytes | None:
         self.unreadable.pop(entry.path, None)
         try:
-            return None if entry.size > MAX_NOTE_BYTES else self.listing.read(entry.path)
+            return None if self._is_too_large(entry) else self.listing.read(entry.path)
         except NightclerkError as error:
             if isinstance(error, Unavailable) and self.vault.store.root is None:
                 raise

@@ -1,6 +1,5 @@
 """The index on disk: LanceDB tables that are only a cache, so whatever is wrong with one, it is dropped."""
 
-import gc
 import math
 import os
 import secrets
@@ -16,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 
 from ...schemas.errors import Unavailable
+from ..base.collector import without_collection
 from ..base.locks import file_lock
 from ..base.machine import private_folder
 from ..base.progress import beat, while_beating
@@ -140,7 +140,7 @@ class CacheTable:
         loaded = None
         if self.exists:
             try:
-                with _without_collection():
+                with without_collection():
                     loaded = build(self.snapshot())
             except MemoryError:
                 raise
@@ -276,7 +276,7 @@ class CacheTable:
 
 def _connect(folder: str) -> "DBConnection":
     os.environ.setdefault("LANCEDB_LOG", "off")
-    with _without_collection():
+    with without_collection():
         import lancedb
 
     return lancedb.connect(folder, session=lancedb.Session(_CACHE_BYTES, _CACHE_BYTES // 8))
@@ -298,18 +298,6 @@ def _reading() -> Iterator[None]:
     except Exception as error:
         message = f"Cannot read the index: {str(error)[:200]}. Run `nightclerk index --rebuild`."
         raise IndexUnreadable(message) from error
-
-
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Making many objects that all stay sets off the garbage collector again and again, for nothing."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def remove(path: str) -> None:

@@ -1,12 +1,12 @@
 """The deep pass over every note, the quick one over a night's, and the repairs."""
 
-import gc
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 from ...schemas.errors import BadInput, Conflict
 from ...schemas.lint import RULES, Finding, LintReport, TokenCount
+from ..base.collector import without_collection
 from ..base.globs import matches_any
 from ..base.progress import beat
 from ..pages.sleeping_note import sleeper_of
@@ -72,7 +72,7 @@ def deep_pass(
         raise BadInput(f"There is no rule {unknown[0]!r}. The rules are {', '.join(RULES)}.")
     wanted = (set(rules) or RULES.keys() - vault.settings.lint.disabled) - set(skip)
 
-    @_without_collections()
+    @without_collection()
     def look() -> tuple[NoteSet, list[Found]]:
         entries = list(vault.store.walk(skipped=(skipped := dict[str, str]())))
         note_set = NoteSet(vault, (entry.path for entry in entries), entries, skipped)
@@ -167,18 +167,6 @@ def _run(note_set: NoteSet, checks: dict[Check, str], wanted: Collection[str]) -
                 results.setdefault(finding, item)
         beat()
     return list(results.values())
-
-
-@contextmanager
-def _without_collections() -> Iterator[None]:
-    """A pass keeps all that it parses, so the cycle collector would only walk it again and again."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def _may_see(vault: Vault, agent: str | None, finding: Finding) -> bool:

@@ -4,12 +4,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nightclerk.brain.index import sync
 from nightclerk.brain.index.passages import read_file
 from nightclerk.brain.index.rows import to_table
+from nightclerk.brain.markdown import parse
 from nightclerk.brain.store import Entry
 from nightclerk.brain.text.periods import day_in, periods_in
 from nightclerk.brain.text.tokens import estimate_tokens
 from nightclerk.brain.vault.layout import Layout
+from tests.support.nights import run_night
 
 CODE = "```\n" + "# not a heading\n\nrun(step)\n" * 60 + "```"
 ROWS = "| part | use |\n| - | - |\n" + "\n".join(f"| bolt {n} | holds the frame {n} |" for n in range(90))
@@ -94,3 +97,14 @@ def test_a_doubtful_date_in_a_title_is_not_guessed(name):
 def test_dates_in_a_query(query, first, last):
     (period,) = periods_in(query, date(2026, 3, 4))
     assert [day.isoformat() for day in period.spans[0]] == [first, last]
+
+
+def test_a_day_of_the_stream_is_searched_however_long_it_is(brain, vault, keywords_only, monkeypatch):
+    brain.capture("Gannets dive from thirty metres.", type="stream")
+    run_night(vault)
+    for module in (sync, parse):
+        monkeypatch.setattr(module, "MAX_NOTE_BYTES", 100)
+
+    brain.index(rebuild=True)
+
+    assert [hit.kind for hit in brain.search("gannets").hits] == ["stream"]
