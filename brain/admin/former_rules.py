@@ -7,7 +7,7 @@ from functools import partial
 from ...schemas.capture import Capture
 from ..base.ids import short_id
 from ..markdown import stem
-from ..pages.cited import Line, as_text
+from ..pages.cited import CitedLine, as_text
 from ..vault import Vault
 from ..vault.captures import inbox, stream
 from ..vault.changes.draft import Draft
@@ -23,7 +23,7 @@ _BODY = (
 )
 
 
-def offer(draft: Draft, former: Sequence[tuple[Line, Capture]]) -> None:
+def offer(draft: Draft, former: Sequence[tuple[CitedLine, Capture]]) -> None:
     """Each is a line of Rules, Profile or Goals, with the fragment that it cites."""
     if not former:
         return

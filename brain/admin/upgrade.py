@@ -14,7 +14,7 @@ from ..base.ids import is_our_note
 from ..base.progress import beat
 from ..markdown import bare_lines, parse_text, stem
 from ..pages import notes, state
-from ..pages.cited import Line, as_text, lines_of, with_lines
+from ..pages.cited import CitedLine, as_text, lines_of, with_lines
 from ..pages.editor import PageEditor
 from ..pages.facts import render_fact
 from ..pages.fragments import Fragments
@@ -144,7 +144,7 @@ class _Archiver:
         for line in struck:  # Back from under the heading of replaced facts.
             self.editor.add(path, line.fact._replace(replaced_by=None), notes.heading_for(self.editor, path))
 
-    def _is_untouched_fragment(self, line: Line) -> bool:
+    def _is_untouched_fragment(self, line: CitedLine) -> bool:
         if line.fact.done or not (cited := self.fragments.cited_alone(*line.fact.citations)):
             return False
         below = bare_lines(self.editor.text(line.path) or "")[line.number : line.number + 1]
@@ -156,7 +156,7 @@ class _Archiver:
             return line.fact.words in filed
         return any(line.statement in as_text(item.text) for item in cited)
 
-    def _move(self, path: str, moved: list[Line]) -> None:
+    def _move(self, path: str, moved: list[CitedLine]) -> None:
         """A note that holds nothing else goes whole, with its properties."""
         if not moved:
             return
@@ -180,7 +180,7 @@ class _Archiver:
 def _as_filed(vault: Vault) -> dict[str, set[str]]:
     """For each capture, the words of the lines that nights wrote for it, as far as the log still knows."""
 
-    def lines_in(name: str | None) -> list[Line]:
+    def lines_in(name: str | None) -> list[CitedLine]:
         return lines_of("", plain_text(blobs.load(vault.store, name) or b"")) if name else []
 
     filed: dict[str, set[str]] = {}

@@ -15,7 +15,7 @@ from ...schemas.lint import RULES, Finding, Severity
 from ..base.ids import is_our_note
 from ..base.progress import beat
 from ..markdown import MAX_NOTE_BYTES, LinkResolver, Note, parse_note, stem, too_large
-from ..pages.cited import Line, lines_of
+from ..pages.cited import CitedLine, lines_of
 from ..pages.sleeping_note import ORIGINAL
 from ..store import Entry
 from ..store.attributes import links_in
@@ -95,7 +95,7 @@ class NoteSet:
         self.unreadable: dict[str, str] = {}
         self.notice: str | None = None
         self._read: dict[str, Note | None] = {}
-        self._facts: dict[str, list[Line]] = {}
+        self._facts: dict[str, list[CitedLine]] = {}
         self._kinds: dict[str, str] = {}
         self.notes: dict[str, Note] = {}
         for path, entry in self.entries.items():
@@ -159,7 +159,7 @@ class NoteSet:
     def is_asleep(self, note: Note) -> bool:
         return ORIGINAL in note.properties
 
-    def facts(self, note: Note) -> list[Line]:
+    def facts(self, note: Note) -> list[CitedLine]:
         if note.path not in self._facts:
             self._facts[note.path] = lines_of(note.path, note.text) if note.links else []
         return self._facts[note.path]

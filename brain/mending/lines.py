@@ -11,7 +11,7 @@ from ..base.ids import capture_id, note_id, random_id
 from ..base.messages import some
 from ..markdown import append, render_note, stem
 from ..pages import generated, notes, state
-from ..pages.cited import Line, as_text, with_lines, with_subject
+from ..pages.cited import CitedLine, as_text, with_lines, with_subject
 from ..pages.facts import Fact, block_citations
 from ..pages.waking import wake_into
 from ..pages.writing import require_linkable, writable_path
@@ -133,7 +133,7 @@ class LineMender:
         self.draft.write(page, stream.with_entries(self.draft.text(page), [capture]))
         self.draft.record(capture)
 
-    def _lines_citing(self, ids: list[str]) -> list[Line]:
+    def _lines_citing(self, ids: list[str]) -> list[CitedLine]:
         """In page order. A sleeping note that holds one is woken."""
         with self.index.catalogue(Scope(self.mend.agent)) as reader:
             paths = {reader.live_note(item.card) or item.path for item in current_lines(reader, ids)}
@@ -145,7 +145,7 @@ class LineMender:
                 found += [line for line in lines if not set(ids).isdisjoint(line.cited)]
         return found
 
-    def _named(self) -> list[Line]:
+    def _named(self) -> list[CitedLine]:
         words = " ".join((self.mend.line or "").split())
         exact = [line for line in self.lines if words in (line.fact.words, line.statement)]
         found = exact or [line for line in self.lines if words.casefold() in line.fact.words.casefold()]
@@ -211,13 +211,13 @@ class LineMender:
                 self.editor.written[path] = render_note(properties, f"# {stem(path)}")
         return path
 
-    def _heading(self, line: Line | None, to: str) -> str | None:
+    def _heading(self, line: CitedLine | None, to: str) -> str | None:
         if not self.editor.is_ours(to):
             return None
         above = line and self.editor.is_ours(line.path) and notes.heading_above(self.editor, line)
         return above or notes.heading_for(self.editor, to)
 
-    def _take_out(self, lines: list[Line]) -> None:
+    def _take_out(self, lines: list[CitedLine]) -> None:
         for path in {line.path for line in lines}:
             own = [line for line in lines if line.path == path]
             if self.editor.is_ours(path):

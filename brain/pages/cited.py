@@ -17,7 +17,7 @@ _EMBED = re.compile(r" ?!\[\[[^\[\]]+\]\]$")
 _fact_on = lru_cache(maxsize=4096)(parse_fact)
 
 
-class Line(NamedTuple):
+class CitedLine(NamedTuple):
     path: str
     number: int
     """From 1."""
@@ -46,15 +46,15 @@ class Line(NamedTuple):
         return bool(self.fact.replaced_by) and not self.fact.likely
 
 
-def lines_of(path: str, text: str | None) -> list[Line]:
+def lines_of(path: str, text: str | None) -> list[CitedLine]:
     found = []
     for number, (line, fenced) in enumerate(mark_fenced(bare_lines(text or "")), 1):
         if not fenced and "]]" in line and (fact := _fact_on(line)):
-            found.append(Line(path, number, fact))
+            found.append(CitedLine(path, number, fact))
     return found
 
 
-def find_line(lines: Sequence[Line], name: str) -> Line | None:
+def find_line(lines: Sequence[CitedLine], name: str) -> CitedLine | None:
     """By its handle, or by the capture that it alone cites. A struck line cannot be named.
 
     A value that has changed back stands twice, and the current line is meant.

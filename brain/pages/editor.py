@@ -10,7 +10,7 @@ from ..base.ids import is_our_note
 from ..markdown import Note, append, line_ending, parse_text, set_property
 from ..text.front_matter import split_front_matter
 from ..vault.layout import Layout
-from .cited import Line, find_line, lines_of, with_lines
+from .cited import CitedLine, find_line, lines_of, with_lines
 from .facts import Fact, render_fact
 
 
@@ -46,10 +46,10 @@ class PageEditor:
             self._stored[path] = self._read(path)
         return self._stored[path]
 
-    def lines(self, path: str) -> list[Line]:
+    def lines(self, path: str) -> list[CitedLine]:
         return lines_of(path, self.text(path))
 
-    def line(self, path: str, name: str) -> Line:
+    def line(self, path: str, name: str) -> CitedLine:
         if (line := find_line(self.lines(path), name)) is None:
             raise Outdated(f"{path} has no line {name}: it changed while it was being filed.")
         return line
@@ -87,7 +87,7 @@ class PageEditor:
         except BadInput:  # Two headings of that name.
             self.written[path] = append(text, line)
 
-    def put(self, line: Line, *facts: Fact) -> None:
+    def put(self, line: CitedLine, *facts: Fact) -> None:
         """Write `facts` in place of a line; none removes it."""
         new = [render_fact(fact) for fact in facts]
         self.written[line.path] = with_lines(self.text(line.path) or "", line.number, new)

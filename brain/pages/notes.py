@@ -10,7 +10,7 @@ from ..markdown import bare_lines, parse_text, render_note, safe_name, stem, wik
 from ..store import check_path
 from ..text.tokens import estimate_tokens
 from ..vault.layout import Layout
-from .cited import Line, as_text
+from .cited import CitedLine, as_text
 from .editor import PageEditor, Refusal
 from .facts import Fact
 
@@ -118,7 +118,7 @@ def heading_for(editor: PageEditor, path: str, kind: LineKind | None = None) -> 
     return _BY_TYPE.get(note_type, "Facts") if kind in (None, note_type) else _BY_KIND[kind or "fact"]
 
 
-def heading_above(editor: PageEditor, line: Line) -> str | None:
+def heading_above(editor: PageEditor, line: CitedLine) -> str | None:
     above = reversed(bare_lines(editor.text(line.path) or "")[: line.number])
     return next((text[3:].strip() for text in above if text.startswith("## ")), None)
 
@@ -133,7 +133,7 @@ def require_room(editor: PageEditor, path: str) -> None:
         raise Refusal(f"{path} would pass the cap of {CAP_TOKENS} tokens. Start a narrower note.")
 
 
-def strike(editor: PageEditor, old: Line, replaced_by: str) -> None:
+def strike(editor: PageEditor, old: CitedLine, replaced_by: str) -> None:
     """Keep a line that has been taken out of its place, struck out, at the foot of its note."""
     editor.add(old.path, old.fact._replace(replaced_by=replaced_by, likely=False, marks=()), REPLACED)
 

@@ -6,7 +6,7 @@ from ...schemas.plan import StatePage
 from ..markdown import bare_lines, render_note, stem, wikilink
 from ..text.tokens import estimate_tokens
 from ..vault.layout import Layout, project_folder
-from .cited import Line, with_lines
+from .cited import CitedLine, with_lines
 from .editor import PageEditor, Refusal
 from .facts import Fact
 
@@ -67,7 +67,7 @@ def add_line(editor: PageEditor, path: str, fact: Fact) -> None:
     hold_cap(editor, path)
 
 
-def replace_line(editor: PageEditor, old: Line, new: Fact) -> None:
+def replace_line(editor: PageEditor, old: CitedLine, new: Fact) -> None:
     """The new line of a board or of the projects goes last, so that the stalest is the first to move out."""
     retire(editor, old, new.citations[0])
     home = _main_page(old.path)
@@ -80,14 +80,14 @@ def replace_line(editor: PageEditor, old: Line, new: Fact) -> None:
         add_line(editor, home, new)
 
 
-def retire(editor: PageEditor, old: Line, replaced_by: str) -> None:
+def retire(editor: PageEditor, old: CitedLine, replaced_by: str) -> None:
     """Keep an old line, struck out, where search can tell that it was replaced."""
     _keep(
         editor, _past_path(editor.layout, old.path), old.fact._replace(replaced_by=replaced_by, likely=False)
     )
 
 
-def close_task(editor: PageEditor, task: Line, citation: str) -> str:
+def close_task(editor: PageEditor, task: CitedLine, citation: str) -> str:
     """Move a task to the month's closed ones, and return that page. One that recurs gets its next date."""
     path = f"{_archive_of(editor.layout, task.path)}/Done {editor.today:%Y-%m}.md"
     due = task.fact.due

@@ -9,7 +9,7 @@ from ..base.progress import beat
 from ..index.note_metadata import NoteCard
 from ..markdown import LinkResolver, Note, parse_text
 from ..pages import state
-from ..pages.cited import Line
+from ..pages.cited import CitedLine
 from ..pages.editor import PageEditor, Refusal
 from ..pages.waking import whole_text
 from ..routing.filing import commit_edit, editor_on
@@ -93,7 +93,7 @@ class _Page:
             _hold_cap(editor, self.path)
         return editor
 
-    def _judge(self, editor: PageEditor, line: Line, links: list[str]) -> None:
+    def _judge(self, editor: PageEditor, line: CitedLine, links: list[str]) -> None:
         statements: list[str] | None = []
         for link in links:
             target, _, part = link[2:-2].partition("|")[0].rstrip("\\").partition("#")

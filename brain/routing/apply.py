@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ...schemas import plan
 from ..markdown import stem
 from ..pages import notes, state
-from ..pages.cited import Line, as_text, find_line, with_subject
+from ..pages.cited import CitedLine, as_text, find_line, with_subject
 from ..pages.editor import Outdated, Refusal
 from ..pages.facts import Fact
 from ..text.numbers import numbers
@@ -174,7 +174,7 @@ class ChangeApplier(ChangeChecks):
         if kept:
             self._cite_again(kept, evidence)
 
-    def _cite_again(self, line: Line, evidence: Evidence) -> None:
+    def _cite_again(self, line: CitedLine, evidence: Evidence) -> None:
         """A state line is read by every run, so it takes no more than a second citation."""
         citation, on_state = self._cite(evidence.latest), state.is_state(self.editor.layout, line.path)
         if citation not in line.fact.citations:
@@ -378,5 +378,5 @@ def _joined(*groups: Sequence[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(item for group in groups for item in group))
 
 
-def _says(line: Line, fact: Fact) -> bool:
+def _says(line: CitedLine, fact: Fact) -> bool:
     return (line.fact.words, line.fact.due) == (fact.words, fact.due) and not line.fact.replaced_by

@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from ..pages.cited import Line
+from ..pages.cited import CitedLine
 from ..text.encoding import plain_text
 from ..vault import Vault
 from ..vault.changes import blobs, log
@@ -11,7 +11,7 @@ from .records import AUTHOR
 _CHANGES_READ = 3000
 
 
-def reworded_by_hand(vault: Vault, line: Line) -> bool:
+def reworded_by_hand(vault: Vault, line: CitedLine) -> bool:
     """True if the words came into their page between two changes of the night, or in anyone else's."""
 
     def holds(image: str | None) -> bool | None:

@@ -9,7 +9,7 @@ from ...schemas.capture import Capture
 from ...schemas.errors import BadInput, Conflict
 from ..markdown import stem, wikilink
 from ..pages import notes, state
-from ..pages.cited import Line
+from ..pages.cited import CitedLine
 from ..pages.editor import Outdated, PageEditor, Refusal
 from ..pages.facts import Fact, block_citations
 from ..text.tokens import estimate_tokens
@@ -35,12 +35,12 @@ class ChangeChecks:
     """Any capture by its id, waiting or filed."""
     may_edit: Callable[[str], bool]
     """Whether a note that a person wrote may be changed."""
-    reworded: Callable[[Line], bool]
+    reworded: Callable[[CitedLine], bool]
     """Whether a person has changed the words of a filed line."""
     backlinks: tidying.Backlinks
     covered: Collection[str] = ()
     """The captures that the planner has read."""
-    named: list[Line] = field(default_factory=list)
+    named: list[CitedLine] = field(default_factory=list)
     """The filed lines that the last call replaced, closed or confirmed."""
     _marks: tuple[str, ...] = ()
     _pages: list[str] = field(default_factory=list)
@@ -103,16 +103,16 @@ class ChangeChecks:
             self._reasons.append(f"sources: Only the person makes {what}. {_THEIR_WORDS}")
         return refused
 
-    def _require_standing(self, line: Line, evidence: Evidence) -> bool:
+    def _require_standing(self, line: CitedLine, evidence: Evidence) -> bool:
         """What only the person can lay down, only the person can change."""
         theirs = state.is_standing(self.editor.layout, line.path) or (
             notes.heading_above(self.editor, line) in notes.DECISIONS
         )
         return theirs and self._require_person(evidence, f"a change to the line {line.handle}")
 
-    def _lines(self, name: str, path: str, handles: Sequence[str], evidence: Evidence) -> list[Line]:
+    def _lines(self, name: str, path: str, handles: Sequence[str], evidence: Evidence) -> list[CitedLine]:
         """Those of the named lines that the change may touch."""
-        found = list[Line]()
+        found = list[CitedLine]()
         for handle in handles[: 10 * MOST_LINES] if self._editable("note", path, evidence) else ():
             with self._field(name):
                 line = self.editor.line(path, handle)
@@ -122,7 +122,7 @@ class ChangeChecks:
         self.named += found
         return found
 
-    def _own_lines(self, change: plan.Rewrite | plan.Drop, evidence: Evidence) -> list[Line]:
+    def _own_lines(self, change: plan.Rewrite | plan.Drop, evidence: Evidence) -> list[CitedLine]:
         lines = self._lines("lines", change.note, change.lines, evidence)
         if not change.lines:
             self._reasons.append("lines: It needs at least one.")
@@ -134,7 +134,7 @@ class ChangeChecks:
                 self._reasons.append(f"lines: A person wrote {line.handle}, so it stays as it is.")
         return lines
 
-    def _is_later(self, line: Line, capture: Capture) -> bool:
+    def _is_later(self, line: CitedLine, capture: Capture) -> bool:
         """A capture that arrives late does not replace what was said after it. A day yet to come is an error."""
         cited = block_citations(" ".join(line.fact.citations))
         later = (c.day and capture.occurred.date() < c.day <= self.editor.today for c in cited)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...schemas import plan
 from ...schemas.capture import Capture
-from ..pages.cited import Line
+from ..pages.cited import CitedLine
 from ..text.quotes import stands_in
 from ..text.terms import content_words
 from ..text.tokens import clip
@@ -63,7 +63,7 @@ class Evidence(NamedTuple):
         if invented := inventions(text, self.captures, context, names=names):
             yield f"{field}: What it cites never mentions {clip(', '.join(invented), 40)}."
 
-    def bears_on(self, line: Line) -> bool:
+    def bears_on(self, line: CitedLine) -> bool:
         """A conversation may be in another language than the line, so there a model decides."""
         words = set(content_words(line.fact.words))
         return self.is_conversation or any(

@@ -9,7 +9,7 @@ import numpy as np
 from ..base.ids import is_our_note
 from ..index.note_metadata import NoteCard
 from ..index.reader import Reader, Section
-from ..pages.cited import Line
+from ..pages.cited import CitedLine
 from ..pages.facts import parse_fact
 from ..pages.notes import domain_of
 from ..text.terms import content_words, keywords
@@ -49,7 +49,7 @@ def keyword_vectors(texts: Sequence[str]) -> np.ndarray:
 
 
 def as_neighbour(
-    card: NoteCard, similarity: float = 0.0, text: str = "", line: Line | None = None
+    card: NoteCard, similarity: float = 0.0, text: str = "", line: CitedLine | None = None
 ) -> Neighbour:
     ours = is_our_note(card.value("id"))
     return Neighbour(card.path, similarity, text, ours, card.type, card.tokens, line, card.value("project"))
@@ -86,7 +86,7 @@ class Neighbourhood:
         likeliest = np.argsort(-chances, kind="stable")[:5]
         return Surroundings(vector, neighbours, [(self._names[at], float(chances[at])) for at in likeliest])
 
-    def citing(self, capture: str) -> list[Line]:
+    def citing(self, capture: str) -> list[CitedLine]:
         lines = (_neighbour(section, 0).line for section in self._reader.citing(capture))
         return [line for line in lines if line and not line.is_struck]
 
@@ -143,7 +143,7 @@ class Neighbourhood:
 
 def _neighbour(section: Section, similarity: float) -> Neighbour:
     fact = parse_fact(section.text) if section.passage.role == "fact" else None
-    line = fact and Line(section.path, section.lines[0], fact)
+    line = fact and CitedLine(section.path, section.lines[0], fact)
     return as_neighbour(section.card, similarity, section.words, line)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...schemas.capture import Capture
-from ..pages.cited import Line
+from ..pages.cited import CitedLine
 from ..vault.captures import stream
 from ..vault.layout import Layout
 from .subjects import Subjects
@@ -23,7 +23,7 @@ class Neighbour(NamedTuple):
     type: str | None = None
     tokens: int = 0
     """Of the whole note."""
-    line: Line | None = None
+    line: CitedLine | None = None
     project: str | None = None
 
 
@@ -49,13 +49,13 @@ class PlannerInput:
     captures: list[Capture]
     around: Mapping[str, Surroundings]
     """For each capture that is not part of a conversation."""
-    state: Mapping[str, list[Line]]
+    state: Mapping[str, list[CitedLine]]
     """The filed lines of the state pages, and of the boards of the agents who captured."""
     room: Mapping[str, int]
     """The tokens left on each of those pages."""
     domains: Mapping[str, bool]
     """Each domain, and whether a person has written in it."""
-    replaced: Mapping[str, list[Line]]
+    replaced: Mapping[str, list[CitedLine]]
     """The current lines that cite each capture named by a `replaces`."""
     precedents: list[Precedent]
     known_as: Callable[[str], Neighbour | None]

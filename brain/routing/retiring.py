@@ -15,7 +15,7 @@ from ...schemas.errors import BadInput
 from ..base.ids import short_id
 from ..markdown import stem
 from ..pages import notes, state
-from ..pages.cited import Line, find_line
+from ..pages.cited import CitedLine, find_line
 from ..pages.editor import PageEditor
 from ..text.key_words import is_english, key_words, shared_words
 from ..text.tokens import clip, estimate_tokens
@@ -57,7 +57,7 @@ _SAYS_NOTHING = key_words(
 
 
 class Open(NamedTuple):
-    line: Line
+    line: CitedLine
     noun: str
     words: frozenset[str]
 
@@ -89,7 +89,7 @@ def questions(
                 break
 
 
-def line_of(editor: PageEditor, question: Question) -> Line | None:
+def line_of(editor: PageEditor, question: Question) -> CitedLine | None:
     """The line that it asks about, if that is still open. A task may have moved to or from the overflow."""
     with suppress(
         ValueError, TypeError, AttributeError, IndexError, BadInput

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from ..markdown import LinkResolver, bare_lines, link_key, parse_text, stem, wikilink
 from ..markdown.relinking import Moves, relinked
 from ..pages import notes
-from ..pages.cited import Line, with_lines
+from ..pages.cited import CitedLine, with_lines
 from ..pages.editor import PageEditor, Refusal
 from ..text.front_matter import front_matter, split_front_matter
 
@@ -16,7 +16,7 @@ REMOVED = ""
 """What a desk holds for a page that is to be removed."""
 
 
-def remove_lines(editor: PageEditor, lines: Sequence[Line]) -> None:
+def remove_lines(editor: PageEditor, lines: Sequence[CitedLine]) -> None:
     """Lines of one page. A heading goes with its last line."""
     headings = {notes.heading_above(editor, line) for line in lines}
     for line in sorted(set(lines), key=lambda line: -line.number):
@@ -27,7 +27,7 @@ def remove_lines(editor: PageEditor, lines: Sequence[Line]) -> None:
             editor.written[path] = re.sub(empty, "", editor.text(path) or "")
 
 
-def move_lines(editor: PageEditor, lines: Sequence[Line], to: str) -> None:
+def move_lines(editor: PageEditor, lines: Sequence[CitedLine], to: str) -> None:
     for line in lines:
         if line.fact not in [there.fact for there in editor.lines(to)]:
             notes.add_fact(editor, to, line.fact, notes.heading_above(editor, line))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..base.ids import short_id
 from ..markdown import bare_lines
 from ..pages import state
-from ..pages.cited import Line, with_lines
+from ..pages.cited import CitedLine, with_lines
 from ..pages.editor import PageEditor
 from ..pages.facts import Fact, parse_fact
 from ..text.links import CITATION
@@ -21,7 +21,7 @@ _TICKED = re.compile(r"(\s*)[-*+] +\[[xX]\] +(\S.*)")
 
 
 class Ticked(NamedTuple):
-    task: Line
+    task: CitedLine
     outcome: str
     below: int
     """How many lines under the task belong to it."""
@@ -45,7 +45,7 @@ def first_ticked(path: str, text: str) -> Ticked | None:
                 break
             notes.append(under.strip().lstrip("-*+ "))
         outcome = " ".join(filter(None, [after, *notes]))
-        return Ticked(Line(path, number, filed._replace(fields=fields)), outcome, len(notes))
+        return Ticked(CitedLine(path, number, filed._replace(fields=fields)), outcome, len(notes))
     return None
 
 

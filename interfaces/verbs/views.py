@@ -15,7 +15,7 @@ from ...brain.documents.sources import head_of, original_of
 from ...brain.index.note_metadata import NoteCard
 from ...brain.lint import latest_findings, token_history
 from ...brain.markdown import LinkResolver, Note, parse_note
-from ...brain.pages.cited import Line, lines_of
+from ...brain.pages.cited import CitedLine, lines_of
 from ...brain.pages.facts import block_citations
 from ...brain.pages.reading import check_access
 from ...brain.pages.source_note import FigureBlock, outline
@@ -173,12 +173,12 @@ class Views:
     def is_editable(self, path: str) -> bool:
         return not self.layout.is_generated(path) and self.layout.kind_of(path) not in _NOT_EDITED
 
-    def filed_lines(self, note: Note) -> dict[int, Line]:
+    def filed_lines(self, note: Note) -> dict[int, CitedLine]:
         """By their numbers. A generated page, or a question, only repeats them."""
         repeats = self.layout.is_generated(note.path) or self.layout.kind_of(note.path) == "review"
         return {} if repeats else {line.number: line for line in lines_of(note.path, note.text)}
 
-    def cited(self, line: Line) -> list[tuple[str, str]]:
+    def cited(self, line: CitedLine) -> list[tuple[str, str]]:
         """The page and the id of each block that a line cites."""
         return [(found.path, found.id) for found in block_citations(" ".join(line.fact.citations))]
 

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ...pages.cited import Line
+from ...pages.cited import CitedLine
 from ...pages.facts import block_citations
 from ...sleep.passages import passages
 from ...text.links import without_wikilinks
@@ -25,7 +25,7 @@ _SOURCE = re.compile(r"\[\[|\]\(|https?://")
 
 def check_duplicate_facts(note_set: NoteSet) -> Iterator[Found]:
     """A line that cites the note which owns the fact is a reference, not a second owner."""
-    owners: dict[tuple[str, ...], Line] = {}
+    owners: dict[tuple[str, ...], CitedLine] = {}
     for note in filter(note_set.is_ours, note_set.current()):
         for line in note_set.facts(note):
             first_hand = all("#^" in citation for citation in line.fact.citations)
@@ -57,7 +57,7 @@ def check_superseded(note_set: NoteSet) -> Iterator[Found]:
         if entry.capture.replaces
         and note_set.vault.store.stat(f"{note_set.layout.inbox}/{entry.capture.id}.md") is None
     }
-    struck: defaultdict[str, list[Line]] = defaultdict(list)
+    struck: defaultdict[str, list[CitedLine]] = defaultdict(list)
     for note in note_set.of_kind("note", "memory", "archive"):
         for line in (line for line in note_set.facts(note) if line.is_struck):
             struck[line.statement].append(line)

@@ -16,7 +16,7 @@ from ...markdown import line_ending, parse_text, render_note, split_lines, stem
 from ...markdown.names import link_key
 from ...models.llm import support
 from ...pages import notes
-from ...pages.cited import Line, as_text
+from ...pages.cited import CitedLine, as_text
 from ...pages.editor import PageEditor, Refusal
 from ...pages.facts import Fact
 from ...pages.waking import wake_into, whole_text
@@ -200,7 +200,7 @@ class _Writer:
         faults += [] if claim.evidence else ["`evidence` is empty."]
         return list(found.values())
 
-    def _lines(self, claim: Claim, faults: list[str]) -> list[Line]:
+    def _lines(self, claim: Claim, faults: list[str]) -> list[CitedLine]:
         found = []
         for named in claim.lines:
             try:
@@ -240,7 +240,7 @@ class _Writer:
         if estimate_tokens(editor.text(path) or "") > notes.CAP_TOKENS:
             raise Refusal(f"{path} is full. Start a narrower note.")
 
-    def _cite(self, line: Line, links: list[str]) -> None:
+    def _cite(self, line: CitedLine, links: list[str]) -> None:
         self.editor.put(
             line, line.fact._replace(citations=tuple(dict.fromkeys([*line.fact.citations, *links])))
         )
@@ -267,7 +267,7 @@ class _Writer:
         editor.written[path] = render_note(properties, f"# {stem(path)}")
 
     @staticmethod
-    def _shown(line: Line) -> str:
+    def _shown(line: CitedLine) -> str:
         return f"From {'; '.join(map(links_as_words, line.fact.citations))}:\n{line.fact.words}"
 
 

@@ -12,7 +12,7 @@ from ....schemas.capture import Capture
 from ...base.ids import is_our_note
 from ...markdown import link_key, safe_name, stem
 from ...pages import notes, state
-from ...pages.cited import Line
+from ...pages.cited import CitedLine
 from ...pages.editor import PageEditor
 from ...pages.facts import block_citations
 from ...search import open_index
@@ -146,7 +146,7 @@ class Packet:
                 lines += [f"{path}{room}", *map(self._line, own[-_STATE_LINES:])]
         return "\n".join(lines) if lines[1:] else ""
 
-    def _is_of_another_project(self, line: Line) -> bool:
+    def _is_of_another_project(self, line: CitedLine) -> bool:
         """On a board and on the page of projects, a project's line has its name for a subject."""
         if Scope(project=self._project).admits(line.subject) or stem(line.path) not in ("Projects", "Board"):
             return False
@@ -161,7 +161,7 @@ class Packet:
                 cards.append(card)
         ours = [card.path for card in cards if card.type != "personal"][:_NOTES_READ]
         lines = {path: [line for line in self.editor.lines(path) if not line.is_struck] for path in ours}
-        chosen, room = set[Line](), share // 7
+        chosen, room = set[CitedLine](), share // 7
         for line in sorted(
             (line for filed in lines.values() for line in filed), key=self._bearing, reverse=True
         ):
@@ -229,7 +229,7 @@ class Packet:
     def _alike(self) -> dict[str, float]:
         return {item.line.handle: item.similarity for item in reversed(self._near) if item.line}
 
-    def _bearing(self, line: Line) -> float:
+    def _bearing(self, line: CitedLine) -> float:
         own = not self._concluded.isdisjoint(line.cited)
         return 4 * own + 2 * self._alike.get(line.handle, 0) + self._overlap(line.fact.words)
 
@@ -237,7 +237,7 @@ class Packet:
         words = set(content_words(text))
         return len(words & self._words) / max(1, len(words))
 
-    def _line(self, line: Line) -> str:
+    def _line(self, line: CitedLine) -> str:
         marks = [
             *([f"due {due}"] if (due := line.fact.due) else []),
             *line.fact.marks,

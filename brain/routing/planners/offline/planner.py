@@ -8,7 +8,7 @@ from .....schemas import plan
 from .....schemas.capture import Capture
 from ....markdown import safe_name, stem
 from ....pages import state
-from ....pages.cited import Line, with_subject
+from ....pages.cited import CitedLine, with_subject
 from ....pages.facts import Fact
 from ....pages.notes import RELATED, domain_of
 from ....text.key_words import key_words
@@ -56,7 +56,7 @@ class Held:
 
     @property
     def handle(self) -> str:
-        return Line(self.shelf.path, 0, Fact(with_subject(self.subject, self.words), ())).handle
+        return CitedLine(self.shelf.path, 0, Fact(with_subject(self.subject, self.words), ())).handle
 
 
 def plan_offline(
@@ -400,7 +400,7 @@ class _Planner:
             self.shelves.put(shelf, capture, words)
         return held
 
-    def _held(self, line: Line) -> Held:
+    def _held(self, line: CitedLine) -> Held:
         words = line.fact.words.removeprefix(f"**{line.subject}**: ")
         held = Held(self.shelves.at(line.path), words, line.cited, subject=line.subject, due=line.fact.due)
         return self.known.setdefault((line.path, line.handle), held)
