@@ -9,7 +9,7 @@ from ...brain.text.tokens import clip
 from ...schemas.capture import Capture
 from ...schemas.mending import Standing, Whereabouts
 from ..verbs.browse_views import Conversation
-from ..verbs.views import Line, Views
+from ..verbs.views import CitedLine, Views
 from .markup.typed import capture_html
 from .visit import Visit
 
@@ -20,7 +20,7 @@ class Row(NamedTuple):
     views: Views
     capture: Capture
     state: Standing
-    lines: list[Line]
+    lines: list[CitedLine]
     """Those that cite it now."""
 
     @property
@@ -54,7 +54,7 @@ def rows_of(visit: Visit, ids: Sequence[str]) -> list[Row]:
     return rows(visit, [found[name] for name in ids if name in found])
 
 
-def _lines(visit: Visit, place: Whereabouts) -> Iterator[Line]:
+def _lines(visit: Visit, place: Whereabouts) -> Iterator[CitedLine]:
     for found in place.lines:
         if (note := visit.references.note(found.path)) and (
             line := visit.views.filed_lines(note).get(found.line)

@@ -8,7 +8,7 @@ from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 from markupsafe import Markup
 
-from ...verbs.views import Line
+from ...verbs.views import CitedLine
 from ..urls import back, mend_url, url
 from .links import Links
 from .syntax import ADDRESS, MATHS
@@ -28,7 +28,7 @@ class Controls(NamedTuple):
     first: int
     lines: Sequence[str]
     """All of the note's."""
-    filed: dict[int, Line]
+    filed: dict[int, CitedLine]
     editable: bool
 
 
