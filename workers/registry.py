@@ -6,6 +6,7 @@ from typing import Any
 from ..activities.backfill import BackfillActivities
 from ..activities.capture import CaptureActivities
 from ..activities.edit import EditActivities
+from ..activities.indexing import IndexActivities
 from ..activities.ingest import IngestActivities
 from ..activities.lint import LintActivities
 from ..activities.nightly import NightlyActivities
@@ -15,6 +16,7 @@ from ..schemas.sleep import SleepRequest
 from ..workflows.backfill import Backfill
 from ..workflows.capture import Capture
 from ..workflows.edit import Edit
+from ..workflows.indexing import Index
 from ..workflows.ingest import Ingest
 from ..workflows.lint import Lint
 from ..workflows.nightly import Nightly, Refile
@@ -22,7 +24,7 @@ from ..workflows.packet import Packet
 from ..workflows.sleep import Sleep
 from .schedules import ScheduledRun
 
-WORKFLOWS = (Capture, Edit, Nightly, Packet, Refile, Ingest, Backfill, Sleep, Lint)
+WORKFLOWS = (Capture, Edit, Nightly, Packet, Refile, Ingest, Backfill, Index, Sleep, Lint)
 """These all run on the `vault` queue."""
 ACTIVITIES = (
     CaptureActivities,
@@ -30,6 +32,7 @@ ACTIVITIES = (
     NightlyActivities,
     IngestActivities,
     BackfillActivities,
+    IndexActivities,
     SleepActivities,
     LintActivities,
 )

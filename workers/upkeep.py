@@ -4,6 +4,7 @@ import asyncio
 import logging
 import threading
 from contextlib import suppress
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
@@ -19,7 +20,10 @@ from ..brain.vault.captures import inbox
 from ..brain.vault.changes.commit import recover
 from ..brain.vault.home import require_home
 from ..schemas.errors import NightclerkError, Unavailable
+from ..schemas.indexing import IndexJob
+from ..workflows.indexing import Index
 from .client.ingestion import start_ingest
+from .client.runs import result_of, start
 from .drops import DropWatcher
 from .forgetting import drop_stored_captures
 from .registry import scheduled_runs
@@ -30,6 +34,7 @@ RECONCILE_SECONDS = 180
 _HOME_CHECK_SECONDS = 5
 _GAUGE_SECONDS = 30
 _STEADY_SECONDS = 60
+_LONGEST_BUILD = timedelta(days=7)
 
 log = logging.getLogger("nightclerk.upkeep")
 
@@ -51,7 +56,7 @@ async def keep_up(client: Client, vault: Vault) -> None:
         partial(keep_salvaging, vault, client),
         partial(drop_stored_captures, vault, client),
         partial(watch_drops, client, vault),
-        partial(keep_index_warm, vault),
+        partial(keep_index_warm, client, vault),
     ]
     parts = [keep_running(vault, work, pause=RECONCILE_SECONDS) for work in rounds]
     parts += [keep_running(vault, work) for work in services]
@@ -74,17 +79,27 @@ async def watch_drops(client: Client, vault: Vault) -> None:
     await DropWatcher(client, vault).watch()
 
 
-async def keep_index_warm(vault: Vault) -> None:
-    """Index each change as it is made, so that a search finds nothing left to do."""
+async def keep_index_warm(client: Client, vault: Vault) -> None:
+    """Index each change as it is made, so that a search finds nothing left to do. `Index` does a backlog."""
 
-    def watch() -> None:
+    def watch() -> bool:
         from ..brain.search import open_index
 
-        open_index(vault).watch(stop)
+        return open_index(vault).watch(stop)
 
     stop = threading.Event()
     try:
-        await asyncio.to_thread(watch)
+        while await asyncio.to_thread(watch):
+            run = await start(
+                client,
+                vault,
+                Index.run,
+                IndexJob(),
+                summary="Build the index",
+                id=f"index-{vault.id}",
+                timeout=_LONGEST_BUILD,
+            )
+            await result_of(run)
     finally:
         stop.set()
 

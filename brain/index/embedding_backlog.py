@@ -97,6 +97,12 @@ class EmbeddingBacklog:
             return len(self._unplaced_in(rows, embedder)) if embedder else count_embeddable(rows)
         return len(self._missing(rows, self.cache(embedder))) if embedder else count_embeddable(rows)
 
+    def count_owed(self, rows: Rows, embedder: Embedder) -> int:
+        """As `count_missing`, less what other processes have embedded."""
+        if isinstance(rows, Corpus) and self.count_missing(rows, embedder):
+            self.cache(embedder).catch_up()
+        return self.count_missing(rows, embedder)
+
     def fill_for_search(self, rows: Rows, embedder: Embedder, hurried: bool) -> None:
         """Embed what is missing if that is little, and otherwise only the newest."""
         may_wait = not hurried and not is_held(self._busy)
@@ -124,16 +130,22 @@ class EmbeddingBacklog:
         cache.save_if_easy()
 
     def fill(
-        self, current: Callable[[], Rows], embedder: Embedder, progress: Progress, *, thorough: bool = True
+        self,
+        current: Callable[[], Rows],
+        embedder: Embedder,
+        progress: Progress,
+        *,
+        thorough: bool = True,
+        most: int | None = None,
     ) -> int:
-        """Embed everything that is missing, saving as it goes. Searches go on meanwhile."""
+        """Embed what is missing, or at `most` so many sections, saving as it goes. Searches go on meanwhile."""
         with self._sole_embedder(progress):
             if isinstance(rows := current(), StoredRows):
-                return self._fill_stored(rows, self.stored(embedder), progress, thorough)
+                return self._fill_stored(rows, self.stored(embedder), progress, thorough, most)
             cache = self.cache(embedder)
             cache.catch_up()
-            self._take_shared(rows.key[self._missing(rows, cache)], embedder, cache.keep)
-            missing, embedded, saved_at = self._missing(rows, cache), 0, time.monotonic()
+            self._take_shared(rows.key[self._missing(rows, cache)], embedder, cache.keep, patient=bool(most))
+            missing, embedded, saved_at = self._missing(rows, cache)[:most], 0, time.monotonic()
             try:
                 for at in range(0, len(missing), step := _step()):
                     progress("vectors", at, len(missing))
@@ -154,7 +166,7 @@ class EmbeddingBacklog:
             return embedded
 
     def _fill_stored(
-        self, rows: StoredRows, stored: StoredVectors, progress: Progress, thorough: bool
+        self, rows: StoredRows, stored: StoredVectors, progress: Progress, thorough: bool, most: int | None
     ) -> int:
         unplaced, embedded, at = stored.unplaced(rows.table, thorough=thorough), 0, 0
 
@@ -168,8 +180,9 @@ class EmbeddingBacklog:
             embedded += len(made)
             return made
 
-        if self._place_shared(rows, stored, unplaced):
+        if self._place_shared(rows, stored, unplaced, patient=bool(most)):
             unplaced = stored.unplaced(rows.latest(), thorough=True)
+        unplaced = unplaced[:most]
         for at in range(0, len(unplaced), _PLACED_AT_ONCE):
             progress("vectors", at, len(unplaced))
             stored.place(rows.latest(), unplaced[at : at + _PLACED_AT_ONCE], embed)

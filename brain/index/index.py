@@ -10,11 +10,12 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from ...schemas.errors import NightclerkError, Unavailable
+from ...schemas.indexing import EmbeddedSlice
 from ...schemas.search import IndexReport
 from ..base import telemetry
 from ..base.locks import Busy, file_lock
 from ..base.machine import private_folder
-from ..base.progress import beat
+from ..base.progress import beat, while_beating
 from ..markdown import LinkResolver
 from ..models.embedders import Embedder
 from ..vault.captures import inbox
@@ -40,6 +41,10 @@ from .working_set import FetchedVectors, WorkingSet
 
 Result = TypeVar("Result")
 
+MANY_FILES = 500
+MANY_SECTIONS = 2000
+"""With more files than that to read, or sections to embed, `watch` leaves the work to its caller."""
+
 _WATCH_SECONDS = 2
 _SLOW_WATCH_SECONDS = 30
 _EVERYTHING = Scope()
@@ -61,6 +66,7 @@ class SectionIndex:
         self._backlog = EmbeddingBacklog(vault, self._sync.folder)
         self._lock = threading.RLock()
         self._resolver: tuple[set[str], LinkResolver] | None = None
+        self._handed_over: set[str] = set()
 
     def refresh(
         self, *, vectors: bool = True, rebuild: bool = False, progress: Progress | None = None
@@ -108,11 +114,27 @@ class SectionIndex:
                 notice=" ".join(filter(None, [self._damage(), backlog.problem if vectors else None])) or None,
             )
 
-    def _read_files(self, progress: Progress, *, thorough: bool) -> Changes:
+    def embed_slice(self, most: int) -> EmbeddedSlice:
+        """Catch up with the files, then give a vector to at most so many sections."""
+        backlog, progress = self._backlog, _beating(None)
+        self._read_files(progress, thorough=False)
+        if (embedder := while_beating(lambda: backlog.embedder(retry=True))) is None:
+            return EmbeddedSlice(without_vectors=count_embeddable(self._rows()))
+        before = backlog.count_owed(self._rows(), embedder)
+        embedded = backlog.fill(self._rows, embedder, progress, thorough=False, most=most)
+        left = backlog.count_missing(self._rows(), embedder)
+        has_more = left > 0 and not backlog.problem and (embedded > 0 or left < before)
+        return EmbeddedSlice(embedded=embedded, without_vectors=left, has_more=has_more)
+
+    def _survey(self, *, thorough: bool) -> list[str]:
+        with self._lock:
+            return self._sync.survey(thorough=thorough, relist=self._sync.listing.is_due())
+
+    def _read_files(self, progress: Progress, *, thorough: bool, stale: list[str] | None = None) -> Changes:
         """Catch up a batch at a time, letting searches in between."""
         sync, changed, removed, done = self._sync, 0, 0, 0
+        stale = self._survey(thorough=thorough) if stale is None else stale
         with self._lock:
-            stale = sync.survey(thorough=thorough, relist=sync.listing.is_due())
             batches = list(sync.batches(stale))
         with ExitStack() as stack:
             if len(batches) > 1:
@@ -265,8 +287,11 @@ class SectionIndex:
         if isinstance(rows, StoredRows) and (embedder := self._backlog.embedder(download=False)):
             self._backlog.stored(embedder).optimise()
 
-    def watch(self, stop: threading.Event) -> None:
-        """Keep the index warm and whole until `stop` is set, so that no search has to do it."""
+    def watch(self, stop: threading.Event) -> bool:
+        """Keep the index warm and whole until `stop` is set, so that no search has to do it.
+
+        Returns True as soon as much is owed, for the caller to have that built. The next call does what is left.
+        """
 
         def give_up_if_stopped(*_: object) -> None:
             if stop.is_set():
@@ -276,15 +301,27 @@ class SectionIndex:
         while not stop.wait(pause):
             pause = _SLOW_WATCH_SECONDS  # After a failure, or for a bucket.
             with suppress(NightclerkError):
-                self._read_files(give_up_if_stopped, thorough=False)
+                stale = self._survey(thorough=False)
+                if self._hands_over("files", len(stale) > MANY_FILES):
+                    return True
+                self._read_files(give_up_if_stopped, thorough=False, stale=stale)
                 rows, embedder = self._rows(), self._backlog.embedder()
-                behind = self._backlog.count_missing(rows, embedder) if embedder else 0
+                behind = self._backlog.count_owed(rows, embedder) if embedder else 0
                 telemetry.measure("nightclerk.index.lag", behind, {"nightclerk.vault": self.vault.id})
+                if embedder and self._hands_over("vectors", behind > MANY_SECTIONS):
+                    return True
                 if embedder and behind:
                     self._backlog.fill(self._rows, embedder, give_up_if_stopped, thorough=False)
                 elif embedder and isinstance(rows, StoredRows):
                     self._backlog.stored(embedder).optimise()
                 pause = _WATCH_SECONDS if self.vault.store.root else pause
+        return False
+
+    def _hands_over(self, work: str, is_much: bool) -> bool:
+        """Only once for each backlog, so that one which cannot be cleared does not start run after run."""
+        is_new = is_much and work not in self._handed_over
+        self._handed_over = self._handed_over | {work} if is_much else self._handed_over - {work}
+        return is_new
 
     def _current(self, *, relist: bool = False, partly: bool = False) -> Rows:
         with self._lock:

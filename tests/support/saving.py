@@ -15,8 +15,10 @@ from pathlib import Path
 from nightclerk.brain.vault.config import FORMAT
 from nightclerk.interfaces import CaptureClient
 from nightclerk.interfaces.demo.tour import prepare, take_tour
+from nightclerk.schemas.indexing import IndexJob
 from nightclerk.workers.client.connection import connect
 from nightclerk.workers.runner import run_workflow, temporal_for
+from nightclerk.workflows.indexing import Index
 from nightclerk.workflows.lint import Lint
 
 from .command import Command, eventually
@@ -45,6 +47,7 @@ def use_every_workflow(folder):
     brain.backfill(transcript)
     brain.write("Notes/Plan.md", "- one")
     brain.write("Notes/Plan.md", "- two", append=True, reason="The last edit")
+    run_workflow(brain._vault, Index.run, IndexJob(sections_a_step=1), summary="Build the index")
 
     async def send():
         async with temporal_for(brain._vault) as client:
