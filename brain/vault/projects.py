@@ -2,6 +2,7 @@
 
 A page under `State/Repositories/` lists what is known of each project's repository, so that every machine that
 shares the vault agrees. Like a capture, one is created without a lock, and the first to ask for a name gets it.
+This machine also remembers the pages, so that a name stays taken when a rollback of the vault removes its page.
 """
 
 import json
@@ -33,39 +34,54 @@ def project_of(vault: Vault, folder: str, *, register: bool = False) -> str | No
 
 
 def project_name(vault: Vault, repository: Repository, *, register: bool) -> str:
-    """A remote vault's pages are remembered on this machine, which spares requests and outlasts an outage."""
-    if vault.store.root is not None:
-        return _resolve(vault, repository, _read_pages(vault), register)
-    shelf, known = local_store(vault.location, "seen"), dict[str, Marks]()
-    with suppress(ValueError, TypeError, AttributeError):
-        saved = json.loads(shelf.read(_KNOWN) or b"{}")
-        known = {name: [(kind, value) for kind, value in marks] for name, marks in saved.items()}
+    """For a remote vault, what this machine remembers spares requests and outlasts an outage."""
+    known, is_local = _remembered(vault), vault.store.root is not None
     name = _match(repository, known)
-    if name and not _new_marks(repository, known[name]) and _UNSENT not in known[name]:
+    if name and not (is_local or _new_marks(repository, known[name]) or _UNSENT in known[name]):
         return name
     try:
-        if vault.fault:
+        if vault.fault and not is_local:
             raise vault.fault
         pages = _read_pages(vault)
-        name = _resolve(vault, repository, pages, register)
-        known = {other: marks for other, marks in known.items() if _UNSENT in marks} | pages
+        name = _resolve(vault, repository, pages, _lost(known, pages), register)
+        latest = pages | _lost(known, pages)
     except Unavailable:
-        name = name or next(_free_names(repository, [repository.name], known))
+        if is_local:
+            raise
+        name, latest = name or next(_free_names(repository, [repository.name], known)), dict(known)
         if register and name not in known:
-            known[name] = [*_new_marks(repository, []), _UNSENT]
-    shelf.put(_KNOWN, json.dumps(known).encode())
+            latest[name] = [*_new_marks(repository, []), _UNSENT]
+    if latest != known:
+        with suppress(NightclerkError, OSError):  # A sandbox may allow writing to the vault alone.
+            local_store(vault.location, "seen").put(_KNOWN, json.dumps(latest).encode())
     return name
 
 
 def name_of_gone(vault: Vault, repository: Repository, taken: Iterable[str]) -> str:
     """For one of which only the path is known: the project that was there, or else a name that is free."""
     pages = _read_pages(vault)
+    pages |= _lost(_remembered(vault), pages)
     there = (name for place in repository.places for name in pages if ("place", place) in pages[name])
     free = _free_names(repository, [repository.name], {name: [] for name in (*pages, *taken)})
     return next(there, None) or next(free)
 
 
-def _resolve(vault: Vault, repository: Repository, pages: dict[str, Marks], register: bool) -> str:
+def _remembered(vault: Vault) -> dict[str, Marks]:
+    with suppress(NightclerkError, OSError, ValueError, TypeError, AttributeError):
+        saved = json.loads(local_store(vault.location, "seen").read(_KNOWN) or b"{}")
+        return {name: [(kind, value) for kind, value in marks] for name, marks in saved.items()}
+    return {}
+
+
+def _lost(known: dict[str, Marks], pages: dict[str, Marks]) -> dict[str, Marks]:
+    """The remembered projects that have no page."""
+    present = set(map(str.casefold, pages))
+    return {name: marks for name, marks in known.items() if name.casefold() not in present}
+
+
+def _resolve(
+    vault: Vault, repository: Repository, pages: dict[str, Marks], lost: dict[str, Marks], register: bool
+) -> str:
     if name := _match(repository, pages):
         if register and (new := _new_marks(repository, pages[name])):
             with suppress(NightclerkError):
@@ -73,7 +89,8 @@ def _resolve(vault: Vault, repository: Repository, pages: dict[str, Marks], regi
                 if vault.store.replace(path, old.rstrip() + b"\n" + _lines(new), expected=digest(old)):
                     pages[name] += new
         return name
-    for name in _free_names(repository, _plain_names(vault, repository), pages):
+    free = _free_names(repository, _plain_names(vault, repository), pages | lost)
+    for name in filter(None, (_match(repository, lost), *free)):
         marks = _new_marks(repository, [])
         page = f"# {name}\n\n<!-- {_EXPLANATION} -->\n\n".encode() + _lines(marks)
         if not register:

@@ -109,3 +109,12 @@ def test_names_hold_while_the_store_is_down(s3_vault, tmp_path, monkeypatch):
 
     assert named(s3_vault, second) == ["site (home)"]
     assert len(s3_vault.store.children("State/Repositories")) == 2
+
+
+def test_a_name_stays_with_its_repository_when_a_rollback_removes_the_page(vault, folder, tmp_path):
+    first, second = made(tmp_path / "work/site"), made(tmp_path / "home/site")
+    named(vault, first)
+    shutil.rmtree(folder / "State/Repositories")
+
+    assert named(vault, second, first) == ["site (home)", "site"]
+    assert "State/Repositories/site repository.md" in files_in(folder)
