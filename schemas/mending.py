@@ -7,7 +7,9 @@ from pydantic import BaseModel
 from .change import ChangeSummary
 
 Verb = Literal["correct", "move", "drop", "rename", "merge"]
-Standing = Literal["filed", "provisional", "stream", "review", "waiting", "corrected", "dropped", "gone"]
+Standing = Literal[
+    "filed", "provisional", "replaced", "stream", "review", "waiting", "corrected", "dropped", "gone"
+]
 
 
 class Mend(BaseModel, frozen=True):

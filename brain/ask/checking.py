@@ -34,7 +34,7 @@ def link_to(vault: Vault, hit: Hit) -> str:
         for waiting in inbox.waiting(vault, [entry]):
             return stream.citation(vault.layout, waiting.capture)
     block = f"^{hit.id}" if hit.kind == "stream" and hit.id else None
-    return wikilink(hit.path, stem(hit.path), block or hit.heading or None)
+    return wikilink(hit.path, stem(hit.path), block or hit.heading.removeprefix(f"{hit.title}#") or None)
 
 
 def is_grounded(text: str, evidence: Sequence[Evidence], passages: Sequence[Hit]) -> bool:

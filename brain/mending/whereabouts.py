@@ -29,6 +29,7 @@ def whereabouts(vault: Vault, ids: Sequence[str], agent: str | None = None) -> l
     with open_index(vault).catalogue(Scope(agent)) as reader:
         chains = {name: [name, *corrections_of(records, name)] if name in how else [name] for name in ids}
         citing = {name: current_lines(reader, chain) for name, chain in chains.items()}
+        replaced = {name for name in ids if not citing[name] and _filed_lines(reader, [name])}
     found = []
     for name in ids:
         waiting, lines = unfiled.get(name), citing[name]
@@ -45,6 +46,8 @@ def whereabouts(vault: Vault, ids: Sequence[str], agent: str | None = None) -> l
             standing = "provisional" if any("(provisional)" in line.text for line in lines) else "filed"
         elif name in how:
             standing = "dropped"
+        elif name in replaced:
+            standing = "replaced"
         found.append(
             Whereabouts(
                 id=name,
@@ -81,12 +84,12 @@ def fate(vault: Vault, reference: str, agent: str | None = None) -> Fate | None:
 
 def current_lines(reader: Reader, ids: Iterable[str]) -> list[Section]:
     """The filed lines that cite any of the captures, and are not struck out."""
+    return [line for line in _filed_lines(reader, ids) if line.passage.likely or not line.passage.replaced_by]
+
+
+def _filed_lines(reader: Reader, ids: Iterable[str]) -> list[Section]:
     citing = {section.ref: section for name in ids for section in reader.citing(name)}
-    return [
-        section
-        for section in citing.values()
-        if section.card.kind in _HOLDERS and (section.passage.likely or not section.passage.replaced_by)
-    ]
+    return [section for section in citing.values() if section.card.kind in _HOLDERS]
 
 
 def corrections_of(records: Sequence[mended.Mended], capture: str) -> Iterator[str]:

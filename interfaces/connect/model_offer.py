@@ -43,9 +43,8 @@ def offer_model(vault: Vault, client: str, *, agreed: bool, ask: Callable[[str],
         obstacle = vault.awaits_agreement("model") or "NIGHTCLERK_ROUTING__PLANNER overrides it. Unset that."
     else:
         obstacle = model.backend.lacks()
-    done = (
-        f'{planner} is now the model. To stop, set `planner = "offline"` under [routing] in {SETTINGS_FILE}.'
-    )
+    state = "is chosen as the model, but cannot be used yet" if obstacle else "is now the model"
+    done = f'{planner} {state}. To stop, set `planner = "offline"` under [routing] in {SETTINGS_FILE}.'
     return [*([terms] if agreed else []), done, *filter(None, [obstacle])]
 
 

@@ -44,3 +44,12 @@ def test_agreeing_keeps_the_other_settings_and_agrees_to_no_other(vault, folder)
 
 def test_a_vault_that_has_a_model_is_offered_none(vault, claude):
     assert offer_model(vault, "codex", agreed=False, ask=None) == []
+
+
+def test_a_program_that_is_missing_is_not_said_to_be_the_model(vault, monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+
+    *_, done, obstacle = offer_model(vault, "codex", agreed=True, ask=None)
+
+    assert "cannot be used yet" in done
+    assert "was not found" in obstacle

@@ -15,6 +15,7 @@ _STATES = {
     "provisional": "provisional",
     "review": "in Review",
     "waiting": "still waiting",
+    "replaced": "since replaced",
     "corrected": "corrected",
     "dropped": "dropped",
     "stream": "left in the stream",

@@ -64,3 +64,9 @@ def test_when_claude_is_down_it_says_so_and_gives_the_passages(brain, claude):
 def test_a_saved_answer_stays_in_the_project_that_it_quotes(brain, vault):
     brain.capture("The walrus cache holds 9 pages.", project="shop")
     assert "\nproject: shop\n" in vault.text(brain.ask("walrus cache", save=True).saved)
+
+
+def test_a_link_does_not_repeat_the_notes_title(brain, write):
+    write("Notes/Rent.md", "# Rent\n\n## Facts\n\nThe rent is 1150 a month.\n")
+
+    assert "[[Notes/Rent#Facts|Rent]]" in brain.ask("What is the rent?").model_dump_json()

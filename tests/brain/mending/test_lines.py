@@ -204,3 +204,12 @@ def test_away_from_the_home_it_waits_for_the_next_night(vault, folder, filed, mo
 
     assert current(vault, BILLING) == [RIGHT]
     assert inbox.waiting(vault) == []
+
+
+def test_a_capture_whose_line_was_replaced_is_not_said_to_be_left_in_the_stream(brain, vault):
+    brain.capture(WRONG, key="old")
+    run_night(vault)
+    brain.capture(RIGHT, key="new", replaces="old")
+    run_night(vault)
+
+    assert [found.standing for found in brain.whereabouts(["old", "new"])] == ["replaced", "filed"]
