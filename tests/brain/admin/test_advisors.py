@@ -4,6 +4,7 @@ from nightclerk.brain.admin.advisors import starter_roles
 from nightclerk.interfaces import Brain
 from nightclerk.schemas.errors import BadInput
 from tests.support.agents import put
+from tests.support.nights import run_night
 
 pytestmark = pytest.mark.usefixtures("keywords_only")
 
@@ -45,3 +46,14 @@ def test_an_advisor_never_sees_anothers_board(brain, vault):
     assert "zeppelin" not in finance.context().text and not finance.search("zeppelin").hits
     with pytest.raises(BadInput, match="another agent's"):
         finance.read("Agents/coach/Board.md")
+
+
+def test_the_night_writes_over_a_new_advisors_hub(brain, vault, folder):
+    brain.new_agent("coach")
+    brain.capture("The pool opens at seven on weekdays.", agent="coach")
+
+    run_night(vault)
+
+    [hub] = (folder / "Agents/coach").glob("Hub*")
+    assert "generated:" in hub.read_text()
+    assert list((folder / "Review").glob("Rescued*")) == []
