@@ -1,5 +1,6 @@
 """The parts of a brief that quote what was said lately: where conversations ended, and the latest captures."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -46,7 +47,7 @@ def left_off(vault: Vault, scope: Scope, stored: Sequence[Ending], unfiled: Sequ
     lines, withdrawn = [], mended.withdrawn(vault) if endings else []
     for ending, shown in zip(endings, (*_EXCHANGES_SHOWN, *[0] * len(endings)), strict=False):
         where = f" in {label(ending.project)}" if ending.project and not scope.project else ""
-        lines.append(BriefLine(ending.path, f"- {ending.moment:%Y-%m-%d %H:%M}{where}: "))
+        lines.append(BriefLine(_named(ending.path, withdrawn), f"- {ending.moment:%Y-%m-%d %H:%M}{where}: "))
         for words in ending.last[-shown:] if shown else ():
             sides = (("Person", words.person), ("Agent", words.agent))
             lines += [
@@ -56,6 +57,18 @@ def left_off(vault: Vault, scope: Scope, stored: Sequence[Ending], unfiled: Sequ
             ]
     remark = f"how the last conversations ended, newest first; {_RECORD}"
     return Part("Left off", "`read` the pages named", 14, lines, remark)
+
+
+def _named(path: str, withdrawn: Sequence[mended.Mended]) -> str:
+    """A conversation's page, or only its folder if its title repeats words that were corrected or dropped."""
+    folder, _, name = path.removesuffix(".md").rpartition("/")
+    title = _words(re.sub(r"^[\d-]+ ", "", name))
+    quotes = filter(str.strip, (_words(item.quote) for item in withdrawn))
+    return f"{folder}/" if any(title in quote or quote in title for quote in quotes) else path
+
+
+def _words(text: str) -> str:
+    return " ".join(["", *re.findall(r"\w+", text.casefold()), ""])
 
 
 def capture_parts(

@@ -213,3 +213,12 @@ def test_a_capture_whose_line_was_replaced_is_not_said_to_be_left_in_the_stream(
     run_night(vault)
 
     assert [found.standing for found in brain.whereabouts(["old", "new"])] == ["replaced", "filed"]
+
+
+def test_a_dropped_rule_is_not_briefed_as_the_title_of_its_conversation(brain, vault):
+    say(vault, "rule", "From now on, always use tabs in Makefiles.", "Done.")
+    run_night(vault)
+    brain.drop("rule")
+    run_night(vault)
+
+    assert "tabs" not in brain.context(project="shop").text
