@@ -189,6 +189,8 @@ class _Step:
         else:
             conversation.read_transcript(part.path, expected=False)
         conversation.store()
+        if count := conversation.damaged_lines:
+            raise BadInput(f"{count:,} damaged line{'s' * (count > 1)} could not be read. The rest was.")
 
     def _conversation(self, origin: Origin, part: Part) -> Conversation:
         bookmark = _UnsavedBookmark(self.vault, origin.conversation)

@@ -77,6 +77,7 @@ class Conversation:
         self._rewound: dict[str, datetime] = {}
         self._forgotten: set[str] = set()
         self._latest = vault.now()
+        self.damaged_lines = 0
 
     @property
     def has_transcript(self) -> bool:
@@ -169,6 +170,7 @@ class Conversation:
             if events is None and not line.endswith(b"\n"):
                 break
             offset += len(line)
+            self.damaged_lines += events is None and not line.isspace()
             if reader.of_subagent:
                 bookmark.muted = "conversation"
             self.hear(events or ())

@@ -291,3 +291,13 @@ def test_away_from_the_home_it_waits_in_the_inbox(vault, folder, tmp_path, monke
     assert len(routed.captures) == 1
     assert [capture.type for capture in streamed(vault)] == ["commit", "exchange"]
     assert inbox.entries(vault) == []
+
+
+def test_a_damaged_line_is_counted_and_the_rest_is_read(vault):
+    path = held(REFUNDS, "/gone/code/shop")
+    path.write_text(path.read_text().replace("\n", '\n{"type": "assis\n', 1))
+
+    [read] = backfill(vault, "claude-code")
+
+    assert read.conversations == 1
+    assert read.error == f"{path}: 1 damaged line could not be read. The rest was."
