@@ -6,12 +6,26 @@ from collections.abc import Container
 from itertools import count
 
 from ..markdown import Note
+from ..pages.source_links import source_name
+from ..search import open_index
+from ..vault import Vault
+from ..vault.scope import Scope
 from .submitting import is_url
 
 _SPECIAL = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 # BibTeX counts braces even after a backslash.
 _SPECIAL |= {"{": r"\textbraceleft{}", "}": r"\textbraceright{}"} | {sign: f"\\{sign}" for sign in "&%$#_"}
 _MEETING = re.compile(r"(?i)proceedings|conference|workshop|symposium|\bICLR\b")
+
+
+def source_called(vault: Vault, name: str) -> str | None:
+    """The path of the only source with this title, or that lines cite by this name, such as `Blei et al. 2003`."""
+    found = [
+        card.path
+        for card in open_index(vault).notes(Scope(kinds=("source",)))
+        if name.casefold() in (card.title.casefold(), source_name(card.title, card.values).casefold())
+    ]
+    return found[0] if len(found) == 1 else None
 
 
 def key_for(note: Note, taken: Container[str]) -> str:

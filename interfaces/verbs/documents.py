@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from ...schemas.errors import BadInput
+from ...schemas.errors import BadInput, NotFound
 from .base import Verbs
 
 if TYPE_CHECKING:
@@ -55,8 +55,8 @@ class DocumentVerbs(Verbs):
         return run_blocking(ingest())
 
     def cite(self, *paths: str | Iterable[str]) -> "Cited":
-        """BibTeX for each source, from the properties of its note. Name a note as for `read`, or by its folder."""
-        from ...brain.documents.bibtex import entry_for, key_for
+        """BibTeX for each source, from the properties of its note. Name it as for `read`, or by its folder or title."""
+        from ...brain.documents.bibtex import entry_for, key_for, source_called
         from ...brain.documents.sources import head_of
         from ...brain.pages.reading import read_page
         from ...schemas.documents import BibEntry, Cited
@@ -72,7 +72,12 @@ class DocumentVerbs(Verbs):
                 and name.count("/") == 1
                 and vault.store.stat(inside)
             )
-            page = read_page(vault, inside if in_folder else name, agent=self.agent, section=None)
+            try:
+                page = read_page(vault, inside if in_folder else name, agent=self.agent)
+            except NotFound:
+                if (called := source_called(vault, name)) is None:
+                    raise
+                page = read_page(vault, called, agent=self.agent)
             note = head_of(page.path, vault.text(page.path) or "")
             if note.value("type") != "source" and not note.values("authors"):
                 raise BadInput(

@@ -197,3 +197,11 @@ def test_bibtex_is_accepted_by_a_parser(cli, brain, folder):
     assert library.entries[0]["title"] == r"{50\% of \textbraceleft{}Rye \& Co\_}"
     with pytest.raises(BadInput, match="not a source"):
         brain.cite("Mine")
+
+
+@pytest.mark.parametrize("name", ["Rye: a history", "author 2019"])
+def test_a_source_is_cited_by_its_title_or_by_author_and_year(name, brain, folder, keywords_only):
+    head = 'type: source\ntitle: "Rye: a history"\nauthors: [Zoë Author]\nyear: 2019'
+    saved(folder, "Sources/A/A.md", f"---\n{head}\n---\nWords.\n")
+
+    assert [entry.path for entry in brain.cite(name).entries] == ["Sources/A/A.md"]
