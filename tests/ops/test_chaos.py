@@ -34,21 +34,8 @@ def test_every_kind_of_fault_loses_nothing(tmp_path, monkeypatch):
     assert result["captures"] and result["hand_edits"] and result["originals"]
 
 
-@on_linux
 def test_the_checker_fails_a_run_whose_stream_takes_a_capture_twice(tmp_path, monkeypatch):
-    options = (
-        "--store",
-        "folder",
-        "--only",
-        "529",
-        "--faults",
-        "3",
-        "--gap",
-        "0.01",
-        "--without",
-        "stream-once",
-    )
-    status, result = chaos(tmp_path, monkeypatch, *options)
+    status, result = chaos(tmp_path, monkeypatch, "--life", "--faults", "12", "--without", "stream-once")
 
     assert status == 1
     assert any(problem.startswith("capture repeated") for problem in result["problems"])
