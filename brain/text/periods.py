@@ -12,7 +12,7 @@ _MONTH = rf"(?P<name>{'|'.join(MONTHS)}|{'|'.join(name[:3] for name in MONTHS)}|
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _SPELLINGS = [
-    re.compile(rf"(?<![A-Za-z0-9]){pattern}(?!\d)", re.IGNORECASE | re.ASCII)
+    rf"(?ia)(?<![A-Za-z0-9]){pattern}(?!\d)"  # Compiled on first use, since the brief loads this file.
     for pattern in (
         rf"{_YEAR}(?:[-/._]|年)(?P<month>\d\d?)(?:[-/._]|月)(?P<day>\d\d?)日?",
         rf"{_YEAR}(?P<month>[01]\d)(?P<day>[0-3]\d)(?:\d{{4}}|\d{{6}})?(?![A-Za-z])",
@@ -58,7 +58,7 @@ def periods_in(query: str, today: date) -> list[Period]:
 def _written(text: str, today: date) -> list[Period]:
     periods = []
     for spelling in _SPELLINGS:
-        for found in spelling.finditer(text):
+        for found in re.finditer(spelling, text):
             parts = found.groupdict()
             if spans := _spans(parts, today):
                 periods.append(Period(found.group(), spans, "year" in parts and len(spans) == 1))

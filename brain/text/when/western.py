@@ -52,7 +52,7 @@ _EVERY = r"(?:every|each|jede[nrs]?|alle)"
 _LEADS = r"(?:on|by|due|before|until|till?|for|to|am|bis|zum|ab|den|auf|vom|seit|frist:?|deadline:?)"
 _NO_AMOUNT = r"(?![.,:/]\d| ?(?:%|€|(?:km|kg|eur|euro|people|times|miles|mins?|minutes|hours|days|years)\b))"
 _HOUR = "|".join([r"[012]?\d", *list(_COUNTS)[6:]])
-_TIME = re.compile(
+_TIME = (
     r"(?i)(?<![\w.:/-])(?P<lead>(?:at|um|gegen) |@ ?)?(?:(?P<noon>noon|midday)|(?P<half>halb )?"
     rf"(?P<hour>{_HOUR})(?:(?P<mark>[:.])(?P<minute>[0-5]\d))?(?:-\d\d?(?= ?[ap]m| ?uhr))?"
     rf"(?: ?(?P<suffix>[ap]\.?m\b|uhr|o'clock))?)(?!\w){_NO_AMOUNT}"
@@ -61,14 +61,15 @@ _LATE = re.compile(r"(?i)\b(?:tonight|tonite|evening|afternoon|dinner|drinks)\b|
 
 Span = tuple[date, date | None]
 Rule = Callable[[re.Match[str], date], Span | None]
-_rules: list[tuple[re.Pattern[str], Rule]] = []
+_rules: list[tuple[str, Rule]] = []
 
 
 def find(text: str, today: date, *, month_first: bool) -> Iterator[When]:
     """The longer wordings are tried first, and take their words out of the text."""
     rest = re.sub(r"\b(\d\d?)/(\d\d?)(?=\b)", r"\2/\1", text) if month_first else text
-    for pattern, rule in _rules:
-        for found in pattern.finditer(rest):
+    absent = _absent_parts(text)
+    for pattern, rule in (pair for pair in _rules if not any(part in pair[0] for part in absent)):
+        for found in re.finditer(pattern, rest):
             try:
                 span = rule(found, today)
             except (ValueError, OverflowError, KeyError):  # No such day, or a letter that only folds to ours.
@@ -85,7 +86,7 @@ def time_in(text: str, near: tuple[int, int] | None = None) -> time | None:
     """The time of day that is closest to the date at `near`. `9.30` counts only beside it."""
     start, end = near or (0, 0)
     rest = text[:start] + "\0" * (end - start) + text[end:]
-    for found in sorted(_TIME.finditer(rest), key=lambda found: abs(found.start() - end)):
+    for found in sorted(re.finditer(_TIME, rest), key=lambda found: abs(found.start() - end)):
         beside = near and not (rest[end : found.start()] + rest[found.end() : start]).strip(" ,.")
         if found["noon"]:
             return time(12)
@@ -103,9 +104,21 @@ def time_in(text: str, near: tuple[int, int] | None = None) -> time | None:
     return None
 
 
+def _absent_parts(text: str) -> list[str]:
+    """The parts of rules that nothing in the text can match. Compiling every rule would double a brief's time."""
+    words = {
+        _MONTH: _MONTHS,
+        _UNIT: ("day", "week", "wk", "month", "year", "tag", "woche", "monat", "jahr", "fortnight"),
+        _EVERY: ("every", "each", "jede", "alle", "monthly"),
+        f"(?P<which>{_WHICH}) (?:week|woche)": ("week", "woche"),
+    }
+    lowered = text.lower()
+    return [part for part, signs in words.items() if not any(sign in lowered for sign in signs)]
+
+
 def _rule(pattern: str) -> Callable[[Rule], Rule]:
     def register(rule: Rule) -> Rule:
-        _rules.append((re.compile(rf"(?i)(?<![\w./#@-])(?:{pattern})(?![\w/]|[-.]\w)"), rule))
+        _rules.append((rf"(?i)(?<![\w./#@-])(?:{pattern})(?![\w/]|[-.]\w)", rule))
         return rule
 
     return register
