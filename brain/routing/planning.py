@@ -14,7 +14,7 @@ from ..vault.layout import internal
 from ..vault.records import load_record
 from . import refiling, review
 from .apply import ChangeApplier
-from .check_plan import LEFT_OUT, Policy, check, settle
+from .check_plan import check
 from .filing import make_clerk, still_waiting
 from .load_input import load_day, reading_editor
 from .planner_input import PlannerInput
@@ -22,6 +22,7 @@ from .planners.offline import plan_offline
 from .planners.packet import PACKET_TOKENS, Packet, Prompt
 from .planners.parse_plan import proposal_of
 from .records import Batch, Filing, Proposal, Refused, Settled
+from .settle import LEFT_OUT, Policy, settle
 
 _REFUSED = internal("routing", "refused.json")
 

@@ -9,12 +9,13 @@ from ..vault import Vault
 from ..vault.changes.draft import Draft
 from ..vault.questions import Choice, Question, open_questions
 from . import asking, precedents, retiring
-from .check_plan import Policy, cautious, notes_named, settle
+from .check_plan import notes_named
 from .filing import commit_edit, editor_on, make_clerk, wake_named
 from .load_input import filed_capture, load_day, reading_editor
 from .planners.offline import plan_offline
 from .planners.parse_plan import as_json, proposal_of, read_plan
 from .records import Done, Proposal, Settled
+from .settle import Policy, cautious, settle
 
 
 def asked_today(vault: Vault) -> int:
