@@ -1,6 +1,7 @@
 """What all readers share. No client promises its format, so every field of a row is optional."""
 
 import json
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any, ClassVar, NamedTuple
 
@@ -37,7 +38,7 @@ def exchange_id(client: str, place: str, prompt: str) -> str:
     return short_id("exchange", client, place, prompt.strip())
 
 
-class Reader:
+class Reader(ABC):
     client: ClassVar[str]
 
     def __init__(self, session: str, prompts: list[list[str]] | None = None) -> None:
@@ -57,8 +58,9 @@ class Reader:
             return None
         return list(self._events(table(row)))
 
+    @abstractmethod
     def _events(self, row: Row) -> Iterator[Event]:
-        raise NotImplementedError
+        """What one row of this client's transcript says happened."""
 
     def _prompt(self, identity: str, text: str, at: str, *rows: str) -> Said:
         if not self._stands(identity):
