@@ -10,7 +10,6 @@ from datetime import date, datetime, tzinfo
 from typing import TYPE_CHECKING
 
 from ...schemas.errors import BadInput, Unavailable
-from ..base.ids import is_our_note
 from ..text.encoding import plain_text
 from ..text.tokens import clip
 from ..vault import Vault
@@ -39,8 +38,7 @@ def store_ranking(vault: Vault, cards: "Iterable[NoteCard] | None" = None) -> No
     cards = open_index(vault).notes(Scope(kinds=_KINDS)) if cards is None else cards
     topics: dict[str, list[tuple[str, str, str | None]]] = {"": [], _SHARED: []}
     for card in rank(cards, load_usage(vault).reads, vault.now().date(), vault.zone):
-        # A person's own note may appear in any project, whatever its properties say.
-        owner = card.value("project") if is_our_note(card.value("id")) else None
+        owner = card.project
         for topic in dict.fromkeys(["", _topic(owner)] if owner else ["", _SHARED, *_topics_of(card)]):
             if owner or topic in topics or len(topics) <= _MOST_TOPICS:
                 notes = topics.setdefault(topic, [])

@@ -4,6 +4,7 @@ import json
 from datetime import date
 from typing import NamedTuple
 
+from ..base.ids import is_our_note
 from ..markdown import Heading, Link, Note, Value, stem
 from ..markdown.note import values_of
 from ..store import Entry
@@ -50,6 +51,11 @@ class NoteCard(NamedTuple):
     @property
     def owner(self) -> str | None:
         return self.value("owner")
+
+    @property
+    def project(self) -> str | None:
+        """The project that a note of ours belongs to. A person's own may appear in any, whatever it says."""
+        return self.value("project") if is_our_note(self.value("id")) else None
 
     @property
     def open_when(self) -> str | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from ..base.ids import is_our_note
 from ..index.note_metadata import NoteCard
 from ..markdown import stem, wikilink
 from ..pages.brief_lines import PROJECT_HEADING
@@ -32,7 +31,7 @@ def _agent_hubs(layout: Layout, cards: Sequence[NoteCard]) -> dict[str, str]:
     for folder, notes in owned.items():
         sections, room = {"": list[str]()}, HUB_CAP - _FRAME_TOKENS
         for card in newest(notes, HUB_CAP // 10):
-            heading = f"## {PROJECT_HEADING}{as_text(project)}" if (project := _project_of(card)) else ""
+            heading = f"## {PROJECT_HEADING}{as_text(project)}" if (project := card.project) else ""
             line = note_line(card)
             if (
                 room := room - estimate_tokens(line if heading in sections else f"{heading}  {line}") - 1
@@ -49,7 +48,7 @@ def _agent_hubs(layout: Layout, cards: Sequence[NoteCard]) -> dict[str, str]:
 def _project_hubs(layout: Layout, cards: Sequence[NoteCard], catalog: Catalog) -> dict[str, str]:
     notes: dict[str, list[NoteCard]] = {}
     for card in cards:
-        if card.kind in ("note", "memory") and (project := _project_of(card)):
+        if card.kind in ("note", "memory") and (project := card.project):
             notes.setdefault(project_folder(project), []).append(card)
     conversations, present = catalog.by_project(), {card.path for card in cards if card.kind == "state"}
     names = catalog.projects | ({NO_PROJECT: NO_PROJECT} if NO_PROJECT in conversations else {})
@@ -88,7 +87,3 @@ def _section(title: str, lines: Iterable[str], total: int, rest: str) -> list[st
         shown.append(line)
     more = ["", f"{total - len(shown):,} earlier ones are in `{rest}`."] if len(shown) < total else []
     return ["", f"## {title}", "", *shown, *more] if total else []
-
-
-def _project_of(card: NoteCard) -> str | None:
-    return card.value("project") if is_our_note(card.value("id")) else None

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from ...schemas.search import Hit
-from ..base.ids import is_our_note
 from ..index.evidence import Evidence
 from ..text.sentences import split_sentences
 from ..text.terms import count_terms
@@ -64,7 +63,7 @@ def make_hit(place: Place, why: Sequence[str], by: str | None, live_note: str | 
         kind=card.kind,
         id=passage.ids[0] if passage.ids else None,
         by=by,
-        project=passage.project or (card.value("project") if is_our_note(card.value("id")) else None),
+        project=passage.project or card.project,
         live_note=live_note,
         source=card.title if "source" in (card.kind, card.type) else None,
         page=passage.page,
