@@ -23,8 +23,8 @@ from nightclerk.brain.models import llm
 from nightclerk.brain.night import finish
 from nightclerk.brain.pages.cited import lines_of
 from nightclerk.brain.routing import handing_in, records
-from nightclerk.brain.routing.filing import make_clerk
-from nightclerk.brain.routing.load_input import reading_editor
+from nightclerk.brain.routing.filing.commit import make_applier
+from nightclerk.brain.routing.inputs.load_input import reading_editor
 from nightclerk.brain.routing.planners.meaning import claims, meaning_prompt
 from nightclerk.brain.routing.planners.parse_plan import as_json, read_plan
 from nightclerk.brain.routing.records import Proposal
@@ -146,7 +146,7 @@ def plant(folder, file):
     vault = _open(folder)._vault
     false, passed = read_plan({"changes": json.loads(Path(file).read_text("utf-8"))}).changes, []
     for item in false:
-        applier = make_clerk(vault, reading_editor(vault), [])
+        applier = make_applier(vault, reading_editor(vault), [])
         passed += [item] if applier.attempt([item.change]) is not None else []
     sound = claims(Proposal(changes=_passed(folder)), applier.look_up)
     twins = {item.change.sources for item in passed}

@@ -15,11 +15,11 @@ from ..pages.cited import CitedLine, as_text, with_lines, with_subject
 from ..pages.facts import Fact, block_citations
 from ..pages.waking import wake_into
 from ..pages.writing import require_linkable, writable_path
-from ..routing import tidying
-from ..routing.change_checks import MOST_LINE_TOKENS
-from ..routing.dating import as_filed
-from ..routing.evidence import is_talk, project_of
-from ..routing.filing import editor_on, write_out
+from ..routing.checks.change_checks import MOST_LINE_TOKENS
+from ..routing.checks.evidence import is_talk, project_of
+from ..routing.filing import tidying
+from ..routing.filing.commit import editor_on, write_out
+from ..routing.filing.dating import as_filed
 from ..search import open_index
 from ..text.overlap import overlap
 from ..text.quotes import stands_in

@@ -15,8 +15,8 @@ from ..pages.reading import locate
 from ..pages.sleeping_note import ORIGINAL
 from ..pages.waking import wake_into
 from ..pages.writing import is_private, require_linkable, writable_path
-from ..routing import tidying
-from ..routing.filing import editor_on, write_out
+from ..routing.filing import tidying
+from ..routing.filing.commit import editor_on, write_out
 from ..search import open_index
 from ..text.front_matter import front_matter, split_front_matter
 from ..vault.changes.draft import Draft

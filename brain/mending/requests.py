@@ -14,7 +14,7 @@ from ..pages import generated
 from ..pages.cited import as_text
 from ..pages.editor import Refusal
 from ..pages.writing import is_private
-from ..routing import precedents
+from ..routing.inputs import precedents
 from ..routing.records import Done
 from ..text.secrets import mask_secrets
 from ..vault import Vault

@@ -7,7 +7,7 @@ from ..base.progress import beat
 from ..models.llm.spending import spent_today
 from ..projections.conversations import refresh_conversations
 from ..routing import backlog, batches
-from ..routing.filing import commit_edit
+from ..routing.filing.commit import commit_edit
 from ..search import open_index
 from ..vault import Vault
 from ..vault.captures import inbox

@@ -15,7 +15,7 @@ from ..vault import Vault
 from . import steps
 
 
-def rehearse(vault: Vault, planner: Planner) -> Routed:
+def preview_night(vault: Vault, planner: Planner) -> Routed:
     """Each packet is planned once, against the vault as it is: none sees another's notes, or is repaired."""
     routed, model = Routed(report=None, captures=[]), llm.choose(vault, planner)
     if listed := sorted(batches.list_inbox(vault, for_model=model is not None)):
@@ -36,7 +36,7 @@ def rehearse(vault: Vault, planner: Planner) -> Routed:
     return routed
 
 
-def rehearse_plan(vault: Vault, handed: HandedIn) -> Routed:
+def preview_plan(vault: Vault, handed: HandedIn) -> Routed:
     """Only the checks of code are made."""
     open_index(vault).refresh()
     routed, work = Routed(report=None, captures=[]), Planning(vault, handed.batch)

@@ -16,7 +16,7 @@ from ..projections.highlights import highlights
 from ..projections.refresh import rewrite_projections
 from ..projections.sweep import sweep
 from ..routing import records
-from ..routing.filing import commit_edit
+from ..routing.filing.commit import commit_edit
 from ..routing.records import ANSWERS, NIGHTS, Done, Night, night_path
 from ..search import open_index
 from ..vault import Vault, health

@@ -8,9 +8,9 @@ from ..base.ids import short_id
 from ..models import llm
 from ..pages.editor import PageEditor
 from ..routing import refiling
-from ..routing.evidence import is_talk
-from ..routing.filing import commit_edit, editor_on, file_batch, still_waiting
-from ..routing.journal import write_journals
+from ..routing.checks.evidence import is_talk
+from ..routing.filing.commit import commit_edit, editor_on, file_batch, still_waiting
+from ..routing.filing.journal import write_journals
 from ..routing.planners.meaning import claims, meaning_prompt, read_verdicts, with_verdicts
 from ..routing.planners.parse_plan import read_plan
 from ..routing.planning import Planning, remember_refusals, waiting

@@ -14,15 +14,17 @@ from ..mending.requests import apply_ticked
 from ..models import llm
 from ..pages import generated
 from ..projections.sweep import sweep
-from ..routing import batches, handing_in, refiling, review, worklist
+from ..routing import batches, handing_in, refiling
 from ..routing.batches import Listed
 from ..routing.concepts.packet import text_tokens
 from ..routing.concepts.parts import owed_parts, unread_sources
-from ..routing.filing import commit_edit, still_waiting
+from ..routing.filing import ticked_tasks
+from ..routing.filing.commit import commit_edit, still_waiting
 from ..routing.handing_in import Refiling, batch_of
 from ..routing.planners.packet import room_for_captures
 from ..routing.planning import waiting
 from ..routing.records import Batch, Done, Night, night_path, work_path
+from ..routing.review import answers
 from ..search import open_index
 from ..vault import Vault
 from ..vault.captures import inbox
@@ -52,7 +54,7 @@ def begin(vault: Vault, night: str, workflow_id: str, run_id: str) -> Counts:
     reconcile(vault)
     generated.rescue_all(vault)
     return record(
-        vault, night, "0-begin", Done(events=["close_task"] * worklist.close_ticked(vault), notice=notice)
+        vault, night, "0-begin", Done(events=["close_task"] * ticked_tasks.close_ticked(vault), notice=notice)
     )
 
 
@@ -64,7 +66,7 @@ def catch_up_index(vault: Vault) -> Counts:
 
 def apply_answers(vault: Vault, night: str) -> Counts:
     swept = sweep(vault)
-    done = review.apply_answers(vault)
+    done = answers.apply_answers(vault)
     done.events += swept
     record(vault, night, "0-mends", apply_ticked(vault))
     return record(vault, night, "0-review", done)

@@ -19,7 +19,7 @@ from ..pages import generated
 from ..pages.conversation import Ending, WholeExchange, ending_of, whole_exchanges
 from ..pages.conversation_page import render_conversation
 from ..pages.conversation_title import title_of
-from ..routing.filing import commit_edit
+from ..routing.filing.commit import commit_edit
 from ..vault import Vault
 from ..vault.captures import stream
 from ..vault.layout import NO_PROJECT, internal, project_folder

@@ -8,7 +8,7 @@ from ..backfill.summary import report_lines
 from ..markdown import stem, wikilink
 from ..pages import state
 from ..pages.cited import as_text, lines_of
-from ..routing.evidence import is_talk
+from ..routing.checks.evidence import is_talk
 from ..routing.records import Done
 from ..text.tokens import clip
 from ..vault import Vault

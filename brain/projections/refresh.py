@@ -7,8 +7,8 @@ from ..index.note_metadata import NoteCard
 from ..markdown import stem, wikilink
 from ..pages import generated, state
 from ..pages.cited import as_text
-from ..routing import journal
-from ..routing.filing import commit_edit
+from ..routing.filing import journal
+from ..routing.filing.commit import commit_edit
 from ..search import open_index
 from ..text.tokens import clip, estimate_tokens
 from ..vault import Vault

@@ -12,7 +12,7 @@ from ..pages import state
 from ..pages.cited import CitedLine
 from ..pages.editor import PageEditor, Refusal
 from ..pages.waking import whole_text
-from ..routing.filing import commit_edit, editor_on
+from ..routing.filing.commit import commit_edit, editor_on
 from ..search import open_index
 from ..text.overlap import overlap
 from ..vault import Vault

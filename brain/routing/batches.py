@@ -11,7 +11,7 @@ from ..text.tokens import estimate_tokens
 from ..vault import Vault
 from ..vault.captures import inbox
 from ..vault.captures.git_commit import is_commit
-from .evidence import is_talk, project_of
+from .checks.evidence import is_talk, project_of
 from .planners.shown import shown
 
 _MOST_PLAIN = 60

@@ -12,16 +12,17 @@ from ..vault import Vault
 from ..vault.captures import ledger
 from ..vault.layout import internal
 from ..vault.records import load_record
-from . import refiling, review
-from .apply import ChangeApplier
-from .check_plan import check
-from .filing import make_clerk, still_waiting
-from .load_input import load_day, reading_editor
-from .planner_input import PlannerInput
+from . import refiling
+from .checks.check_plan import check
+from .filing.apply import ChangeApplier
+from .filing.commit import make_applier, still_waiting
+from .inputs.load_input import load_input, reading_editor
+from .inputs.planner_input import PlannerInput
 from .planners.offline import plan_offline
 from .planners.packet import PACKET_TOKENS, Packet, Prompt
 from .planners.parse_plan import proposal_of
 from .records import Batch, Filing, Proposal, Refused, Settled
+from .review import answers
 from .settle import LEFT_OUT, Policy, settle
 
 _REFUSED = internal("routing", "refused.json")
@@ -52,7 +53,7 @@ class Planning:
 
     @cached_property
     def day(self) -> PlannerInput:
-        return load_day(self.vault, self.captures, self.applier().editor)
+        return load_input(self.vault, self.captures, self.applier().editor)
 
     @cached_property
     def refused_before(self) -> list[Refused]:
@@ -71,9 +72,9 @@ class Planning:
         )
 
     def applier(self) -> ChangeApplier:
-        """With a fresh desk."""
+        """An applier whose editor holds no changes yet, apart from those that `refile` has staged."""
         staged = refiling.staged(self.vault).pages if self.batch.refiling else None
-        return make_clerk(self.vault, reading_editor(self.vault, staged), self.captures)
+        return make_applier(self.vault, reading_editor(self.vault, staged), self.captures)
 
     def prompt(self, name: str, tokens: int = PACKET_TOKENS, agent: str | None = None) -> Prompt:
         editor, refiling = self.applier().editor, self.batch.refiling
@@ -92,7 +93,7 @@ class Planning:
             self._questions(asked),
             refiling=self.batch.refiling,
             waits=lambda name: name not in again,
-            follow_ups=review.room_for_follow_ups(self.vault),
+            follow_ups=answers.room_for_follow_ups(self.vault),
         )
         return settle(self.day, proposal, applier or self.applier(), policy)
 
@@ -104,13 +105,13 @@ class Planning:
             self.vault.settings.routing.threshold,
             self._questions(asked),
             offline=True,
-            follow_ups=review.room_for_follow_ups(self.vault),
+            follow_ups=answers.room_for_follow_ups(self.vault),
         )
         return settle(self.day, proposal_of(plan_offline(self.day)), self.applier(), policy)
 
     def _questions(self, asked: int) -> int:
         return max(
-            0, self.vault.settings.routing.questions_per_night - review.asked_today(self.vault) - asked
+            0, self.vault.settings.routing.questions_per_night - answers.asked_today(self.vault) - asked
         )
 
 

@@ -18,9 +18,9 @@ from ..vault.changes.draft import Draft
 from ..vault.changes.reverse_patch import diff
 from ..vault.layout import internal
 from ..vault.records import load_record, load_table, save_table
-from .evidence import project_of
-from .filing import wake_named, write_out
-from .load_input import reading_editor
+from .checks.evidence import project_of
+from .filing.commit import wake_named, write_out
+from .inputs.load_input import reading_editor
 from .records import AUTHOR
 
 _STAGED = internal("routing", "refile.json")

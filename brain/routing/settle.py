@@ -11,15 +11,15 @@ from ..base.progress import beat
 from ..pages.notes import RELATED, domain_of
 from ..vault.captures.exchange import is_exchange
 from ..vault.questions import question_path, render_question
-from . import retiring
-from .apply import ChangeApplier, Faults
-from .asking import filing_question
-from .check_plan import LAST_VERBS, notes_named, refusal_of, with_links
-from .evidence import is_talk
-from .planner_input import PlannerInput
+from .checks.check_plan import LAST_VERBS, notes_named, refusal_of, with_links
+from .checks.evidence import is_talk
+from .filing.apply import ChangeApplier, Faults
+from .inputs.planner_input import PlannerInput
 from .planners.offline import plan_offline
 from .planners.parse_plan import proposal_of
 from .records import Accepted, Filing, Proposal, Proposed, Refused, Settled
+from .review import retiring
+from .review.asking import filing_question
 
 LEFT_OUT = "The plan left this capture out."
 _WORTH_READING = 0.35
@@ -44,7 +44,7 @@ class Policy:
 def settle(day: PlannerInput, proposal: Proposal, applier: ChangeApplier, policy: Policy) -> Settled:
     """Decide each capture's outcome, leaving in the applier's editor the vault as it will be."""
     changes = [item.model_copy(update={"change": with_links(day, item.change)}) for item in proposal.changes]
-    return _Judge(day, proposal.model_copy(update={"changes": changes}), applier, policy).settle()
+    return _Settler(day, proposal.model_copy(update={"changes": changes}), applier, policy).settle()
 
 
 def cautious(changes: Collection[plan.Action]) -> tuple[plan.Action, ...]:
@@ -58,7 +58,7 @@ def cautious(changes: Collection[plan.Action]) -> tuple[plan.Action, ...]:
 
 
 @dataclass
-class _Judge:
+class _Settler:
     day: PlannerInput
     proposal: Proposal
     applier: ChangeApplier

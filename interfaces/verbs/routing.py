@@ -30,7 +30,7 @@ class RoutingVerbs(Verbs):
         If a model cannot be reached, the result has a `failure` and its captures are `waiting`.
         """
         from ...brain.models.llm import planner_for
-        from ...brain.night.dry_run import rehearse, rehearse_plan
+        from ...brain.night.dry_run import preview_night, preview_plan
         from ...brain.routing import handing_in
         from ...schemas.routing import NightOptions
 
@@ -39,10 +39,10 @@ class RoutingVerbs(Verbs):
         vault, options = self._vault, NightOptions(patient=False)
         if plan is None:
             options.planner = planner_for(vault, planner)
-            return rehearse(vault, options.planner) if dry_run else self._run(options, None, progress)
+            return preview_night(vault, options.planner) if dry_run else self._run(options, None, progress)
         handed = handing_in.receive(vault, plan, self.agent)
         if dry_run:
-            return rehearse_plan(vault, handed)
+            return preview_plan(vault, handed)
         return handing_in.hold_for_check(vault, handed, self.agent) or self._run(options, handed, progress)
 
     def route_brief(self, *, budget: int | None = None) -> "RoutingBrief":
@@ -155,7 +155,7 @@ class RoutingVerbs(Verbs):
 
     def journal(self, query: str | None = None, *, of: str | None = None, limit: int = 5) -> "Journal":
         """The caller's last entries, or the last that hold `query` literally. A person may read anyone's."""
-        from ...brain.routing.journal import latest
+        from ...brain.routing.filing.journal import latest
         from ...schemas.routing import Journal
 
         vault, agent = self._vault, of or self.agent
@@ -170,7 +170,7 @@ class RoutingVerbs(Verbs):
 
     def review(self, question: str | None = None, choice: int | None = None) -> "Review":
         """The open questions. With a question's id and a choice from 1, tick that box for the next pass."""
-        from ...brain.routing import ticking
+        from ...brain.routing.review import ticking
         from ...brain.vault.changes.draft import Draft
 
         if (question is None) != (choice is None):

@@ -1,4 +1,4 @@
-"""Check a source's claims, and write them into concept notes. Both are the same edits, on different desks."""
+"""Check the claims that a model drew from a source, and write them into concept notes."""
 
 import json
 from collections.abc import Iterator, Sequence

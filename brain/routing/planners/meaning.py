@@ -15,9 +15,9 @@ from ...text.quotes import comparable, stands_in
 from ...text.terms import content_words
 from ...text.tokens import clip, estimate_tokens
 from ...vault.captures.exchange import is_exchange, parse_exchange
-from ..check_plan import refusal_of
-from ..evidence import LookUp, is_talk
-from ..grounding import persons_words
+from ..checks.check_plan import refusal_of
+from ..checks.evidence import LookUp, is_talk
+from ..checks.grounding import persons_words
 from ..records import Proposal, Proposed
 from .packet import Prompt, instructions
 from .shown import CUT, both_ends

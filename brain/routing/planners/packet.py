@@ -23,9 +23,9 @@ from ...vault.captures import stream
 from ...vault.captures.exchange import is_exchange, standing
 from ...vault.layout import project_folder
 from ...vault.scope import Scope
-from .. import precedents
-from ..evidence import is_talk, project_of
-from ..planner_input import Neighbour, PlannerInput
+from ..checks.evidence import is_talk, project_of
+from ..inputs import precedents
+from ..inputs.planner_input import Neighbour, PlannerInput
 from ..records import Refused
 from .shown import shown
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from nightclerk.brain.routing import precedents, refiling
+from nightclerk.brain.routing import refiling
+from nightclerk.brain.routing.inputs import precedents
 from nightclerk.brain.vault.captures import inbox, ledger
 from nightclerk.interfaces.brain import Brain
 from nightclerk.schemas.errors import BadInput, NotFound

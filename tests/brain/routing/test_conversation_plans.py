@@ -3,7 +3,7 @@
 import pytest
 
 from nightclerk.brain.models import llm
-from nightclerk.brain.routing.grounding import inventions
+from nightclerk.brain.routing.checks.grounding import inventions
 from nightclerk.brain.vault.captures import inbox
 from nightclerk.interfaces import Brain
 from nightclerk.schemas.capture import Capture

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from ....index.vectors import largest
-from ...planner_input import PlannerInput
+from ...inputs.planner_input import PlannerInput
 
 Item = TypeVar("Item")
 _FOUND = 12

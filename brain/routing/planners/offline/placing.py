@@ -14,8 +14,8 @@ from ....pages.notes import CAP_TOKENS, domain_of, note_path
 from ....text.key_words import is_english, key_words, shared_words
 from ....text.terms import content_words
 from ....text.tokens import clip, estimate_tokens
-from ...planner_input import PlannerInput, Precedent
-from ...subjects import REMARKS
+from ...inputs.planner_input import PlannerInput, Precedent
+from ...inputs.subjects import REMARKS
 from .nearest import Nearest
 from .titles import capitalised, phrases_of, subject_of, title_for
 

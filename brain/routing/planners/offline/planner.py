@@ -19,8 +19,8 @@ from ....text.terms import content_words
 from ....text.tokens import estimate_tokens
 from ....text.when import due_in
 from ....vault.captures.exchange import is_exchange, is_fragment, parse_exchange, standing
-from ...dating import as_filed
-from ...planner_input import PlannerInput
+from ...filing.dating import as_filed
+from ...inputs.planner_input import PlannerInput
 from . import matching
 from .closes_task import closes
 from .kinds import measure_in, status_words

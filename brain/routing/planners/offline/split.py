@@ -13,7 +13,7 @@ from ....text.sentences import split_sentences
 from ....text.tokens import clip, estimate_tokens
 from ....text.when import due_in
 from ....vault.captures.quotation import is_typed, own_words, typed_in
-from ...change_checks import MOST_LINE_TOKENS, MOST_STATE_TOKENS
+from ...checks.change_checks import MOST_LINE_TOKENS, MOST_STATE_TOKENS
 from .kinds import DECLARED, Kind, kind_of
 
 _MOST_PIECES = 15

@@ -2,16 +2,16 @@
 
 from datetime import date
 
-from ...schemas import plan
-from ...schemas.capture import Capture
-from ..base.ids import short_id
-from ..markdown import stem, wikilink
-from ..pages.cited import as_text
-from ..pages.notes import domain_of
-from ..text.tokens import clip
-from ..vault.questions import Choice, Question, quoted
-from .planner_input import PlannerInput
-from .planners.offline.placing import GENERAL, choose_domain, project_domain
+from ....schemas import plan
+from ....schemas.capture import Capture
+from ...base.ids import short_id
+from ...markdown import stem, wikilink
+from ...pages.cited import as_text
+from ...pages.notes import domain_of
+from ...text.tokens import clip
+from ...vault.questions import Choice, Question, quoted
+from ..inputs.planner_input import PlannerInput
+from ..planners.offline.placing import GENERAL, choose_domain, project_domain
 
 KIND = "filing"
 FILE, APPLY, STREAM = "file", "apply", "stream"

@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
-from ..base.ids import is_our_note
-from ..index.note_metadata import NoteCard
-from ..markdown import stem
-from ..text.links import WIKILINK, link_parts
-from ..text.stop_words import GERMAN_STOP_WORDS, STOP_WORDS
-from ..text.terms import fold
+from ...base.ids import is_our_note
+from ...index.note_metadata import NoteCard
+from ...markdown import stem
+from ...text.links import WIKILINK, link_parts
+from ...text.stop_words import GERMAN_STOP_WORDS, STOP_WORDS
+from ...text.terms import fold
 
 REMARKS = "Remarks"
 """The note of a domain that takes what is said about such a subject, so that it gets no second page."""

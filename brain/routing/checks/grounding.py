@@ -5,13 +5,13 @@ import unicodedata
 from collections.abc import Iterable
 from itertools import takewhile
 
-from ...schemas.capture import Capture
-from ..text.numbers import numbers
-from ..text.quotes import comparable, stands_in
-from ..text.terms import content_words
-from ..text.when import dates_in
-from ..vault.captures.exchange import is_exchange, is_fragment, parse_exchange
-from ..vault.captures.quotation import own_words
+from ....schemas.capture import Capture
+from ...text.numbers import numbers
+from ...text.quotes import comparable, stands_in
+from ...text.terms import content_words
+from ...text.when import dates_in
+from ...vault.captures.exchange import is_exchange, is_fragment, parse_exchange
+from ...vault.captures.quotation import own_words
 
 _IDENTIFIER = re.compile(
     r"--[a-z][\w-]*|\w+(?:(?:[_@]|://?/?|\.(?=[a-z]{2}))[\w/-]+)+|\b[a-z]+[A-Z]\w*|\b(?=[\w-]*\d)[A-Za-z][\w-]*",

@@ -1,12 +1,12 @@
 """Where a person has put earlier captures, so that like cases follow. Only ids and paths are kept."""
 
-from ..vault import Vault
-from ..vault.captures import ledger, stream
-from ..vault.captures.stream import StreamEntry
-from ..vault.changes.undo import is_undone
-from ..vault.layout import internal
-from ..vault.questions import open_questions
-from ..vault.records import load_table, save_table
+from ...vault import Vault
+from ...vault.captures import ledger, stream
+from ...vault.captures.stream import StreamEntry
+from ...vault.changes.undo import is_undone
+from ...vault.layout import internal
+from ...vault.questions import open_questions
+from ...vault.records import load_table, save_table
 
 _PATH = internal("routing", "answers.json")
 _KEPT = 100

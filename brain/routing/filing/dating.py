@@ -2,16 +2,16 @@
 
 from functools import lru_cache
 
-from ...schemas.capture import Capture
-from ..markdown import stem
-from ..pages import state
-from ..pages.agenda_items import LONGEST_APPOINTMENT
-from ..pages.cited import as_text
-from ..text.task_fields import Due
-from ..text.when import due_in, with_dates
-from ..vault.captures.quotation import is_foreign, own_words
-from ..vault.layout import Layout
-from .evidence import is_talk
+from ....schemas.capture import Capture
+from ...markdown import stem
+from ...pages import state
+from ...pages.agenda_items import LONGEST_APPOINTMENT
+from ...pages.cited import as_text
+from ...text.task_fields import Due
+from ...text.when import due_in, with_dates
+from ...vault.captures.quotation import is_foreign, own_words
+from ...vault.layout import Layout
+from ..checks.evidence import is_talk
 
 
 @lru_cache(maxsize=256)

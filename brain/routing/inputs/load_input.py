@@ -5,20 +5,20 @@ from functools import cache
 
 import numpy as np
 
-from ...schemas.capture import Capture
-from ..base.progress import beat
-from ..pages import state
-from ..pages.editor import PageEditor
-from ..pages.notes import domain_of
-from ..pages.waking import whole_text
-from ..search import open_index
-from ..vault import Vault
-from ..vault.captures import stream
-from ..vault.ignored import ignored_by_git
-from ..vault.layout import STATE_PAGES
-from ..vault.scope import Scope
+from ....schemas.capture import Capture
+from ...base.progress import beat
+from ...pages import state
+from ...pages.editor import PageEditor
+from ...pages.notes import domain_of
+from ...pages.waking import whole_text
+from ...search import open_index
+from ...vault import Vault
+from ...vault.captures import stream
+from ...vault.ignored import ignored_by_git
+from ...vault.layout import STATE_PAGES
+from ...vault.scope import Scope
+from ..checks.evidence import is_talk, project_of
 from . import precedents
-from .evidence import is_talk, project_of
 from .neighbours import READ_CHARACTERS, Neighbourhood, as_neighbour, keyword_vectors
 from .planner_input import Neighbour, PlannerInput, Precedent
 from .subjects import Subjects
@@ -27,7 +27,7 @@ _EMBEDDED_AT_ONCE = 64
 
 
 def reading_editor(vault: Vault, staged: Mapping[str, str] | None = None) -> PageEditor:
-    """A desk for trying changes out. `staged` are pages that have been changed, but not yet in the vault."""
+    """An editor for trying changes out. `staged` are pages that are changed, but not yet in the vault."""
     editor = PageEditor(
         vault.layout, vault.now().date(), lambda path: _awake_text(vault, path), vault.projects
     )
@@ -35,7 +35,7 @@ def reading_editor(vault: Vault, staged: Mapping[str, str] | None = None) -> Pag
     return editor
 
 
-def load_day(
+def load_input(
     vault: Vault, captures: Sequence[Capture], editor: PageEditor | None = None, *, placing: bool = False
 ) -> PlannerInput:
     """Conversations get no neighbours, and so cost no embedding here, unless a person is `placing` them."""

@@ -1,21 +1,22 @@
 """Carry out the answers in Review, and file what has waited too long for one."""
 
-from ...schemas.capture import Capture
-from ...schemas.errors import BadInput
-from ..base.progress import beat
-from ..pages import generated
-from ..pages.editor import PageEditor, Refusal
-from ..vault import Vault
-from ..vault.changes.draft import Draft
-from ..vault.questions import Choice, Question, open_questions
-from . import asking, precedents, retiring
-from .check_plan import notes_named
-from .filing import commit_edit, editor_on, make_clerk, wake_named
-from .load_input import filed_capture, load_day, reading_editor
-from .planners.offline import plan_offline
-from .planners.parse_plan import as_json, proposal_of, read_plan
-from .records import Done, Proposal, Settled
-from .settle import Policy, cautious, settle
+from ....schemas.capture import Capture
+from ....schemas.errors import BadInput
+from ...base.progress import beat
+from ...pages import generated
+from ...pages.editor import PageEditor, Refusal
+from ...vault import Vault
+from ...vault.changes.draft import Draft
+from ...vault.questions import Choice, Question, open_questions
+from ..checks.check_plan import notes_named
+from ..filing.commit import commit_edit, editor_on, make_applier, wake_named
+from ..inputs import precedents
+from ..inputs.load_input import filed_capture, load_input, reading_editor
+from ..planners.offline import plan_offline
+from ..planners.parse_plan import as_json, proposal_of, read_plan
+from ..records import Done, Proposal, Settled
+from ..settle import Policy, cautious, settle
+from . import asking, retiring
 
 
 def asked_today(vault: Vault) -> int:
@@ -61,7 +62,7 @@ def _carry_out(vault: Vault, path: str, question: Question, choice: Choice, laps
         if draft.read(path) != shown:
             return None
         wake_named(draft, (page for unit in settled.accepted for page in notes_named(unit.changes)))
-        applier = make_clerk(vault, editor_on(draft), captures, settled.notes)
+        applier = make_applier(vault, editor_on(draft), captures, settled.notes)
         applier.may_edit = lambda _: True  # The plan was checked against what the person allowed.
         try:
             for unit in settled.accepted:
@@ -108,7 +109,10 @@ def _retire(vault: Vault, path: str, question: Question, overdue: bool, done: Do
 
 
 def _settle_answer(vault: Vault, captures: list[Capture], choice: Choice, lapsed: bool) -> Settled:
-    day, applier = load_day(vault, captures, placing=True), make_clerk(vault, reading_editor(vault), captures)
+    day, applier = (
+        load_input(vault, captures, placing=True),
+        make_applier(vault, reading_editor(vault), captures),
+    )
     proposal = _held_plan(choice.value, lapsed) if choice.action == asking.APPLY else None
     if proposal is None:
         places = {capture.id: choice.value for capture in captures} if choice.action == asking.FILE else None

@@ -1,11 +1,11 @@
 """List the questions in Review, and tick a box as a person would."""
 
-from ...schemas.errors import BadInput, Conflict, NotFound
-from ...schemas.routing import OpenQuestion, Review
-from ..vault import Vault
-from ..vault.changes.draft import Draft
-from ..vault.changes.history import removal_of
-from ..vault.questions import open_questions, with_tick
+from ....schemas.errors import BadInput, Conflict, NotFound
+from ....schemas.routing import OpenQuestion, Review
+from ...vault import Vault
+from ...vault.changes.draft import Draft
+from ...vault.changes.history import removal_of
+from ...vault.questions import open_questions, with_tick
 
 
 def listing(vault: Vault) -> Review:

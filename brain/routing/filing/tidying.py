@@ -3,17 +3,17 @@
 import re
 from collections.abc import Callable, Sequence
 
-from ..markdown import LinkResolver, bare_lines, link_key, parse_text, stem, wikilink
-from ..markdown.relinking import Moves, relinked
-from ..pages import notes
-from ..pages.cited import CitedLine, with_lines
-from ..pages.editor import PageEditor, Refusal
-from ..text.front_matter import front_matter, split_front_matter
+from ...markdown import LinkResolver, bare_lines, link_key, parse_text, stem, wikilink
+from ...markdown.relinking import Moves, relinked
+from ...pages import notes
+from ...pages.cited import CitedLine, with_lines
+from ...pages.editor import PageEditor, Refusal
+from ...text.front_matter import front_matter, split_front_matter
 
 Backlinks = Callable[[str], Sequence[str]]
 """The pages that link to a path."""
 REMOVED = ""
-"""What a desk holds for a page that is to be removed."""
+"""What an editor holds for a page that is to be removed."""
 
 
 def remove_lines(editor: PageEditor, lines: Sequence[CitedLine]) -> None:

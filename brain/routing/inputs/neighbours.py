@@ -6,15 +6,15 @@ from zlib import crc32
 
 import numpy as np
 
-from ..base.ids import is_our_note
-from ..index.note_metadata import NoteCard
-from ..index.reader import Reader, Section
-from ..pages.cited import CitedLine
-from ..pages.facts import parse_fact
-from ..pages.notes import domain_of
-from ..text.terms import content_words, keywords
-from ..vault.layout import Layout
-from ..vault.scope import Scope
+from ...base.ids import is_our_note
+from ...index.note_metadata import NoteCard
+from ...index.reader import Reader, Section
+from ...pages.cited import CitedLine
+from ...pages.facts import parse_fact
+from ...pages.notes import domain_of
+from ...text.terms import content_words, keywords
+from ...vault.layout import Layout
+from ...vault.scope import Scope
 from .planner_input import Neighbour, Surroundings
 
 READ_CHARACTERS = 2000

@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 
-from ...schemas import plan
-from ..markdown import stem
-from ..pages import notes, state
-from ..pages.cited import CitedLine, as_text, find_line, with_subject
-from ..pages.editor import Outdated, Refusal
-from ..pages.facts import Fact
-from ..text.numbers import numbers
-from ..text.orders import gives_orders
-from ..text.when import starts_on
-from ..vault.captures.exchange import is_exchange
+from ....schemas import plan
+from ...markdown import stem
+from ...pages import notes, state
+from ...pages.cited import CitedLine, as_text, find_line, with_subject
+from ...pages.editor import Outdated, Refusal
+from ...pages.facts import Fact
+from ...text.numbers import numbers
+from ...text.orders import gives_orders
+from ...text.when import starts_on
+from ...vault.captures.exchange import is_exchange
+from ..checks.change_checks import MOST_LINES, ChangeChecks, same_project
+from ..checks.evidence import Evidence, gather
 from . import tidying
-from .change_checks import MOST_LINES, ChangeChecks, same_project
-from .evidence import Evidence, gather
 
 _MOST_CITATIONS = 8
 _UNSOURCED = (plan.Rewrite, plan.Drop, plan.Move, plan.Rename, plan.Link)

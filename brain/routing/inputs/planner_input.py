@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...schemas.capture import Capture
-from ..pages.cited import CitedLine
-from ..vault.captures import stream
-from ..vault.layout import Layout
+from ....schemas.capture import Capture
+from ...pages.cited import CitedLine
+from ...vault.captures import stream
+from ...vault.layout import Layout
 from .subjects import Subjects
 
 

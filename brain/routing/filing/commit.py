@@ -4,23 +4,23 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from ...schemas import plan
-from ...schemas.capture import Capture
-from ...schemas.routing import Filed
-from ..base.progress import beat
-from ..pages.editor import PageEditor, Refusal
-from ..pages.waking import wake_into
-from ..search import open_index
-from ..vault import Vault
-from ..vault.captures import inbox, ledger, stream
-from ..vault.captures.inbox import Waiting
-from ..vault.captures.leaving import remove_resent
-from ..vault.changes.draft import Draft
-from ..vault.changes.retry import commit_afresh
+from ....schemas import plan
+from ....schemas.capture import Capture
+from ....schemas.routing import Filed
+from ...base.progress import beat
+from ...pages.editor import PageEditor, Refusal
+from ...pages.waking import wake_into
+from ...search import open_index
+from ...vault import Vault
+from ...vault.captures import inbox, ledger, stream
+from ...vault.captures.inbox import Waiting
+from ...vault.captures.leaving import remove_resent
+from ...vault.changes.draft import Draft
+from ...vault.changes.retry import commit_afresh
+from ..checks.authorship import reworded_by_hand
+from ..checks.check_plan import notes_named
+from ..records import AUTHOR, Accepted, Done, Filing, Settled
 from .apply import ChangeApplier
-from .authorship import reworded_by_hand
-from .check_plan import notes_named
-from .records import AUTHOR, Accepted, Done, Filing, Settled
 from .tidying import REMOVED
 
 _COUNTED = (
@@ -50,7 +50,7 @@ def editor_on(draft: Draft) -> PageEditor:
 
 
 def commit_edit(vault: Vault, reason: str, edit: Callable[[Draft], PageEditor | None]) -> bool:
-    """The night's edit, with whatever it wrote on its desk. False if the pages kept changing."""
+    """Commit an edit by the night, with the pages of the editor that it returns. False if the pages kept changing."""
 
     def fill(draft: Draft) -> None:
         if editor := edit(draft):
@@ -70,7 +70,7 @@ def still_waiting(vault: Vault, files: Mapping[str, str]) -> list[Waiting]:
     return [item for item in found if item.hash == files[item.path]]
 
 
-def make_clerk(
+def make_applier(
     vault: Vault, editor: PageEditor, captures: Iterable[Capture], notes: Iterable[plan.NewNote] = ()
 ) -> ChangeApplier:
     """`captures` are those that the planner has read. A change may also cite any that has been filed."""
@@ -186,7 +186,7 @@ def _file_group(
             return None
         units = [unit for unit in group.accepted if not unit.captures or captures.keys() & set(unit.captures)]
         wake_named(draft, (path for unit in units for path in notes_named(unit.changes)))
-        applier = make_clerk(vault, editor_on(draft), captures.values(), notes)
+        applier = make_applier(vault, editor_on(draft), captures.values(), notes)
         applier.covered = {
             *captures,
             *filter(None, (c.replaces for c in captures.values() if c.conversation)),

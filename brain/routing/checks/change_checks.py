@@ -4,19 +4,19 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from ...schemas import plan
-from ...schemas.capture import Capture
-from ...schemas.errors import BadInput, Conflict
-from ..markdown import stem, wikilink
-from ..pages import notes, state
-from ..pages.cited import CitedLine
-from ..pages.editor import Outdated, PageEditor, Refusal
-from ..pages.facts import Fact, block_citations
-from ..text.tokens import estimate_tokens
-from ..text.when import dates_in
-from ..vault.captures import stream
-from . import tidying
-from .dating import as_filed
+from ....schemas import plan
+from ....schemas.capture import Capture
+from ....schemas.errors import BadInput, Conflict
+from ...markdown import stem, wikilink
+from ...pages import notes, state
+from ...pages.cited import CitedLine
+from ...pages.editor import Outdated, PageEditor, Refusal
+from ...pages.facts import Fact, block_citations
+from ...text.tokens import estimate_tokens
+from ...text.when import dates_in
+from ...vault.captures import stream
+from ..filing import tidying
+from ..filing.dating import as_filed
 from .evidence import Evidence, LookUp
 
 MOST_LINE_TOKENS = 250

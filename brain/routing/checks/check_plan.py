@@ -2,16 +2,16 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from ...schemas import plan
-from ..base.progress import beat
-from ..markdown import link_key, stem
-from ..pages.editor import Refusal
-from ..pages.notes import as_open_when, domain_of
-from .apply import ChangeApplier, Faults
+from ....schemas import plan
+from ...base.progress import beat
+from ...markdown import link_key, stem
+from ...pages.editor import Refusal
+from ...pages.notes import as_open_when, domain_of
+from ..filing.apply import ChangeApplier, Faults
+from ..inputs.planner_input import PlannerInput
+from ..inputs.subjects import REMARKS
+from ..records import Proposal, Proposed, Refused
 from .evidence import Evidence, gather, is_talk, project_of
-from .planner_input import PlannerInput
-from .records import Proposal, Proposed, Refused
-from .subjects import REMARKS
 
 _MOST_CHANGES = 60
 _MOST_REWRITES = 12
@@ -31,7 +31,7 @@ def check(day: PlannerInput, proposal: Proposal, applier: ChangeApplier) -> Prop
     applier.new_notes, made = {note.path: note for note in notes}, dict[str, list[plan.Action]]()
     for item in items:
         beat()
-        reasons = [*_out_of_scope(day, item, applier), *_immodest(item, made, applier)]
+        reasons = [*_out_of_scope(day, item, applier), *_over_limits(item, made, applier)]
         titles = [faults[path] for path in notes_named([item.change]) if path in faults]
         before = applier.editor.written
         applier.editor.written = dict(before)
@@ -108,7 +108,7 @@ def _out_of_scope(day: PlannerInput, item: Proposed, applier: ChangeApplier) -> 
             yield f"{key}: {path} belongs to another project."
 
 
-def _immodest(item: Proposed, made: dict[str, list[plan.Action]], applier: ChangeApplier) -> Iterator[str]:
+def _over_limits(item: Proposed, made: dict[str, list[plan.Action]], applier: ChangeApplier) -> Iterator[str]:
     """However a capture is worded, it cannot have the vault rewritten."""
     for name in item.captures[-1:]:
         (changes := made.setdefault(name, [])).append(item.change)

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from ...schemas import plan
-from ...schemas.capture import Capture
-from ..pages.cited import CitedLine
-from ..text.quotes import stands_in
-from ..text.terms import content_words
-from ..text.tokens import clip
-from ..vault.captures.exchange import is_exchange, is_fragment
-from ..vault.layout import NO_PROJECT
+from ....schemas import plan
+from ....schemas.capture import Capture
+from ...pages.cited import CitedLine
+from ...text.quotes import stands_in
+from ...text.terms import content_words
+from ...text.tokens import clip
+from ...vault.captures.exchange import is_exchange, is_fragment
+from ...vault.layout import NO_PROJECT
 from .grounding import inventions, persons_words
 
 MOST_SOURCES = 6

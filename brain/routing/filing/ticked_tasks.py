@@ -3,19 +3,19 @@
 import re
 from typing import NamedTuple
 
-from ..base.ids import short_id
-from ..markdown import bare_lines
-from ..pages import state
-from ..pages.cited import CitedLine, with_lines
-from ..pages.editor import PageEditor
-from ..pages.facts import Fact, parse_fact
-from ..text.links import CITATION
-from ..text.task_fields import split_fields
-from ..vault import Vault
-from ..vault.captures import inbox, stream
-from ..vault.captures.intake import make_capture
-from ..vault.changes.draft import Draft
-from .filing import commit_edit, editor_on
+from ...base.ids import short_id
+from ...markdown import bare_lines
+from ...pages import state
+from ...pages.cited import CitedLine, with_lines
+from ...pages.editor import PageEditor
+from ...pages.facts import Fact, parse_fact
+from ...text.links import CITATION
+from ...text.task_fields import split_fields
+from ...vault import Vault
+from ...vault.captures import inbox, stream
+from ...vault.captures.intake import make_capture
+from ...vault.changes.draft import Draft
+from .commit import commit_edit, editor_on
 
 _TICKED = re.compile(r"(\s*)[-*+] +\[[xX]\] +(\S.*)")
 

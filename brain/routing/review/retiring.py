@@ -9,24 +9,24 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from ...schemas import plan
-from ...schemas.capture import Capture
-from ...schemas.errors import BadInput
-from ..base.ids import short_id
-from ..markdown import stem
-from ..pages import notes, state
-from ..pages.cited import CitedLine, find_line
-from ..pages.editor import PageEditor
-from ..text.key_words import is_english, key_words, shared_words
-from ..text.tokens import clip, estimate_tokens
-from ..text.when import dates_in
-from ..text.when.tense import tells_of_the_past
-from ..vault.captures import stream
-from ..vault.captures.quotation import own_words
-from ..vault.questions import Choice, Question, quoted
-from .evidence import LookUp
-from .planner_input import PlannerInput
-from .tidying import remove_lines
+from ....schemas import plan
+from ....schemas.capture import Capture
+from ....schemas.errors import BadInput
+from ...base.ids import short_id
+from ...markdown import stem
+from ...pages import notes, state
+from ...pages.cited import CitedLine, find_line
+from ...pages.editor import PageEditor
+from ...text.key_words import is_english, key_words, shared_words
+from ...text.tokens import clip, estimate_tokens
+from ...text.when import dates_in
+from ...text.when.tense import tells_of_the_past
+from ...vault.captures import stream
+from ...vault.captures.quotation import own_words
+from ...vault.questions import Choice, Question, quoted
+from ..checks.evidence import LookUp
+from ..filing.tidying import remove_lines
+from ..inputs.planner_input import PlannerInput
 
 KIND = "retiring"
 RETIRE, CLOSE = "retire", "close"

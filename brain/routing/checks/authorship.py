@@ -2,11 +2,11 @@
 
 from itertools import islice
 
-from ..pages.cited import CitedLine
-from ..text.encoding import plain_text
-from ..vault import Vault
-from ..vault.changes import blobs, log
-from .records import AUTHOR
+from ...pages.cited import CitedLine
+from ...text.encoding import plain_text
+from ...vault import Vault
+from ...vault.changes import blobs, log
+from ..records import AUTHOR
 
 _CHANGES_READ = 3000
 

@@ -5,20 +5,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from itertools import islice
 
-from ...schemas import plan
-from ...schemas.capture import Capture
-from ...schemas.routing import JournalEntry
-from ..markdown import append, bare_lines
-from ..pages.cited import as_text, with_lines
-from ..pages.conversation_title import title_of
-from ..pages.editor import PageEditor
-from ..text.dates import parse_day
-from ..text.tokens import clip
-from ..vault import Vault
-from ..vault.captures import stream
-from ..vault.captures.exchange import is_exchange, parse_exchange
-from ..vault.captures.intake import PERSON
-from .records import Settled
+from ....schemas import plan
+from ....schemas.capture import Capture
+from ....schemas.routing import JournalEntry
+from ...markdown import append, bare_lines
+from ...pages.cited import as_text, with_lines
+from ...pages.conversation_title import title_of
+from ...pages.editor import PageEditor
+from ...text.dates import parse_day
+from ...text.tokens import clip
+from ...vault import Vault
+from ...vault.captures import stream
+from ...vault.captures.exchange import is_exchange, parse_exchange
+from ...vault.captures.intake import PERSON
+from ..records import Settled
 
 _ENTRY = re.compile(r"- (\d{4}-\d\d-\d\d) · (.*?) · (.*)")
 _CITED = re.compile(r" \(\[\[[^\[\]]+\]\]\)")

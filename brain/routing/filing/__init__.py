@@ -1,0 +1,1 @@
+"""Write the changes of a checked plan into pages, and commit them."""
