@@ -27,7 +27,7 @@ _ERRAND = (
     r"|zahlen|schicken|holen|bringen|reichen)|überweisen|verlängern|kündigen|buchen|bestellen|besorgen|abgeben|gießen|putzen"
     r"|vereinbaren|beantragen|ausmachen|vorbereiten|schreiben|zurückgeben|anmelden"
     r"|machen)\b(?: (?:bis|am|vor) .*)?[.!]*$"
-    r"|(?!.*[了过是不])(?:.{0,12}[天前日号一二三四五六午晚早点末底后])?(?:要|得|去)?(?:买|交(?![通流易])|还(?![有好没行])|取|寄|缴|续|订|浇|提交|预约|给.{1,6}(?:打电话|发|买|回))"
+    r"|(?!.*[了过是不])(?:.{0,12}[天周月前日号一二三四五六午晚早点末底后])?(?:要|得|去)?(?:买|交(?![通流易])|还(?![有好没行])|取|寄|缴|续|订|浇|提交|预约|给.{1,6}(?:打电话|发|买|回))"
 )
 _DEADLINE = (
     r"(?i)(?!.*\b(?:baby|train|bus|flight|rain|was|moved|now)\b).*\b(?:due(?! to\b)|fällig|frist|abgabe)\b|.*截止"

@@ -21,6 +21,7 @@ _DATE = re.compile(
     rf"|(?:(?P<week_of>{_WHICH})[个個]?)?{_WEEK}(?P<weekday>[一二三四五六日天末1-7])(?![次遍起](?![\d涨调改]))"
     rf"|(?P<period_of>{_WHICH})[个個]?(?P<period>{_WEEK}|月)|(?P<daily>每天)"
     rf"|(?<![以之然最目提])(?P<near>大?[前后後]|[昨今明])(?:天(?![性气]性?的)|(?<=[昨今明])[日早晚])|(?P<near_period>[今明去])年"
+    r"|(?P<new_year>元旦)(?!快[乐樂])"
     rf"|(?<![\dA-Za-z第])(?P<nth>{_N})[号號](?![线線楼樓房门門床院馆车机位口店厅码电球文])"
 )
 _TIME = re.compile(
@@ -91,6 +92,8 @@ def _days(found: re.Match[str], today: date, past: bool) -> tuple[date, date | N
         return period(today, _OFFSETS.get(found["period_of"], 0), _UNITS.get(found["period"], "week"))
     if found["near_period"]:
         return period(today, _NEAR[found["near_period"]], "year")
+    if found["new_year"]:
+        return in_some_year(today, 1, 1, past=past), None
     if found["near"]:
         return today + timedelta(_NEAR[found["near"]]), None
     return in_some_month(today, _number(found["nth"]), past=past), None

@@ -10,7 +10,7 @@ _PAST = (
 )
 _NOT_PAST = (
     r"is|are|will|going|\w+['’](?:ll|re|m)|(?:s?he|it)['’]s|due|needs?|must|should|comes?|coming"
-    r"|expires?|starts?|have to"
+    r"|expires?|starts?|have to|gets? [a-z]+"
     r"|scheduled|planned|expected|booked|closed|rescheduled|postponed|invited|todo|remind|remember|[a-z]{3,}ing"
     r"|ist|sind|wird|muss|soll|kommt|fällig|geplant|gebucht|geschlossen|verschoben"
 )

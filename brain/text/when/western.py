@@ -28,6 +28,12 @@ _COUNTS = _numbered(
 )
 _NEAR = _numbered("vorgestern, yesterday gestern, today tonight tonite heute eod, tomorrow tmrw tmr tmw tomorow"
                   " tommorow tommorrow tomoz 2moro morgen, übermorgen uebermorgen", -2)  # fmt: skip
+_FEASTS = {
+    (1, 1): "new year['’]?s day|neujahr",
+    (12, 24): "(?:christmas|xmas) eve|heiligabend|weihnachten",
+    (12, 25): "(?:christmas|xmas)(?: day)?",
+    (12, 31): "new year['’]?s eve|silvester",
+}
 _UNITS = {"da": "day", "ta": "day", "we": "week", "wk": "week", "wo": "week", "mo": "month"}
 _ROLES: dict[Role, str] = {
     "before": r"before|vor(?: dem)?",
@@ -38,9 +44,10 @@ _ROLES: dict[Role, str] = {
     "past": r"since|seit(?: dem)?|vom",
 }
 
-_DAY = "|".join([*_DAYS, *_DOUBTFUL_DAYS])
+_DAY = "|".join([*_DAYS, *_DOUBTFUL_DAYS, r"[mtwfs][a-z]{2,6}day"])
+"""The last may be a slip of the finger."""
 _MONTH = rf"(?P<name>{'|'.join(_MONTHS)})\b\.?"
-_NTH = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th|\.)?"
+_NTH = r"(?P<day>[0-3]?\d|first(?= of)|ersten)(?:st|nd|rd|th|\.)?"
 _YEAR = r"(?:,? (?P<year>(?:19|20)\d\d)(?![:.]\d| ?uhr))?"
 _UNIT = r"(?P<unit>days?|weeks?|wks?|months?|years?|tag(?:en?)?|wochen?|monat(?:en|e|s)?|jahr(?:en|e|es)?)"
 _COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)})"
@@ -165,7 +172,17 @@ def _offset(which: str | None) -> int:
 
 
 def _weekday(word: str) -> int:
-    return (_DAYS | _DOUBTFUL_DAYS)[word.lower()]
+    """Raises `KeyError` for a word such as `someday`, which is not even a misspelled one."""
+    known = _DAYS | _DOUBTFUL_DAYS
+    if (word := word.lower()) not in known:
+        from difflib import get_close_matches
+
+        word = next(iter(get_close_matches(word, WEEKDAYS, cutoff=0.8)), word)
+    return known[word]
+
+
+def _day(word: str) -> int:
+    return int(word) if word.isdigit() else 1
 
 
 def _recurrence(parts: dict[str, str]) -> str | None:
@@ -210,14 +227,30 @@ def _with_month(found: re.Match[str], today: date) -> Span | None:
     if is_verb or is_owed or _before(found, r"version|v|room|python|chapter"):
         return None
     if found["year"]:
-        return date(int(found["year"]), _MONTHS[name], int(found["day"])), None
-    return in_some_year(today, _MONTHS[name], int(found["day"]), past=_was(found)), None
+        return date(int(found["year"]), _MONTHS[name], _day(found["day"])), None
+    return in_some_year(today, _MONTHS[name], _day(found["day"]), past=_was(found)), None
 
 
 @_rule(rf"(?:the |am )?{_NTH} (?:of )?(?P<every>{_EVERY}) (?:month|monats?)")
 @_rule(rf"(?P<every>{_EVERY} (?:month|monat)|monthly) (?:on the|am|zum) {_NTH}")
 def _monthly(found: re.Match[str], today: date) -> Span | None:
-    return in_some_month(today, int(found["day"])), None
+    return in_some_month(today, _day(found["day"])), None
+
+
+@_rule(rf"(?:the|am) {_NTH} (?:of (?:the )?|des )?(?:(?P<which>{_WHICH}) )?(?<=[a-z] )(?:month|monats)")
+def _in_named_month(found: re.Match[str], today: date) -> Span | None:
+    if not found["which"]:
+        return in_some_month(today, _day(found["day"]), past=_was(found)), None
+    return period(today, _offset(found["which"]), "month")[0].replace(day=_day(found["day"])), None
+
+
+@_rule("|".join(f"(?P<on_{month}_{day}>{names})" for (month, day), names in _FEASTS.items()))
+def _feast(found: re.Match[str], today: date) -> Span | None:
+    """A name of one word needs a lead, or it may be the Christmas lights."""
+    if " " not in found[0] and not _before(found, "by|before|until|an|am|bis|vor"):
+        return None
+    month, day = map(int, (found.lastgroup or "").split("_")[1:])
+    return in_some_year(today, month, day, past=_was(found)), None
 
 
 @_rule(rf"(?P<every>{_EVERY}) (?:(?P<count>other) )?(?P<weekday>{_DAY})")
@@ -310,6 +343,8 @@ def _by_weekday(found: re.Match[str], today: date) -> Span | None:
         return None
     weekday, offset = _weekday(word), _offset(which)
     coming = weekday_after(today, weekday, past=offset < 0 or (not offset and _was(found)))
+    if "weekday" not in found.groupdict() and _before(found, "after(?: the)?"):
+        return coming + timedelta(2), None
     if which == "next" or offset == 2 or (which[:1] == "n" and (coming - today).days < 3):
         return in_week(today, offset, weekday), None
     return today if which[:1] in ("t", "d") and weekday == today.weekday() else coming, None

@@ -25,6 +25,13 @@ SAID = datetime(2026, 3, 4, 9, tzinfo=ZoneInfo("Europe/Berlin"))  # A Wednesday.
         ("Impfung am 12.3. um 8 Uhr", "2026-03-12T08:00"),
         ("后天晚上七点聚餐", "2026-03-06T19:00"),
         ("下周一面试", "2026-03-09"),
+        ("choir thrusday 7pm", "2026-03-05T19:00"),
+        ("rent on the 3rd of next month", "2026-04-03"),
+        ("inspection on the first of may", "2026-05-01"),
+        ("carols on christmas eve", "2026-12-24"),
+        ("元旦回家", "2027-01-01"),
+        ("roofer comes after the weekend", "2026-03-09"),
+        ("i get paid on the 25th", "2026-03-25"),
     ],
 )
 def test_a_coming_day_is_read_as_people_type_it(text, due):
@@ -42,6 +49,9 @@ def test_a_coming_day_is_read_as_people_type_it(text, due):
         "frame the photo we took on sunday",
         "Frau Montag zurückrufen",
         "换乘2号线",
+        "learn the banjo someday",
+        "test the christmas lights",
+        "祝她元旦快乐",
     ],
 )
 def test_no_date_comes_from_a_name_a_number_or_the_past(text):
