@@ -41,7 +41,7 @@ def ended(folder):
 
 
 def show(title, right, misses):
-    print(f"{title:<44}{right} of {right + len(misses)}")
+    print(f"{title:<50}{right} of {right + len(misses)}")
     print("".join(f"    {miss}\n" for miss in misses), end="")
 
 
@@ -62,15 +62,24 @@ def dates(scratch):
     )
 
 
-def withdrawals(scratch):
-    missed, pairs = [], rows(life_captures.WITHDRAWN)
+def withdrawals(scratch, title, table):
+    missed, pairs = [], rows(table)
     for number, part in enumerate((pairs[::2], pairs[1::2])):
         brain, ids = night_of(folder := scratch / f"withdrawn{number}", *zip(*part, strict=True))
         bodies, over = [question.body for question in brain.review().questions], ended(folder)
         for first, later in part:
             if ids[first] not in over and not any(ids[first] in b and ids[later] in b for b in bodies):
                 missed.append(f"{first} / {later}")
-    show("Withdrawn, and retired or asked about", len(pairs) - len(missed), missed)
+    show(f"{title}, and retired or asked about", len(pairs) - len(missed), missed)
+
+
+def remarks(scratch):
+    said = [text for [text] in rows(life_captures.MERE_REMARKS)]
+    lines = [first for first, _ in rows(life_captures.LOOSELY_WITHDRAWN)]
+    brain, ids = night_of(scratch / "remarks", lines, said)
+    bodies = "".join(question.body for question in brain.review().questions if question.kind == "retiring")
+    asked = [text for text in said if ids[text] in bodies]
+    show("Mere remarks, and not asked about", len(said) - len(asked), asked)
 
 
 def marks(scratch):
@@ -102,16 +111,19 @@ def twins(scratch):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--keywords", action="store_true", help="Without an embedder.")
-    if parser.parse_args().keywords:
-        os.environ["NIGHTCLERK_SEARCH__EMBEDDER"] = "none"
+    options = parser.parse_args()
     evening = datetime.fromisoformat(life_captures.SAID).replace(hour=23)
     with tempfile.TemporaryDirectory() as scratch:
         isolate(Path(scratch, "home"))
         os.chdir(scratch)
+        if options.keywords:
+            os.environ["NIGHTCLERK_SEARCH__EMBEDDER"] = "none"
         with mock.patch.object(Vault, "now", lambda vault: evening.replace(tzinfo=vault.zone)):
             dates(Path(scratch))
         with mock.patch.object(Vault, "now", lambda vault: evening.replace(day=5, tzinfo=vault.zone)):
-            withdrawals(Path(scratch))
+            withdrawals(Path(scratch, "plain"), "Withdrawn", life_captures.WITHDRAWN)
+            withdrawals(Path(scratch, "loose"), "Loosely withdrawn", life_captures.LOOSELY_WITHDRAWN)
+            remarks(Path(scratch))
             marks(Path(scratch))
         if not (DATA / "personal").exists():
             sys.exit("Skipped the twins: ../shared/data/personal is not beside this checkout.")

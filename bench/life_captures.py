@@ -156,3 +156,68 @@ stays | Der Kaffee kostet 3 Euro. | Der Kuchen kostet 4 Euro.
 stays | The season ticket is 900. | The season ticket is 990 from next year.
 stays | Goal: cycle to Brighton | cycled 40 km today, good training
 """
+
+LOOSELY_WITHDRAWN = """
+Goal: do a 200km audax | no more long distance cycling for me
+Goal: become a team lead | realised i dont want to manage ppl
+Goal: visit every national park | the parks thing was a silly idea
+Goal: meditate daily | meditation isnt working, stopping
+TODO: fix the garden gate | landlord is replacing the whole fence so gate doesnt matter
+TODO: order new curtains | going w blinds instead of curtains
+need to get a quote for solar panels | solar's not happening
+TODO: sign up for the pottery class | pottery is full, oh well
+Never buy clothes online | ordering clothes online again, returns are easy now
+Always cook on sundays for the week | meal prep is dead, takes too long
+Never work on weekends | ok weekends are fair game until launch
+We decided to get a dog | no puppy. allergies
+TODO: email prof lindqvist about the postdoc | skip lindqvist, position's filled
+Goal: pay off the credit card by june | credit card plan's out the window
+TODO: migrate the photos to the nas | photos can stay in icloud
+Goal: launch the podcast | pulled the plug on the podcast
+Ziel: Klavier spielen lernen | klavier lass ich sein
+TODO: Fahrrad zur Reparatur bringen | rad ist geklaut, reparatur entfällt
+Regel: nie vor 9 Uhr Termine | frühe termine sind wieder ok
+TODO: Hotel in Wien buchen | wien fällt aus
+Ziel: 5000 Euro für die Weltreise sparen | die weltreise ist gestorben
+目标：年底前学会游泳 | 不学游泳了
+TODO: 预约搬家公司 | 不搬家了
+规则：周末不加班 | 以后周末也可以加班
+目标：减肥十斤 | 减肥的事先算了
+"""
+"""The weights of the rule were chosen on other pairs."""
+
+MERE_REMARKS = """
+tom's kid is called maya
+wifi is slow in the bedroom
+not sure what to cook tonight
+didn't sleep well
+the gym is closed for renovation
+no milk left
+priya isn't coming to the meetup
+cancelled my spotify
+gave up on that netflix show
+der bus kam nicht
+keine lust auf regen
+今天不想做饭
+楼下的超市关门了
+audax route goes through the peaks
+team lead meeting was dull
+yosemite needs a permit in summer
+meditated 10 min
+garden gate is 90cm wide
+curtains should be blackout ones
+solar panels need a south facing roof
+pottery class is 120 for six weeks
+dog breeds to look at: whippet, lurcher
+lindqvist works on sparse coding
+credit card is at 2300
+nas has 4tb free
+podcast name idea: slow science
+klavier muss gestimmt werden
+hotel sacher in wien ist berühmt
+游泳馆在体育中心二楼
+搬家公司报价两千
+didn't manage to meditate today
+can't wait to launch the podcast
+"""
+"""None ends a line of `LOOSELY_WITHDRAWN`, though most name the subject of one or say no to something."""

@@ -115,7 +115,7 @@ def report(vault: Vault, ending: Ending) -> NightSummary:
         all_day = [
             done for name in sorted({*passes, ending.night}) for done in records.steps_done(vault, name)
         ]
-        attention, questions = health.overdue(vault), list(open_questions(vault))
+        attention, questions = health.overdue(vault), open_questions(vault)
         pages = {
             path: reports.render_report(
                 today, all_day, attention, questions, highlights(vault, all_day), report_lines(vault)

@@ -4,14 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import date
+from itertools import starmap
 
 from ..markdown import stem, wikilink
 from ..pages import generated
 from ..pages.cited import as_text
 from ..routing.records import Done
+from ..text.links import CITATION
 from ..text.tokens import estimate_tokens
 from ..vault import Vault
 from ..vault.layout import PROJECT_PAGES
+from ..vault.questions import Question
 
 REPORT_CAP = 2000
 _LISTED = 15
@@ -73,7 +76,7 @@ def render_report(
     day: date,
     steps: Sequence[Done],
     attention: Sequence[str],
-    questions: Sequence[str],
+    questions: Mapping[str, Question],
     named: Mapping[str, Sequence[str]],
     agenda: Sequence[str] = (),
 ) -> str:
@@ -88,9 +91,7 @@ def render_report(
     if tokens := sum(done.tokens for done in steps):
         lines.append(f"The planner spent {tokens:,} tokens.")
     lines += _section("Overdue or due soon", agenda)
-    lines += _section(
-        "Needs you", [*map(as_text, attention), *(f"Question: {_link(path)}" for path in questions)]
-    )
+    lines += _section("Needs you", [*map(as_text, attention), *starmap(_question_line, questions.items())])
     lines += _section("Notices", list(dict.fromkeys(as_text(done.notice) for done in steps if done.notice)))
     held = Counter(result.reason for result in results if result.outcome == "waiting" and result.reason)
     lines += _section("Waiting", [f"{count:,}: {as_text(reason)}" for reason, count in held.most_common(5)])
@@ -130,6 +131,13 @@ def render_report(
 def _section(title: str, items: Sequence[str]) -> list[str]:
     more = [f"- and {len(items) - _LISTED:,} more"] if len(items) > _LISTED else []
     return ["", f"## {title}", "", *(f"- {item}" for item in items[:_LISTED]), *more] if items else []
+
+
+def _question_line(path: str, question: Question) -> str:
+    """With the cited line that it opens by quoting, since many questions share a title."""
+    first = question.body.partition("\n")[0]
+    about = first.removeprefix(">") if first.startswith("> ") and CITATION.search(first) else ""
+    return f"{wikilink(path, question.title)}{about}"
 
 
 def _link(path: str) -> str:

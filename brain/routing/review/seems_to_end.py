@@ -74,7 +74,7 @@ class OpenLines:
         alike = self._day.likeness(self._vectors @ self._subjects(vector))
         sharing = {at for at, own in enumerate(self._words) if shared_words(own, words)}
         done = {at for at in sharing if self._is_work[at] and _reports_done(self._words[at], text)}
-        ranked = sorted(range(len(alike)), key=lambda at: -alike[at] - 0.25 * (at in sharing) - (at in done))
+        ranked = sorted(range(len(alike)), key=lambda at: -alike[at] - 0.35 * (at in sharing) - (at in done))
         if (best := next(filter(admits, ranked[:_MOST_TRIED]), None)) is None:
             return None
         says_so = bool(_TAKES_BACK.search(text))

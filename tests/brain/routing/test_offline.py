@@ -9,7 +9,7 @@ from nightclerk.brain.markdown import parse_text
 from nightclerk.brain.routing.planners.offline.closes_task import closes
 from nightclerk.brain.routing.planners.offline.matching import repeats
 from nightclerk.brain.routing.planners.offline.replaces_fact import replaces
-from nightclerk.brain.routing.planners.offline.split import cut
+from nightclerk.brain.routing.planners.offline.split import split_capture
 from nightclerk.brain.text.tokens import estimate_tokens
 from nightclerk.brain.vault.captures import stream
 from nightclerk.schemas.capture import Capture
@@ -33,12 +33,14 @@ from tests.support.nights import current, filed_lines, outcomes, run_night
         ("Blocked on the security review.", "blocker"),
         ("The tart needs to be baked for longer in my oven.", "fact"),
         ("Running migrations twice corrupts the index.", "fact"),
+        ("idea: cache the tiles on the client??", "fact"),
+        ("下周交年报", "task"),
         ("Let me open the file and see.", "chatter"),
         ("Does anyone know why the build is slow?", "chatter"),
     ],
 )
 def test_kinds_follow_from_wording(text, kind):
-    assert cut(Capture("a", text, "scout", datetime.now(), datetime.now())).pieces[0].kind == kind
+    assert split_capture(Capture("a", text, "scout", datetime.now(), datetime.now())).pieces[0].kind == kind
 
 
 def test_only_the_same_words_are_a_repeat():
@@ -238,3 +240,9 @@ def test_a_preference_about_one_project_stays_there(brain, vault):
 
     assert current(vault, "Projects/shop/Rules.md") == ["I prefer tabs in this repo."]
     assert current(vault, "State/Profile.md") == ["I prefer short answers."]
+
+
+def test_a_notes_hint_names_its_subject_and_no_date(brain, vault):
+    brain.capture("ferry to bergen jun 12 07:45")
+    [note] = run_night(vault).captures[0].notes
+    assert "open_when: Your work touches ferry." in vault.text(note)

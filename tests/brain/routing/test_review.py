@@ -111,3 +111,15 @@ def test_an_undone_filing_stays_undone_until_a_person_asks_for_it_again(brain, v
     run_night(vault)
 
     assert current(vault, note) == ["The cache holds 9 pages."]
+
+
+def test_a_withdrawal_in_other_words_is_asked_about_and_named_in_the_report(brain, vault, embedder):
+    for text in ("Goal: cycle across the Alps", "Goal: learn Portuguese", "TODO: repaint the shed"):
+        brain.capture(text, at=vault.now() - timedelta(3))
+    run_night(vault)
+    for text in ("no more mountain bike tours for me", "the shed is 3 m wide", "we have no milk"):
+        brain.capture(text)
+    report = vault.text(run_night(vault).report)
+    [question] = brain.review().questions
+    assert "Alps" in question.body
+    assert "|Does this goal still stand?]] Goal: cycle across the Alps [[Stream/" in report

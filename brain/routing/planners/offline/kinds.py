@@ -68,7 +68,7 @@ _READING = re.compile(
     r"|(?<=[\u3400-\u9fff]))\d+(?:[.,/]\d+)?(?: ?(?:[^\W\d]{1,5}|%|°C))?\.?"
 )
 _LABELS = re.compile(
-    r"(?i)(?:note|fyi|til|nb|fact|update|warning|gotcha|fix|correction|reminder|confirmed|lesson|finding|important"
+    r"(?i)(?:note|idea|fyi|til|nb|fact|update|warning|gotcha|fix|correction|reminder|confirmed|lesson|finding|important"
     r"|heads[- ]up|learned|measured|result|root cause|again|as noted|for the record)\s*[:,]\s*"
 )
 

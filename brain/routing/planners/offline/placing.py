@@ -10,10 +10,11 @@ import numpy as np
 from .....schemas.capture import Capture
 from .....schemas.plan import NewNote, NoteType
 from ....markdown import link_key, safe_name, stem
-from ....pages.notes import CAP_TOKENS, domain_of, note_path
+from ....pages.notes import CAP_TOKENS, RELATED, domain_of, note_path
 from ....text.key_words import is_english, key_words, shared_words
 from ....text.terms import content_words
 from ....text.tokens import clip, estimate_tokens
+from ....text.when import without_dates
 from ...inputs.planner_input import PlannerInput, Precedent
 from ...inputs.subjects import REMARKS
 from .nearest import Nearest
@@ -40,7 +41,7 @@ class Choice(NamedTuple):
 
 
 @dataclass(eq=False)
-class Shelf:
+class Destination:
     """A note that is being filed into. A new one is named once all its lines are known."""
 
     domain: str | None
@@ -106,45 +107,48 @@ def project_domain(capture: Capture) -> str | None:
     return _folder(capture.project) if capture.project else None
 
 
-def is_on_one_subject(said: str, near: str) -> bool:
+def _is_on_one_subject(said: str, near: str) -> bool:
     """To an English embedder, all German is alike. Outside English, two texts must also share a word."""
     return is_english(said) or bool(shared_words(key_words(said), key_words(near)))
 
 
-class Shelves:
+class Destinations:
     def __init__(self, day: PlannerInput) -> None:
         self._day = day
-        self._existing: dict[str, Shelf] = {}
-        self._new: list[Shelf] = []
+        self._existing: dict[str, Destination] = {}
+        self._new: list[Destination] = []
         self._domains: dict[str, str] = {}
-        self._members = Nearest[Shelf](day)
+        self._members = Nearest[Destination](day)
 
-    def at(self, path: str) -> Shelf:
+    def at(self, path: str) -> Destination:
         if path not in self._existing:
-            note = self._day.known_as(path)
-            kind, tokens = (note.type or "knowledge", note.tokens) if note else ("knowledge", 0)
-            self._existing[path] = Shelf(
-                domain_of(self._day.layout, path), kind, path, tokens=tokens, project=note and note.project
+            known = self._day.known_as(path)
+            kind, tokens = (known.type or "knowledge", known.tokens) if known else ("knowledge", 0)
+            self._existing[path] = Destination(
+                domain_of(self._day.layout, path), kind, path, tokens=tokens, project=known and known.project
             )
         return self._existing[path]
 
-    def choose(self, capture: Capture, domain: str, kind: NoteType, title: str | None) -> Shelf:
-        """What is said of a subject that the person has a note on starts no second one."""
+    def choose(self, capture: Capture, domain: str, kind: NoteType, title: str | None) -> Destination:
+        """The note of ours that the capture resembles, else a new one. A person's own note gets no twin."""
         domain = self._domains.setdefault(_key(domain), domain)
         words = set(content_words(capture.text[:2000]))
+        size = min(estimate_tokens(capture.text), CAP_TOKENS // 4)
 
-        def fit(shelf: Shelf, similarity: float) -> float:
-            if shelf.domain != domain or shelf.type != kind or shelf.tokens + size > _FULL:
-                return -1
-            if REMARKS in (shelf.title, stem(shelf.path).partition(" (")[0]) or not shelf.takes(
-                capture.project
+        def fit(note: Destination, similarity: float) -> float:
+            is_remarks = REMARKS in (note.title, stem(note.path).partition(" (")[0])
+            is_full = note.tokens + size > _FULL
+            if (
+                (note.domain, note.type) != (domain, kind)
+                or is_full
+                or is_remarks
+                or not note.takes(capture.project)
             ):
                 return -1
-            named = set(content_words(stem(shelf.path) if shelf.path else shelf.subject))
+            named = set(content_words(stem(note.path) if note.path else note.subject))
             return similarity + _NAMED_IN_TITLE * (bool(named) and named <= words)
 
-        size = min(estimate_tokens(capture.text), CAP_TOKENS // 4)
-        scored = [(fit(shelf, similarity), shelf) for shelf, similarity in self.near(capture)]
+        scored = [(fit(note, similarity), note) for note, similarity in self._near(capture)]
         score, best = max(scored, key=lambda pair: pair[0], default=(-1, None))
         if best is None or score < (_JOINS_TITLED if title or best.title else _JOINS[kind]):
             is_remark = (
@@ -155,69 +159,84 @@ class Shelves:
             best = self.named(capture, domain, kind, REMARKS if is_remark else title)
         return best
 
-    def named(self, capture: Capture, domain: str, kind: NoteType, title: str | None) -> Shelf:
-        """It joins any note of ours that has this title and room."""
+    def named(self, capture: Capture, domain: str, kind: NoteType, title: str | None) -> Destination:
+        """A new note, which will join any of ours that has this title and room."""
         domain = self._domains.setdefault(_key(domain), domain)
-        shelf = Shelf(domain, kind, title=title, subject=subject_of(capture.text), project=capture.project)
-        self._new.append(shelf)
-        return shelf
+        note = Destination(
+            domain, kind, title=title, subject=subject_of(capture.text), project=capture.project
+        )
+        self._new.append(note)
+        return note
 
-    def near(self, capture: Capture) -> list[tuple[Shelf, float]]:
+    def _near(self, capture: Capture) -> list[tuple[Destination, float]]:
         """Our notes, old and new, that resemble the capture."""
         around, layout = self._day.around[capture.id], self._day.layout
         ours = (near for near in around.neighbours if near.ours and layout.kind_of(near.path) == "note")
         found = [(self.at(near.path), near.similarity, near.text) for near in ours]
-        found += [(shelf, alike, " ".join(shelf.texts[-3:])) for shelf, alike in self._members.to(capture.id)]
-        return [(shelf, alike) for shelf, alike, text in found if is_on_one_subject(capture.text, text)]
+        found += [(note, alike, " ".join(note.texts[-3:])) for note, alike in self._members.to(capture.id)]
+        return [(note, alike) for note, alike, text in found if _is_on_one_subject(capture.text, text)]
 
-    def put(self, shelf: Shelf, capture: Capture, words: str) -> None:
-        shelf.texts.append(words)
-        shelf.tokens += estimate_tokens(words) + _LINE_OVERHEAD
-        self._members.add(shelf, self._day.around[capture.id].vector)
+    def related(self, capture: Capture, note: Destination) -> list[Destination]:
+        """The notes to link from the one that takes the capture: three if that is new, else one."""
+        near = [
+            (self.at(item.path), item.similarity)
+            for item in self._day.around[capture.id].neighbours
+            if item.path.endswith(".md")
+            and item.similarity >= RELATED
+            and _is_on_one_subject(capture.text, item.text)
+        ]
+        near += [pair for pair in self._near(capture) if not pair[0].path and pair[0].domain == note.domain][
+            :2
+        ]
+        others = dict.fromkeys(other for other, alike in near if alike >= RELATED and other is not note)
+        return list(others)[: 1 if note.texts or note.path else 3]
+
+    def put(self, note: Destination, capture: Capture, words: str) -> None:
+        note.texts.append(words)
+        note.tokens += estimate_tokens(words) + _LINE_OVERHEAD
+        self._members.add(note, self._day.around[capture.id].vector)
 
     def name_new(self) -> list[NewNote]:
         """Give each new note a path. One whose name is taken by a note of ours with room joins that."""
-        taken: dict[str, Shelf] = {}
+        taken: dict[str, Destination] = {}
         notes = []
-        for shelf in (shelf for shelf in self._new if shelf.texts):
-            title = _title(shelf)
+        for note in (note for note in self._new if note.texts):
+            title = _title(note)
             if self._day.subjects.note_called(title):
-                title, shelf.type = REMARKS, "knowledge"
+                title, note.type = REMARKS, "knowledge"
             for number in range(1, 100_000):
                 name = title if number == 1 else f"{safe_name(title)[:100]} ({number})"
-                path = note_path(self._day.layout, shelf.domain or GENERAL, name)
+                path = note_path(self._day.layout, note.domain or GENERAL, name)
                 known = self._day.known_as(path)
                 holder = taken.get(link_key(path)) or (self.at(known.path) if known else None)
                 if holder is None:
-                    shelf.path, taken[link_key(path)] = path, shelf
+                    note.path, taken[link_key(path)] = path, note
                     notes.append(
                         NewNote.model_validate(
-                            {"path": path, "type": shelf.type, "open_when": _open_when(shelf, title)}
+                            {"path": path, "type": note.type, "open_when": _open_when(note, title)}
                         )
                     )
                     break
                 if (
                     (not known or known.ours)
-                    and holder.type == shelf.type
-                    and holder.takes(shelf.project)
-                    and holder.tokens + shelf.tokens <= _FULL
+                    and holder.type == note.type
+                    and holder.takes(note.project)
+                    and holder.tokens + note.tokens <= _FULL
                 ):
-                    shelf.path, holder.tokens = holder.path, holder.tokens + shelf.tokens
+                    note.path, holder.tokens = holder.path, holder.tokens + note.tokens
                     break
         return notes
 
 
-def _title(shelf: Shelf) -> str:
-    if shelf.title:
-        return shelf.title
-    if shelf.type == "recipe" and (aim := _aim(shelf.texts[0])):
+def _title(note: Destination) -> str:
+    if note.title:
+        return note.title
+    if note.type == "recipe" and (aim := _aim(note.texts[0])):
         return f"How to {aim}"
-    subject = title_for(shelf.texts, decision=shelf.type == "decision")
-    if len(subject) < 2 or _key(subject) == _key(shelf.domain or ""):
-        return (
-            f"{capitalised(shelf.domain or GENERAL)} {'decisions' if shelf.type == 'decision' else 'notes'}"
-        )
-    return f"{subject} decision" if shelf.type == "decision" else subject
+    subject = title_for(note.texts, decision=note.type == "decision")
+    if len(subject) < 2 or _key(subject) == _key(note.domain or ""):
+        return f"{capitalised(note.domain or GENERAL)} {'decisions' if note.type == 'decision' else 'notes'}"
+    return f"{subject} decision" if note.type == "decision" else subject
 
 
 def _aim(recipe: str) -> str:
@@ -226,19 +245,20 @@ def _aim(recipe: str) -> str:
     return " ".join(opening[start:][:8]) if start else ""
 
 
-def _open_when(shelf: Shelf, title: str) -> str:
+def _open_when(note: Destination, title: str) -> str:
     if title == REMARKS:
         return "You want what was said about the subjects of the person's own notes. Each line links to its subject."
-    if shelf.type == "recipe" and title.startswith("How to "):
+    if note.type == "recipe" and title.startswith("How to "):
         return clip(f"You need to {title.removeprefix('How to ')}.", 60)
     # Subjects and compound nouns outlast the values, which single words and numbers tend to be.
-    compounds = (phrase for text in shelf.texts[:3] for phrase in phrases_of(text)[:4] if " " in phrase)
-    phrases = [p for p in (*map(subject_of, shelf.texts[:6]), *compounds) if p and not re.search(r"\d", p)]
+    texts = [without_dates(text) for text in note.texts[:6]]
+    compounds = (phrase for text in texts[:3] for phrase in phrases_of(text)[:4] if " " in phrase)
+    phrases = [p for p in (*map(subject_of, texts), *compounds) if p and not re.search(r"\d", p)]
     topics = list({phrase.casefold(): phrase for phrase in phrases if len(phrase) < 50}.values())[:4] or [
         title
     ]
     listed = topics[0] if len(topics) == 1 else f"{', '.join(topics[:-1])} or {topics[-1]}"
-    start = "You are about to revisit a choice about" if shelf.type == "decision" else "Your work touches"
+    start = "You are about to revisit a choice about" if note.type == "decision" else "Your work touches"
     return clip(f"{start} {listed}.", 60)
 
 

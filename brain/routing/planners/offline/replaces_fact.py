@@ -1,10 +1,11 @@
-"""Whether a statement plainly gives another value for what an earlier one states. In any doubt both stand."""
+"""Whether a statement plainly gives another value or date for an earlier one. In any doubt both stand."""
 
 import re
 from difflib import SequenceMatcher
 
 from ....text.claims import changes_value
 from ....text.dates import MONTHS, WEEKDAYS
+from ....text.key_words import key_words
 from ....text.stop_words import BASE_FORMS, STOP_WORDS
 from .kinds import kind_of
 from .matching import CHANGE, spoken
@@ -14,6 +15,17 @@ _BEFORE_VALUES = STOP_WORDS | {"under", "within", "below", "above", "around", "e
 _LONGEST_STATEMENT = 400
 _LONGEST_VALUE = 3
 _ADDS = re.compile(r"(?i)\b(?:also|too|as well|another)\b")
+_MOVED = re.compile(
+    r"(?i)\b(?:moved|rescheduled|postponed|pushed(?: back)?|extended|brought forward|changed|now|verschoben|verlegt"
+    r"|vorgezogen|verlängert|jetzt)\b|改到|改在|推迟到|推到|提前到|挪到|延期到"
+)
+_NO_SUBJECT = key_words("appointment appt deadline due got been termin wurde")
+
+
+def moves(old: str, new: str) -> bool:
+    """Of two dated lines: `dentist moved to thursday` moves `dentist tuesday 3pm`, and `vet moved` does not."""
+    subject = key_words(_MOVED.sub(" ", new)) - _NO_SUBJECT
+    return bool(_MOVED.search(new) and subject and subject <= key_words(old)) or replaces(old, new)
 
 
 def replaces(old: str, new: str) -> bool:

@@ -28,14 +28,14 @@ class Piece(NamedTuple):
     """A span of the capture."""
 
 
-class Cut(NamedTuple):
+class Split(NamedTuple):
     title: str | None
     pieces: list[Piece]
     whole: bool = True
     """False where the pieces leave out code, a table or more text than a note should repeat."""
 
 
-def cut(capture: Capture) -> Cut:
+def split_capture(capture: Capture) -> Split:
     body = split_front_matter(capture.text[:50_000])[1].strip() or capture.text[:50_000]
     title, body = _title(body, capture)
     prose = without_fenced(body)
@@ -45,7 +45,7 @@ def cut(capture: Capture) -> Cut:
         spans = [_first_line(spans[0]) or spans[0]]
     declared = _declared(capture)
     kind = declared or kind_of(body[:2000], titled=bool(title) or prose != body or laid_out)
-    if kind == "chatter" and not declared and (_is_written_note(capture) or capture.replaces or capture.tags):
+    if kind == "chatter" and not declared and (is_typed(capture) or capture.replaces or capture.tags):
         kind = "fact"
     if (
         kind in ("fact", "chatter")
@@ -54,7 +54,9 @@ def cut(capture: Capture) -> Cut:
         and _is_work(body, capture)
     ):
         kind = "task"
-    pieces = [piece for span in spans[:_MOST_PIECES] for piece in _split(span, kind, several=len(spans) > 1)]
+    pieces = [
+        piece for span in spans[:_MOST_PIECES] for piece in _pieces_of(span, kind, several=len(spans) > 1)
+    ]
     if all(piece.kind == "chatter" for piece in pieces) and kind != "chatter":
         pieces = [Piece(kind, piece.words) for piece in pieces]
     fitted = [_fitted(piece, capture) for piece in pieces[:_MOST_PIECES]]
@@ -64,12 +66,12 @@ def cut(capture: Capture) -> Cut:
         and max(len(spans), len(pieces)) <= _MOST_PIECES
         and len(capture.text) <= 50_000
     )
-    return Cut(
+    return Split(
         title, fitted, whole and [piece.words for piece in fitted] == [piece.words for piece in pieces]
     )
 
 
-def opening(text: str, tokens: int) -> str:
+def _opening(text: str, tokens: int) -> str:
     """A span from the start of `text` that fits, ending with a sentence where it can."""
     if (head := clip(text, tokens)) == text:
         return text
@@ -94,10 +96,6 @@ def _declared(capture: Capture) -> Kind | None:
     return "observation" if capture.basis == "observed" and kind is None else kind
 
 
-def _is_written_note(capture: Capture) -> bool:
-    return is_typed(capture)
-
-
 def _title(body: str, capture: Capture) -> tuple[str | None, str]:
     """A heading, or an opening in Title Case, or the name that a person gave the file."""
     if heading := re.match(r"#{1,3} +(.{1,120})(?:\n|$)", body):
@@ -115,7 +113,7 @@ def _title(body: str, capture: Capture) -> tuple[str | None, str]:
             if len(words[-1]) > 2 or body[opened.end(1)] != "." or len(words) > 3:  # Not "George W. Bush".
                 return opened[1], body
     name = (capture.source or "").removeprefix(typed_in("")).rpartition("/")[2].rpartition(".")[0]
-    if _is_written_note(capture) and len(body) > 200 and not re.match(r"(?i)untitled|note\b|[\d\W]+$", name):
+    if is_typed(capture) and len(body) > 200 and not re.match(r"(?i)untitled|note\b|[\d\W]+$", name):
         return name, body
     return None, body
 
@@ -140,7 +138,7 @@ def _first_line(text: str) -> str:
     return next((line for line in lines if line and not line.startswith(("```", "~~~"))), text.strip()[:80])
 
 
-def _split(span: str, kind: Kind, *, several: bool) -> list[Piece]:
+def _pieces_of(span: str, kind: Kind, *, several: bool) -> list[Piece]:
     """Open work is taken out of whatever it was said with."""
     if several and (own := kind_of(span)) != kind:
         if TASK_LABEL.match(span) or (kind in ("task", "done") and own != "chatter"):
@@ -167,9 +165,9 @@ def _fitted(piece: Piece, capture: Capture) -> Piece:
     kind, words = piece
     too_long = len(words.split()) > MOST_WORDS or estimate_tokens(words) > MOST_STATE_TOKENS
     if kind == "task" and too_long:
-        return Piece(kind, opening(words, MOST_WORDS // 2 + 20))
+        return Piece(kind, _opening(words, MOST_WORDS // 2 + 20))
     distrusted = kind != "chatter" and gives_orders(capture.text)
     foreign = " ".join(words.split()) not in " ".join(own_words(capture).split())
     if distrusted or (kind in (*_ON_STATE, "done") and foreign) or (kind in _ON_STATE and too_long):
         kind = "fact"
-    return Piece(kind, opening(words, MOST_LINE_TOKENS))
+    return Piece(kind, _opening(words, MOST_LINE_TOKENS))

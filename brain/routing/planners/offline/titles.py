@@ -20,14 +20,15 @@ _VERBS = frozenset(
     drop end exceed expect expire fail fall find fix get give go handle hang happen hold ignore include keep last
     leave listen live load look make mean move need open own pass pay play prefer put raise reach read reject
     remain require reset return rise rotate run say see seem send serve set ship show sit speak stand start stay stop
-    store support switch take time try turn use wait want work write choose agree pick settle opt approve""".split()  # noqa: SIM905
+    think store support switch take time try turn use wait want work write choose agree pick settle opt
+    approve""".split()  # noqa: SIM905
 )
 _VERB_STEMS = frozenset(stem for verb in _VERBS for stem in content_words(verb))
 _FILLER = frozenset(
     """let own off along somehow reminder apparently somebody someone nobody
     now yet already everything something
     still new old today yesterday instead per every one two three first last next currently actually really
-    probably always never usually via using without within across around because since like least longer ago
+    probably always never usually via using without within across around because since like least longer ago til till
     second seconds minute minutes hour hours day days week weeks month months""".split()  # noqa: SIM905
 )
 _NOUNS = ("child", "foot", "index", "man", "mouse", "person", "tooth", "woman")
