@@ -18,13 +18,14 @@ from statistics import mean, median
 
 from bench.recall_prompts import IDLE, UNRELATED, prompts
 from nightclerk.brain.conversations.recall import recall
-from nightclerk.brain.vault.captures import inbox
+from nightclerk.brain.vault.captures import stream
 from nightclerk.brain.vault.captures.exchange import parse_exchange
 from nightclerk.brain.vault.scope import Scope
 from nightclerk.interfaces import Brain
 from tests.support.command import Command, running_up
 from tests.support.conversations import PROJECTS, decision_conversations, play, real_conversations
 from tests.support.data import DATA
+from tests.support.nights import run_night
 from tests.support.servers import isolate
 
 LANGUAGES = {"minsky": "English", "translate": "Chinese", "ytdlpSpout": "Japanese", "boltons": "English"}
@@ -40,11 +41,12 @@ def questions(project):
 
 
 def played(folder, most=None):
-    """A vault with each project's first `most` conversations, indexed."""
+    """A vault with each project's first `most` conversations, after a night with no model."""
     (brain := Brain(Path(folder, "vault"))).init()
     for project in LANGUAGES:
         talks = real_conversations(project) if project in PROJECTS else decision_conversations()
         play(Path(folder, "vault"), talks[:most], project, folder)
+    run_night(brain._vault)
     brain.index()
     return brain
 
@@ -54,7 +56,11 @@ class Trial:
 
     def __init__(self, brain, shown):
         self.brain, self.shown = brain, shown
-        self.captures = [item.capture for item in inbox.waiting(brain._vault)]
+        self.captures = [
+            entry.capture
+            for page in stream.pages(brain._vault)
+            for entry in stream.read_page(brain._vault, page)
+        ]
         self.project_of = {capture.id: capture.project for capture in self.captures}
         self.figures, self.foreign, self.sizes = defaultdict(lambda: ([], [])), 0, []
 

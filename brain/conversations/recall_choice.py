@@ -1,4 +1,4 @@
-"""Whether anything in the vault bears on a prompt, and which passages do."""
+"""Which passages to recall for a prompt: the best matches, what followed them, and what amended them."""
 
 from collections.abc import Iterable, Sequence
 from datetime import date
@@ -6,44 +6,48 @@ from itertools import islice
 
 import numpy as np
 
-from ..index.evidence import Evidence
-from ..index.matching import rarity
 from ..index.reader import Reader, Section
 from ..search.query import in_order
 from ..search.ranking import CANDIDATES, Weights, fuse
-from ..search.superseded import Arranger
-from ..text.terms import content_words, is_unspaced
+from ..search.superseded import Arranger, Place
 from ..vault.captures.git_commit import parse_commit
+from .recall_gate import VAGUE, bearing, chance_commits, is_echo, vagueness_by_words
 from .recall_text import fits, render_recall
 
-# Information is counted in words that the scope has never seen: a word in every passage has none.
-_TELLING = 1.5  # A prompt with less could have been typed on any day.
-_PAIR = 0.35  # of a word: pairs of Chinese or Japanese characters overlap, and most straddle two words
-_VAGUE = 0.12  # the similarity to the empty text from which a prompt is about nothing in particular
-_BEARS = 0.25  # the strength that the best passage must have
-_RESTRAINT, _MOST_RESTRAINT = 0.005, 0.2  # what each passage already given adds to that, and all of them
-_ECHO = 0.6  # the share of words from which two prompts are the same
-_FEWEST_SECTIONS = 20  # Among fewer, a word that they all share need not be a common one.
-_JUDGED = 5
-_COMMIT_SHARES = 1.8  # the information that a commit with no body, or no vector, must share with the prompt
-
-_WEIGHTS = Weights(keywords=0.6, meaning=0.6, note=0.25, date=0.3, name=0.5, exact=0.1)
-_READ, _TRIED = 100, 16  # how many candidates are read, and how many of those are tried for size
+# A whole conversation's score would fill the block with passages of one, and `_sequels` gives their context.
+_WEIGHTS = Weights(keywords=0.6, meaning=0.6, note=0, date=0.3, name=0.5, exact=0.1)
+_READ, _JUDGED, _TRIED = 100, 5, 16  # how many candidates are read, asked if they bear, and tried for size
 _LEAST_SHARE = 0.65  # of the best passage's score
+_SURE_SHARE = 0.85  # A match with as much goes before any amendment, which only resembles the best.
 _SEQUEL = 0.4  # what an exchange gains from a perfect match just before it
 _FADING = 0.85  # what is left of that after each further exchange
 _LEAST_LEAD = 0.25  # with this much left, a passage is recalled whatever its own score
 _CLOSING = 0.1  # what the end of an exchange gains, where an agent sums up
 _SUBJECT = 3  # so many of the best passages say what the subject is
 _SAME_SUBJECT = 0.5  # the similarity to them that a later passage must have
-_SURE, _AMENDED = 4, 2  # after the first few passages, a few places are kept for later ones
+_AMENDED = 1  # how many amendments go before the weaker matches
 
 
 def choose(reader: Reader, prompt: str, given: int = 0) -> list[Section]:
     """The passages to recall, best first, within the size of one block. None for most prompts.
 
-    The more passages the conversation has been `given`, the closer further ones must be.
+    `given` is how many the conversation has had.
     """
+    if not (ranked := _matches(reader, prompt, given)):
+        return []
+    matches = [place.section for place in ranked]
+    sure = [place.section for place in ranked if place.score >= _SURE_SHARE]
+    later = _amendments(reader, matches[:_SUBJECT])
+    chosen = _fitting([], [*sure, *later[:_AMENDED], *matches, *later])
+    # A correction such as "no, seven" shares no word with anything.
+    last = {item.passage.conversation: item for item in sorted(chosen, key=_when)}
+    talks = dict.fromkeys(item.passage.conversation for item in (matches[0], *later[:1]))
+    following = (reader.next_exchange(last[name]) for name in talks if name in last)
+    return _fitting(chosen, filter(None, following))
+
+
+def _matches(reader: Reader, prompt: str, given: int) -> list[Place]:
+    """What bears on the prompt, best first. A score is a share of the best match's."""
     embedder = reader.embedder
     vector = embedder.embed_query(prompt) if embedder else None
     evidence = reader.evidence(prompt, vector, CANDIDATES)
@@ -52,37 +56,23 @@ def choose(reader: Reader, prompt: str, given: int = 0) -> list[Section]:
     scores = fuse(evidence, _WEIGHTS)
     order = in_order(evidence, scores, np.arange(len(scores)))[:_READ]
     vagueness = (
-        embedder.vagueness(vector) if embedder and vector is not None else _vagueness_by_words(evidence)
+        embedder.vagueness(vector) if embedder and vector is not None else vagueness_by_words(evidence)
     )
-    bearing = _bearing(evidence, order[:_JUDGED], vagueness, min(_RESTRAINT * given, _MOST_RESTRAINT))
-    if not bearing.any():
+    if not (bears := bearing(evidence, order[:_JUDGED], vagueness, given)).any():
         return []
     sections = [reader.section(ref) for ref in evidence.refs[order].tolist()]
-    slight = _slight_commits(evidence, order, sections)
-    if not (bearing := bearing & ~slight[:_JUDGED]).any():
+    by_chance = chance_commits(evidence, order, sections)
+    is_routine = vagueness >= VAGUE and any(is_echo(prompt, item) for item in sections[:_JUDGED])
+    if is_routine or not (bears & ~by_chance[:_JUDGED]).any():
         return []
-    if vagueness >= _VAGUE and any(_is_echo(prompt, item) for item in sections[:_JUDGED]):
-        return []  # The person's routine, which was as empty the last time.
     scores /= max(float(scores[order[0]]), 1e-9)
     leads, closes = _sequels(sections, scores[order])
     scores[order] += _SEQUEL * leads + _CLOSING * closes
     kept = (scores[order] >= _LEAST_SHARE) | (leads >= _LEAST_LEAD)
-    kept[:_JUDGED] |= bearing
-    kept &= ~slight
-    order = in_order(evidence, scores, order[kept])
-    places = islice(Arranger(reader).places(evidence, scores, order), _TRIED)
+    kept[:_JUDGED] |= bears
+    places = Arranger(reader).places(evidence, scores, in_order(evidence, scores, order[kept & ~by_chance]))
     # What replaced a fact comes just before it, and is given in its place.
-    ranked = [place.section for place in places if place.likely or not place.replaced_by]
-    if not ranked:
-        return []
-    later = _amendments(reader, ranked[:_SUBJECT])
-    chosen = _fitting([], [*ranked[:_SURE], *later[:_AMENDED], *ranked[_SURE:], *later[_AMENDED:]])
-    # A correction such as "no, seven" shares no word with anything.
-    last = {item.passage.conversation: item for item in sorted(chosen, key=_when)}
-    talks = dict.fromkeys(item.passage.conversation for item in (ranked[0], *later[:1]))
-    return _fitting(
-        chosen, filter(None, (reader.next_exchange(last[name]) for name in talks if name in last))
-    )
+    return [place for place in islice(places, _TRIED) if place.likely or not place.replaced_by]
 
 
 def _amendments(reader: Reader, best: list[Section]) -> list[Section]:
@@ -104,30 +94,12 @@ def _may_amend(later: Section, first: Section) -> bool:
     return commit is None or any(path in first.text for path in commit[1])
 
 
-def _slight_commits(evidence: Evidence, order: np.ndarray, sections: list[Section]) -> np.ndarray:
-    """A history has thousands of commits, so one of them resembles any prompt by chance."""
-    information = _information(evidence)
-    exact = np.array([term.keyword.exact for term in evidence.terms], bool) & (information > 0.5)
-    held = np.where(exact, _COMMIT_SHARES, information) @ evidence.holds[:, order]
-    commits = [parse_commit(section.text) for section in sections]
-    is_bare = np.array([commit is not None and "\n" not in commit[0] for commit in commits])
-    by_words_alone = np.array(list(map(bool, commits))) & np.isnan(evidence.similarity[order])
-    return (is_bare | by_words_alone) & (held < min(_COMMIT_SHARES, 0.9 * float(information.sum())))
-
-
 def _still_holds(reader: Reader, section: Section) -> bool:
     """A capture that was filed is left to its line, which says whether it does."""
     passage = section.passage
     if passage.replaced_by or any(reader.replacing(name) for name in passage.ids):
         return False
     return not (passage.role == "capture" and reader.citing(passage.ids[0]))
-
-
-def _is_echo(prompt: str, section: Section) -> bool:
-    """Whether the section's exchange began with much the same words."""
-    earlier = section.heading or section.text.partition("\nAgent:")[0].removeprefix("Person:")
-    ours, theirs = set(content_words(prompt)), set(content_words(earlier))
-    return section.passage.role == "exchange" and len(ours & theirs) >= _ECHO * len(ours | theirs)
 
 
 def _when(section: Section) -> tuple[date, float]:
@@ -140,45 +112,6 @@ def _fitting(chosen: list[Section], more: Iterable[Section]) -> list[Section]:
         if is_new and fits(render_recall([*chosen, section])):
             chosen = [*chosen, section]
     return chosen
-
-
-def _bearing(evidence: Evidence, best: np.ndarray, vagueness: float, restraint: float) -> np.ndarray:
-    """Whether each candidate at `best` is about what the prompt is about.
-
-    Closeness alone cannot tell: nothing is closer to "run the tests" than the last time that it was typed.
-    """
-    information = _information(evidence)
-    total, similarity = float(information.sum()), evidence.similarity[best]
-    held = information @ evidence.holds[:, best]
-    names_something = any(
-        term.keyword.exact and worth > 0.5 and evidence.holds[at, best].any()
-        for at, (term, worth) in enumerate(zip(evidence.terms, information, strict=True))
-    )
-    lack = 0.0 if names_something else max(0.0, 1 - total / _TELLING)
-    if lack and vagueness >= _VAGUE:
-        return np.zeros(len(best), bool)
-    # Only these words are stemmed well enough for their absence to mean another subject.
-    unknown = [not term.sections and term.keyword.word.isascii() for term in evidence.terms]
-    doubt = 0.75 * max(0.0, vagueness) + 0.4 * lack + 0.05 * min(float(information[unknown].sum()), 3)
-    support = 0.15 * names_something + 0.05 * np.clip(held - 2, 0, 3)
-    by_meaning = similarity + support - doubt >= _BEARS + restraint
-    by_words = held - 5 * restraint >= max(0.5 if names_something else 1.2, min(0.2 * total, 3.0))
-    return np.where(np.isnan(similarity), by_words, by_meaning)
-
-
-def _vagueness_by_words(evidence: Evidence) -> float:
-    return _VAGUE if _information(evidence).sum() < _TELLING + 1 else 0.0
-
-
-def _information(evidence: Evidence) -> np.ndarray:
-    """For each keyword. A single Chinese or Japanese character is counted in its pairs."""
-    shares = [
-        (_PAIR if len(term.keyword.term) > 1 else 0) if is_unspaced(term.keyword.term) else 1
-        for term in evidence.terms
-    ]
-    total = max(evidence.sections, _FEWEST_SECTIONS)
-    weights = [term.weight / term.rarity * rarity(term.sections, total) for term in evidence.terms]
-    return np.array(weights) * shares / rarity(0, total)
 
 
 def _sequels(sections: Sequence[Section], scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
+from ..index.passages import Passage
 from ..index.reader import Section
 from ..markdown import stem
 from ..pages.brief_lines import CLOSING, RECALL_CLOSING, RECALL_OPENING
@@ -22,10 +23,11 @@ _PREFACE = (
 def render_recall(sections: Sequence[Section]) -> str:
     if not sections:
         return ""
-    blocks = [f"{RECALL_OPENING}\n{_PREFACE}"]
+    blocks, previous = [f"{RECALL_OPENING}\n{_PREFACE}"], None
     for _, group in groupby(sorted(sections, key=_order), key=_source):
         parts = list(group)
-        blocks.append("\n".join([_label(parts[0]), "\n> …\n".join(map(_quotation, parts))]))
+        blocks.append("\n".join([_label(parts[0], previous), *_quotation(parts)]))
+        previous = parts[0].passage
     return "\n\n".join([*blocks, RECALL_CLOSING])
 
 
@@ -43,34 +45,46 @@ def _source(section: Section) -> tuple[str, str]:
     return section.path, section.passage.ids[0] if is_capture else section.heading
 
 
-def _label(section: Section) -> str:
-    passage, card = section.passage, section.card
-    page = section.path.removesuffix(".md")
-    link = f"[[{page}#^{passage.ids[0]}]]" if card.kind == "stream" and passage.ids else f"[[{page}]]"
+def _label(section: Section, previous: Passage | None) -> str:
+    """When and where it was said, and its link. `previous` is what stands above it."""
+    passage, page = section.passage, section.path.removesuffix(".md")
+    link = f"[[{page}#^{passage.ids[0]}]]" if section.card.kind == "stream" and passage.ids else f"[[{page}]]"
+    origin = f"{passage.day or 'Undated'}, {_origin(section)}"
     if passage.role == "exchange":
-        what = f"conversation with {passage.by}"
-        what += (
-            f", after the prompt “{_plain(clip(passage.heading, _SUBJECT_TOKENS))}”"
-            if passage.heading
-            else ""
-        )
-    elif passage.role == "capture":
-        what = passage.heading or f"noted by {passage.by}"  # Only a commit has a heading.
-    else:
-        what = "ingested document" if card.kind == "source" else "note"
-        place = " > ".join(dict.fromkeys(filter(None, [card.title, *passage.heading.split("#")])))
-        what += f" “{_plain(place)}”" if place != stem(section.path) else ""
-    return _without_marks(" ".join(f"{passage.day or 'Undated'}, {what} {link}".split()))
+        if previous and (previous.conversation, previous.day) == (passage.conversation, passage.day):
+            origin = "Later"
+        if passage.heading:
+            origin += f", after “{_plain(clip(passage.heading, _SUBJECT_TOKENS))}”"
+    return _without_marks(" ".join(f"{origin} {link}".split()))
+
+
+def _origin(section: Section) -> str:
+    passage, card = section.passage, section.card
+    if passage.role == "exchange":
+        return f"conversation with {passage.by}"
+    if passage.role == "capture":
+        return passage.heading or f"noted by {passage.by}"  # Only a commit has a heading.
+    kind = "ingested document" if card.kind == "source" else "note"
+    place = " > ".join(dict.fromkeys(filter(None, [card.title, *passage.heading.split("#")])))
+    return kind if place == stem(section.path) else f"{kind} “{_plain(place)}”"
 
 
 def _plain(words: str) -> str:
     return words.replace("“", '"').replace("”", '"')
 
 
-def _quotation(section: Section) -> str:
-    """Every line is quoted, so no passage can pass for a part of the block around it."""
-    lines = _without_marks(clip(section.text, _PASSAGE_TOKENS)).splitlines()
-    return "\n".join(f"> {line.rstrip()}" for line in lines if line.strip())
+def _quotation(parts: Sequence[Section]) -> list[str]:
+    """The passages of one source. Every line is quoted, so none can pass for a part of the block around it."""
+    text = _without_marks("\n…\n".join(clip(part.text, _PASSAGE_TOKENS) for part in parts))
+    lines = (_without_padding(line.rstrip()) for line in text.splitlines())
+    return [f"> {line}" for line in lines if line]
+
+
+def _without_padding(line: str) -> str:
+    """A table that is aligned in columns is mostly spaces and dashes."""
+    if not line.startswith("|"):
+        return line
+    return " ".join(line.split()) if line.strip("|-: ") else ""
 
 
 def _without_marks(text: str) -> str:

@@ -140,6 +140,17 @@ def test_a_recall_keeps_its_size_and_no_passage_can_close_it(brain, vault, fille
     assert text.index(RECALL_CLOSING) == len(text) - len(RECALL_CLOSING)
 
 
+def test_a_table_loses_its_padding_and_a_conversation_is_named_once(brain, vault, keywords_only):
+    table = "| Photo upload | Gateway timeout |\n|--------------|-----------------|\n| large        | 120 s           |"
+    store(vault, "first", *PROXY)
+    store(vault, "second", "List the gateway timeouts for photo uploads.", table)
+
+    text = brain.recall(UPLOADS, project="shop").text
+
+    assert "> | Photo upload | Gateway timeout |\n> | large | 120 s |" in text
+    assert (text.count("2025-03-04, conversation with codex"), text.count("\nLater [[")) == (1, 1)
+
+
 def test_a_model_that_is_not_there_is_not_fetched_and_keywords_serve(brain, vault, monkeypatch):
     monkeypatch.setenv("NIGHTCLERK_SEARCH__EMBEDDER", "example/not-here")
     monkeypatch.setattr(model_files, "_download", lambda *_: pytest.fail("it tried to download"))
