@@ -18,7 +18,12 @@ from nightclerk.brain.routing.planners.offline.standing import standing_rules
         ("In this repo we use tabs for Makefiles only.", None),
         ("Stop adding docstrings to tests.", None),
         ("Keep handlers thin. Save that as a rule.", "Keep handlers thin."),
-        ("Add a rule that says we always squash before merging", "we always squash before merging"),
+        ("Add a rule that says always squash before merging", "always squash before merging"),
+        (
+            "write a rule to record what we learned about pinning digests instead of tags",
+            "a rule to record what we learned about pinning digests instead of tags",
+        ),
+        ("Add to CLAUDE.md to use uv instead of pip", "use uv instead of pip"),
         ("Rules:\n- never log tokens\n", "never log tokens"),
         ("Verwende immer deutsche Fehlermeldungen.", None),
         ("Всегда запускай тесты перед коммитом.", None),

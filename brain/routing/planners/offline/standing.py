@@ -88,7 +88,7 @@ _EVERY_TIME = re.compile(
     r"|永[远遠](?:不要|[别別])|[请請](?:始[终終]|一律|[总總]是)|(?:常に|二度と).*(?:ください|ないで)\W*$|の[はを]?やめて"
 )
 _ASKS_FOR_A_RULE = re.compile(
-    r"(?i)(?:(?:create|make|add|write) a (?:new |cursor )?rule|(?:add|put) (?:a note )?(?:to"
+    r"(?i)(?:(?:create|make|add|write) (?P<rule>a (?:new |cursor )?rule)|(?:add|put) (?:a note )?(?:to"
     r"|in) @?(?:claude|agents)\.md)"
     r" (?:that|to|saying)(?: (?:specifies|says|states|record|remember))?(?: that| to"
     r"| what we (?:just )?learned (?:re|about))? "
@@ -151,13 +151,15 @@ def standing_rules(turn: str) -> list[Rule]:
         if len(sentence) > _LONGEST_SENTENCE:
             continue
         asked = _ASKS_FOR_A_RULE.match(sentence)
-        sentence = sentence[asked.end() if asked else 0 :]
-        bare = _QUOTED.sub("X", sentence)
+        clause = sentence[asked.end() if asked else 0 :]
+        bare = _QUOTED.sub("X", clause)
         asked_to_keep = bool(_KEEP_THAT.match(following))
-        lasts = asked or _LASTING.search(bare) or (casual and _is_for_every_time(bare))
-        if (asked_to_keep or (lasts and not introduced)) and _stands_alone(sentence, bare):
+        is_a_rule = _LASTING.search(bare) or (casual and _is_for_every_time(bare))
+        if (asked_to_keep or ((asked or is_a_rule) and not introduced)) and _stands_alone(clause, bare):
             everywhere = _EVERYWHERE.search(f"{bare} {following if asked_to_keep else ''}")
-            rules.append(Rule(sentence, bool(everywhere)))
+            # What follows "make a rule about" need not be a sentence, and is then understood only with that.
+            words = sentence[asked.start("rule") :] if asked and asked["rule"] and not is_a_rule else clause
+            rules.append(Rule(words, bool(everywhere)))
     return rules
 
 
