@@ -105,13 +105,7 @@ def review(
 
 
 def _routed(result: "Routed") -> str:
-    lines = []
-    for item in result.captures[:_LISTED] if result.changes is None else ():
-        is_told = item.reason == result.failure or any(why in (item.reason or "") for why in result.refused)
-        why = item.reason if item.outcome == "waiting" and not is_told else None
-        lines.append(f"{item.id}  {item.outcome:<11}  {why or ', '.join(item.notes)}".rstrip())
-    if len(result.captures) > _LISTED and result.changes is None:
-        lines.append(f"… and {len(result.captures) - _LISTED:,} more; --json lists them all.")
+    lines = _outcomes(result) if result.changes is None else []
     counts = Counter(item.outcome for item in result.captures)
     lines.append(
         ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items())
@@ -122,6 +116,19 @@ def _routed(result: "Routed") -> str:
     lines += [f"Refused: {reason}" for reason in result.refused]
     lines += [result.notice] if result.notice else []
     return "\n".join(lines)
+
+
+def _outcomes(result: "Routed") -> list[str]:
+    """A line for each capture. Of many, those that only went to the stream are just counted."""
+    is_long, lines = len(result.captures) > _LISTED, []
+    listed = [item for item in result.captures if not (is_long and item.outcome == "stream")]
+    for item in listed[:_LISTED]:
+        is_told = item.reason == result.failure or any(why in (item.reason or "") for why in result.refused)
+        why = item.reason if item.outcome == "waiting" and not is_told else None
+        lines.append(f"{item.id}  {item.outcome:<11}  {why or ', '.join(item.notes)}".rstrip())
+    if len(listed) > _LISTED:
+        lines.append(f"… and {len(listed) - _LISTED:,} more; --json lists them all.")
+    return lines
 
 
 def _journal(result: "Journal") -> str:

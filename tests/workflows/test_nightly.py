@@ -14,6 +14,7 @@ from nightclerk.interfaces import Brain
 from nightclerk.schemas.errors import Conflict, NightclerkError
 from nightclerk.schemas.routing import PacketRef
 from nightclerk.workers.registry import scheduled_runs
+from tests.support.conversations import play, talk
 from tests.support.data import files_in
 from tests.support.nights import current, outcomes, plan_of, run_night
 
@@ -166,3 +167,13 @@ def test_a_note_edited_during_the_night_keeps_the_edit(brain, vault, folder):
 def test_the_night_runs_when_the_settings_say(vault, monkeypatch):
     monkeypatch.setenv("NIGHTCLERK_SCHEDULE__NIGHT", "04:30")
     assert [run.at for run in scheduled_runs(vault) if run.name == "nightly"] == ["04:30"]
+
+
+def test_route_lists_what_was_filed_and_only_counts_a_long_stream(cli, vault, tmp_path, keywords_only):
+    chatter = [text for number in range(40) for text in (f"Open shelf {number}", "Done.")]
+    play(vault.location, [talk(*chatter, "Never edit the lock file by hand.")], "shop", tmp_path)
+
+    listed, counts, _ = cli("route").stdout.splitlines()
+
+    assert listed.endswith("filed        Projects/shop/Rules.md")
+    assert counts == "40 stream, 1 filed"
