@@ -8,6 +8,7 @@ from ...schemas.errors import BadInput, Unavailable
 from ..pages.brief_lines import PROJECT_HEADING, BriefLine, page_lines
 from ..pages.facts import parse_fact
 from ..pages.fragments import Fragments
+from ..pages.state_text import cap_of, subject_of
 from ..text.tokens import estimate_tokens
 from ..vault import Vault
 from ..vault.config import FORMAT
@@ -78,7 +79,7 @@ class StateReader:
         except (BadInput, Unavailable) as error:
             self.warnings.append(f"{name} is missing from this brief. {error}")
             return []
-        if name == "Rules" and text and _is_full(text):
+        if name == "Rules" and text and cap_of(name, text) - estimate_tokens(text) < _ROOM_FOR_A_RULE:
             self.warnings.append(
                 f"{path} is full, so no new rule gets there. Remove some, or raise its cap_tokens."
             )
@@ -96,14 +97,9 @@ class StateReader:
 
 
 def _subject(line: BriefLine) -> str:
-    return found[1].replace("\\", "") if (found := re.match(r"- \*\*(.+?)\*\*: ", line.words)) else ""
+    return subject_of(line.words.removeprefix("- ")).replace("\\", "")
 
 
 def _labelled(line: BriefLine, project: str) -> BriefLine:
     marker = found[0] if not line.before and (found := re.match(r"\s*[-*+] (?:\[.\] )?", line.words)) else ""
     return BriefLine(line.words[len(marker) :], f"{line.before}{marker}({project.strip('()')}) ", line.after)
-
-
-def _is_full(page: str) -> bool:
-    cap = re.search(r"(?m)^cap_tokens: \"?(\d{2,9})", page[:1000])
-    return bool(cap) and int(cap[1]) - estimate_tokens(page) < _ROOM_FOR_A_RULE

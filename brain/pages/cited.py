@@ -9,9 +9,9 @@ from ..base.ids import short_id
 from ..markdown import bare_lines, line_ending, split_lines
 from ..text.fences import mark_fenced
 from .facts import Fact, block_citations, parse_fact
+from .state_text import subject_of
 
 _CODE_OR_MARKUP = re.compile(r"(``.+?``|`[^`]+`)|(<(?=[!/A-Za-z])(?!https?:)|%%|~~|!(?=\[)|\[\[(?=[^\]]*#))")
-_SUBJECT = re.compile(r"\*\*([^*]{1,100})\*\*: ")
 _EMBED = re.compile(r" ?!\[\[[^\[\]]+\]\]$")
 
 _fact_on = lru_cache(maxsize=4096)(parse_fact)
@@ -34,7 +34,7 @@ class CitedLine(NamedTuple):
 
     @property
     def subject(self) -> str:
-        return found[1] if (found := _SUBJECT.match(self.fact.words)) else ""
+        return subject_of(self.fact.words)
 
     @property
     def statement(self) -> str:

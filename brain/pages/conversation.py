@@ -15,8 +15,9 @@ from ..vault.captures.exchange import Exchange, parse_exchange, standing
 LAST_EXCHANGES = 4
 _PROMPT_TOKENS = 70
 _PASTE_TOKENS = 30
-_REPLY_TOKENS = 160
+_REPLY_TOKENS = 240
 _EARLIER_REPLY_TOKENS = 45
+_COLONS = (":", "：")
 
 
 class WholeExchange(NamedTuple):
@@ -66,17 +67,24 @@ def whole_exchanges(captures: Iterable[Capture]) -> list[WholeExchange]:
 
 
 def ending_of(exchanges: list[WholeExchange], path: str) -> Ending:
-    last = []
-    for exchange in exchanges[-LAST_EXCHANGES:]:
-        tokens = _REPLY_TOKENS if exchange is exchanges[-1] else _EARLIER_REPLY_TOKENS
-        prompt = " ".join(plain_words(turn, pastes=True) for turn in exchange.said.said_by("person"))
-        replies = [words for turn in exchange.said.said_by("agent") if (words := plain_words(turn))]
-        last.append(
-            LastWords(clip(prompt, _PROMPT_TOKENS), _both_ends(replies[-1], tokens) if replies else "")
-        )
+    last = [
+        _last_words(exchange.said, _REPLY_TOKENS if exchange is exchanges[-1] else _EARLIER_REPLY_TOKENS)
+        for exchange in exchanges[-LAST_EXCHANGES:]
+    ]
     latest = max((part for exchange in exchanges for part in exchange.parts), key=lambda part: part.occurred)
     ended = latest.occurred.isoformat()
     return Ending(latest.conversation or "", latest.project, latest.source or latest.agent, ended, path, last)
+
+
+def _last_words(said: Exchange, reply_tokens: int) -> LastWords:
+    """A message that ends in a colon only announces a step, so the report before it is kept too."""
+    prompt = plain_words("\n".join(said.said_by("person")), pastes=True)
+    replies = [words for turn in said.said_by("agent") if (words := plain_words(turn))]
+    reports = [words for words in replies[:-1] if not words.endswith(_COLONS)]
+    before = reports[-1:] if replies and replies[-1].endswith(_COLONS) else []
+    return LastWords(
+        clip(prompt, _PROMPT_TOKENS), _both_ends(" … ".join(before + replies[-1:]), reply_tokens)
+    )
 
 
 def plain_words(turn: str, *, pastes: bool = False) -> str:

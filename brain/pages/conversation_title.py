@@ -17,12 +17,15 @@ _WIDEST = 72
 _CANDIDATE_TURNS = 4
 _READ_CHARACTERS = 60_000
 _TELLING_WORDS = 5
-_REQUEST = re.compile(
-    r"(?i)(?:(?:ok(?:ay)?|so|now|also|and|but|yes|no|great|good|please|pls|hi|hey|just|actually)\b[,.!]?\s+"
+_OPENING = re.compile(
+    # A word or two before a comma greet or agree, in any language. The rest only make it a request.
+    r"(?i)(?:[^\W\d_]+(?: [^\W\d_]+)?, |(?:ok(?:ay)?|so|now|also|and|but|please|pls|hi|hey|just) "
     r"|go ahead and |let['’]?s |(?:can|could|would) you |i(?: want|['’]d like| need)(?: you)? to |help me )*"
 )
+_NAME = re.compile(r"`[^`]+`|\w\w[._]\w\w|[a-z][A-Z]|\d\d", re.ASCII)
+"""Code, a file, or the number of a ticket."""
 _NOT_WORDS = re.compile(
-    r"https?://\S+|\[[^\[\]]{1,40}\]|(?<!\w)@|[`*\"]|^/[\w:-]+ (?:\d[.)] )?|^[\s>#-]+|^\d+[.)] "
+    r"https?://\S+|\[[^\[\]]{1,40}\]|(?<!\w)@|[*\"]|^/[\w:-]+ (?:\d[.)] )?|^[\s>#-]+|^\d+[.)] "
 )
 _FOLDERS = re.compile(r"(?<!\S)[~\w.:]*[/\\](?:[\w.-]+[/\\])+")
 
@@ -36,40 +39,39 @@ def title_of(exchanges: Sequence[Exchange]) -> str:
     def weight(phrase: str) -> float:
         return sum(math.log(1 + counts[word]) for word in set(content_words(phrase)))
 
-    prompts, replies = ([turn.text for turn in turns if turn.speaker == who] for who in ("person", "agent"))
-    candidates = [*filter(None, map(_phrases, prompts[:_CANDIDATE_TURNS]))] or [
-        *filter(None, map(_phrases, replies[:1]))
-    ]
-    if not candidates:
+    prompts, replies = (
+        [without_fenced(turn.text)[:1500] for turn in turns if turn.speaker == who]
+        for who in ("person", "agent")
+    )
+    prompts = prompts[:_CANDIDATE_TURNS]
+    candidates = map(_phrases, [*filter(_is_telling, prompts), *prompts, *replies[:1]])
+    if not (phrases := next(filter(None, candidates), None)):
         return "Conversation"
-    # Within a prompt, a later sentence must say twice as much as the first to be taken.
-    best = [
-        max(phrases, key=lambda phrase: weight(phrase) * (2 if phrase is phrases[0] else 1))
-        for phrases in candidates
-    ]
-    title = next((phrase for phrase in best if _is_telling(phrase)), best[0])
+    # A later sentence leans on the first, so it must say twice as much to be taken.
+    first = phrases[0]
+    title = first if _NAME.search(first) else max(phrases, key=lambda one: weight(one) * (1 + (one is first)))
+    title = title.replace("`", "")
     return title[0].upper() + title[1:] if re.match(r"[^\W\d_]+[ ']", title) else title
 
 
-def _is_telling(phrase: str) -> bool:
-    """It has several words that matter, or the number of a ticket or the like."""
-    words = len(set(content_words(phrase))) - sum(map(_is_wide, phrase)) / 2
-    return words >= _TELLING_WORDS or bool(re.search(r"\d\d", phrase))
+def _is_telling(prompt: str) -> bool:
+    """It has several words that matter, or a name."""
+    words = len(set(content_words(prompt))) - sum(map(_is_wide, prompt)) / 2
+    return words >= _TELLING_WORDS or bool(_NAME.search(_NOT_WORDS.sub("", prompt)))
 
 
-def _phrases(turn: str) -> list[str]:
-    phrases = []
-    opening = sentences(without_fenced(turn)[:1500])[:3]
-    for sentence in [sentence for sentence in opening if not sentence.endswith(":")] or opening:
-        words = " ".join(_FOLDERS.sub("", _NOT_WORDS.sub("", sentence)).split())
-        request = _REQUEST.match(words)
-        phrases.append(_shortened(words[request.end() if request else 0 :]))
+def _phrases(prose: str) -> list[str]:
+    """The first sentences, each without its opening and cut to a title's width."""
+    phrases, first = [], sentences(prose)[:3]
+    for sentence in [sentence for sentence in first if not sentence.endswith(":")] or first:
+        words = " ".join(_FOLDERS.sub("", _NOT_WORDS.sub("", sentence)).replace(" ,", ",").split())
+        phrases.append(_shortened(_OPENING.sub("", words, count=1)))
     return [phrase for phrase in phrases if len(content_words(phrase)) >= 2]
 
 
 def _shortened(sentence: str) -> str:
     """Cut at a pause where there is one, and otherwise between words."""
-    widths = accumulate(1 + _is_wide(letter) for letter in sentence)
+    widths = accumulate((letter != "`") + _is_wide(letter) for letter in sentence)
     end = next((at for at, width in enumerate(widths) if width > _WIDEST), None)
     head = sentence[:end]
     if end:

@@ -9,11 +9,11 @@ from ..vault.layout import Layout, project_folder
 from .cited import CitedLine, with_lines
 from .editor import PageEditor, Refusal
 from .facts import Fact
+from .state_text import CAPS, cap_of
 
 MOST_WORDS = 60
 TICKED = "worklist"
 """The source of a capture that reports a box ticked by hand."""
-_CAPS = {"Profile": 400, "Goals": 300, "Rules": 900, "Worklist": 800, "Projects": 800, "Board": 400}
 _NAMES = {"project": "Projects", "profile": "Profile", "goals": "Goals", "rules": "Rules"}
 _STANDING = ("Profile", "Goals", "Rules")
 
@@ -23,7 +23,7 @@ def page_path(layout: Layout, page: StatePage, agent: str, project: str | None) 
 
 
 def is_state(layout: Layout, path: str) -> bool:
-    return layout.kind_of(path) in ("state", "agent") and stem(path) in _CAPS
+    return layout.kind_of(path) in ("state", "agent") and stem(path) in CAPS
 
 
 def is_standing(layout: Layout, path: str) -> bool:
@@ -53,13 +53,9 @@ def task_pages(editor: PageEditor, project: str | None = None) -> list[str]:
     return [page for worklist in worklists for page in (worklist, overflow_path(worklist))]
 
 
-def cap_of(editor: PageEditor, path: str) -> int:
-    written = editor.value(path, "cap_tokens") or ""
-    return int(written) if re.fullmatch(r"[0-9]{1,9}", written) else _CAPS[stem(path)]
-
-
 def room_on(editor: PageEditor, path: str) -> int:
-    return cap_of(editor, path) - estimate_tokens(editor.text(path) or _new_page(path))
+    text = editor.text(path) or _new_page(path)
+    return cap_of(stem(path), text) - estimate_tokens(text)
 
 
 def add_line(editor: PageEditor, path: str, fact: Fact) -> None:
@@ -108,9 +104,8 @@ def hold_cap(editor: PageEditor, path: str, allowance: int = 0) -> None:
     """Move the oldest filed lines out until the page fits. What a person typed is never moved."""
     if is_standing(editor.layout, path):
         if room_on(editor, path) + allowance < 0:
-            raise Refusal(
-                f"{path} would pass its cap of {cap_of(editor, path)} tokens. Replace a line instead."
-            )
+            cap = cap_of(stem(path), editor.text(path) or "")
+            raise Refusal(f"{path} would pass its cap of {cap} tokens. Replace a line instead.")
         return
     while room_on(editor, path) < 0 and (
         movable := [line for line in editor.lines(path) if not line.fact.done]
@@ -170,4 +165,4 @@ def _keep(editor: PageEditor, path: str, fact: Fact) -> None:
 
 
 def _new_page(path: str) -> str:
-    return render_note({"type": "state", "cap_tokens": str(_CAPS[stem(path)])}, f"# {stem(path)}")
+    return render_note({"type": "state", "cap_tokens": str(CAPS[stem(path)])}, f"# {stem(path)}")

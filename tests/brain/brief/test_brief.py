@@ -31,7 +31,10 @@ def move_to_stream(vault):
 @pytest.fixture
 def lived_in(brain, vault, folder):
     for page in ("Profile", "Goals", "Rules", "Worklist", "Projects"):
-        put(folder / f"State/{page}.md", f"---\ncap_tokens: 9\n---\n# {page}\n<!-- hint -->\n- {page} line\n")
+        put(
+            folder / f"State/{page}.md",
+            f"---\ncap_tokens: 900\n---\n# {page}\n<!-- hint -->\n- {page} line\n",
+        )
     for agent in ("cfo", "coach"):
         for page in ("Role", "Board", "Hub", "History"):
             put(folder / f"Agents/{agent}/{page}.md", f"{page} of {agent}\n")

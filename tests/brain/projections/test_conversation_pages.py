@@ -1,10 +1,15 @@
 """What a night with no model makes of conversations, and what the next brief says of them."""
 
 import shutil
+from datetime import UTC, datetime
 
 import pytest
 
 from nightclerk.brain.markdown import parse_text
+from nightclerk.brain.pages.conversation import ending_of, whole_exchanges
+from nightclerk.brain.pages.conversation_title import title_of
+from nightclerk.brain.vault.captures.exchange import Exchange, Turn, render_exchange
+from nightclerk.schemas.capture import Capture
 from tests.support.conversations import play, talk
 from tests.support.data import files_in
 from tests.support.nights import current, run_night
@@ -108,3 +113,53 @@ def test_nothing_that_was_said_acts_on_the_page(hold, vault, folder):
     assert [link.target for link in note.links if not link.target.startswith("Stream/")] == []
     assert [heading.level for heading in note.headings] == [1, 2, 2]
     assert "dataviewjs" not in text
+
+
+@pytest.mark.parametrize(
+    ("prompts", "title"),
+    [
+        (
+            ["Morning Ana, the `retry_queue` hangs. It started last night after we moved the workers over."],
+            "The retry_queue hangs",
+        ),
+        (["Good coverage matters for the billing export tests"], "Good coverage matters for the billing export tests"),
+        (["Привет, почини экспорт счетов за прошлый месяц"], "Почини экспорт счетов за прошлый месяц"),
+        (["what's new?", "Move the invoice export to a nightly job"], "Move the invoice export to a nightly job"),
+        (
+            ["Does it run on Windows? Testers need an installer.", "commit it all and tag the new main release"],
+            "Does it run on Windows",
+        ),
+    ],
+)  # fmt: skip
+def test_a_title_names_the_subject_of_the_first_prompt_that_has_one(prompts, title):
+    assert title_of([Exchange((Turn("person", prompt),)) for prompt in prompts]) == title
+
+
+def test_an_ending_keeps_turns_apart_and_the_report_before_an_announced_step():
+    said = [
+        Turn("person", "Add a date picker"),
+        Turn("agent", "The picker works, but its tests still fail."),
+        Turn("person", "use pnpm"),
+        Turn("agent", "Running them again:"),
+    ]
+    at = datetime(2025, 3, 4, tzinfo=UTC)
+    capture = Capture("one", render_exchange(Exchange(tuple(said))), "codex", at, at, conversation="talk")
+
+    [words] = ending_of(whole_exchanges([capture]), "page").last
+
+    assert words.person == "Add a date picker; use pnpm"
+    assert words.agent == "The picker works, but its tests still fail. … Running them again:"
+
+
+@pytest.mark.parametrize("cap", ["60", "'60'"])
+def test_a_full_page_of_rules_takes_no_more_and_the_brief_says_so(hold, brain, vault, folder, cap):
+    (folder / "Projects/shop").mkdir(parents=True)
+    (folder / "Projects/shop/Rules.md").write_text(
+        f"---\ncap_tokens: {cap}\n---\n# Rules\n\n" + "- Be brief.\n" * 9
+    )
+    hold("shop", *CACHE)
+
+    run_night(vault)
+
+    assert current(vault, "Projects/shop/Rules.md") == []
+    assert "Projects/shop/Rules.md is full" in parts(brain, "shop")["warnings"]
