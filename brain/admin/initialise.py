@@ -6,12 +6,13 @@ from importlib.resources import files
 from ...schemas.vault import Initialised
 from ..base.ids import random_id
 from ..store import open_store
+from ..store.base import INTERNAL
 from ..vault import para
 from ..vault.config import FORMAT, Config
 from ..vault.home import is_home, require_home
 from ..vault.layout import SETTINGS_FILE, Layout, choose_layout
 from ..vault.usage import record_read
-from ..vault.vault import Vault
+from ..vault.vault import Vault, remembered_settings
 
 _STARTER = files("nightclerk.brain.admin") / "starter"
 
@@ -23,7 +24,9 @@ def initialise(location: str, *, timezone: str | None = None) -> Initialised:
     store.prepare()
     created = []
     if store.read(SETTINGS_FILE) is None:
-        if store.create(SETTINGS_FILE, _settings(store.children(), timezone)):
+        # The bookkeeping without its settings is a vault that a rollback broke. It keeps its id and its folders.
+        lost = remembered_settings(store.location) if INTERNAL in (names := store.children()) else None
+        if store.create(SETTINGS_FILE, lost or _settings(names, timezone)):
             created.append(SETTINGS_FILE)
     vault = Vault.open(store.location)
     layout = vault.layout
@@ -32,6 +35,7 @@ def initialise(location: str, *, timezone: str | None = None) -> Initialised:
     store.prepare([layout.inbox, layout.notes, layout.review, layout.drop])
     created += [path for path, text in starter_pages(layout).items() if store.create(path, text.encode())]
     record_read(vault, None)
+    vault.remember_settings()
     renamed = {usual: name for usual, name in zip(Layout(), layout, strict=True) if usual != name}
     return Initialised(vault=store.location, id=vault.id, created=created, renamed=renamed, home=at_home)
 

@@ -15,6 +15,7 @@ from ..store.base import INTERNAL
 from ..vault import Vault
 from ..vault.captures import copies, inbox, ledger, private, stream
 from ..vault.captures.capture_file import parse_capture, render_capture
+from ..vault.captures.intake import PERSON
 from ..vault.changes import log
 from ..vault.changes.commit import settled
 from ..vault.changes.packs import is_compressed
@@ -39,32 +40,37 @@ _Edits = dict[str, tuple[bytes, bytes | None]]
 
 
 def forget(
-    vault: Vault, key: str, *, apply: bool, author: str, elsewhere: Elsewhere = lambda _: []
+    vault: Vault, key: str, *, apply: bool, agent: str | None, elsewhere: Elsewhere = lambda _: []
 ) -> Forgotten:
-    """Any part of an exchange stands for all of it. `elsewhere` removes the words from Temporal."""
+    """List everything that holds a capture's words, and with `apply` remove them.
+
+    Any part of an exchange stands for all of it. `elsewhere` removes the words from Temporal.
+    """
     identity = capture_id(key.strip().removeprefix("^"))
     if apply:
         _rescue_typed_words(vault, identity)
     with settled(vault, "forgetting a capture") if apply else nullcontext():
         pages = _pages(vault)
         captures = _all_captures(vault, pages, identity)
-        if not (targets := _targets(captures, identity)):
+        hidden = private.ids_hidden_from(vault, agent)
+        if not (targets := _targets(captures, identity)) or identity in hidden:
             if ledger.look_up(vault.store, [identity]).get(identity) == ledger.FORGOTTEN:
                 return Forgotten(id=identity, applied=True, text=None, files=[], records=0, out_of_reach=[])
             raise NotFound(f"There is no capture {key}. `nightclerk search` shows a hit's id.")
         ids, text = {item.id for item in targets}, "\n\n".join(item.text for item in targets)
         others = [item for item in captures if item.id not in ids]
+        shown = [item for item in others if item.id not in hidden]
         entries = list(log.newest_first(vault))
         origins, shared_labels = _origins(vault, targets, others, pages, entries)
         scrubber = Scrubber(vault, targets, Traces(text, (item.text for item in others)), origins)
         edits, untouched = _present(vault, scrubber, pages)
-        left = [*_in_the_vault(scrubber, untouched, shared_labels), *_repeats(targets, others)]
+        left = [*_in_the_vault(scrubber, untouched, shared_labels), *_repeats(targets, shown)]
         if apply:  # From here on a crash leaves these records, from which a second run can finish.
             for target in targets:
                 vault.store.put(f"{_PENDING}/{target.id}.md", render_capture(target))
             for target in targets:
                 copies.forget(vault, target)
-            _apply(vault, edits, scrubber, identity, author)
+            _apply(vault, edits, scrubber, identity, agent or PERSON)
         past = rewrite_past(vault, entries, scrubber, apply=apply)
         records = len(past.images) + len(past.entries) + _clear_records(vault, scrubber, apply=apply)
         if apply:
@@ -108,7 +114,7 @@ def _all_captures(vault: Vault, pages: Sequence[str], identity: str) -> list[Cap
     """Also those of an interrupted run, and the wanted one if it is only on a moved page or in this machine's copy."""
     found = [entry.capture for page in stream.pages(vault) for entry in stream.read_page(vault, page)]
     found += [item.capture for item in (*inbox.waiting(vault), *inbox.in_outbox(vault))]
-    found += private.all_captures(vault)
+    found += [item.capture for item in private.everyones(vault)]
     for entry in vault.store.walk(_PENDING):
         found += filter(None, [parse_capture(entry.path, vault.store.read(entry.path) or b"", vault.now())])
     if not any(item.id == identity for item in found):

@@ -157,6 +157,8 @@ def _carry_properties(editor: PageEditor, old: Note, into: str) -> str:
     if head and not old.properties:
         return "\n".join(f"    {line}" for line in bare_lines(head))
     skipped = ("aliases", "alias", *(_OWN if editor.is_ours(old.path) else ()))
+    if editor.is_ours(old.path) and not editor.is_ours(into):
+        skipped += ("domain",)
     for key, value in old.properties.items():
         own, theirs = old.values(key), editor.values(into, key)
         is_flat = isinstance(value, str) or (all(isinstance(item, str) for item in value) and value == own)

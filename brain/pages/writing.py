@@ -9,7 +9,7 @@ from ...schemas.notes import Edit
 from .. import markdown
 from ..base.ids import digest
 from ..text.encoding import unix_lines
-from ..text.secrets import mask_secrets
+from ..text.secrets import mask_secrets, secrets_in
 from ..text.tokens import estimate_tokens
 from ..vault.changes.draft import Draft
 from ..vault.ignored import ignored_by_git
@@ -105,8 +105,8 @@ def _masked_value(key: str, value: str) -> str:
 
 
 def _with_secrets_masked(new: str, old: str) -> str:
-    """Only in the lines that the edit adds. What a person keeps in their note is theirs."""
-    kept, masked = set(old.split("\n")), mask_secrets(new).split("\n")
+    """Mask the secrets that the edit adds. One that a person keeps in their note stays, also on an edited line."""
+    kept, masked = set(old.split("\n")), mask_secrets(new, keep=secrets_in(old)).split("\n")
     return "\n".join(
         line if line in kept else safe for line, safe in zip(new.split("\n"), masked, strict=True)
     )

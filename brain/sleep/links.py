@@ -45,7 +45,13 @@ def refresh_links(
     for card in sorted(cards, key=lambda card: zlib.crc32(f"{week} {card.path}".encode()))[:_MOST_NOTES]:
         beat()
         for related in index.related(path=card.path, limit=_RELATIVES):
-            if related.path in survey.sleepers or not survey.is_ours(card):
+            if survey.ignored.covers(related.path) and not survey.ignored.covers(card.path):
+                continue  # The link would give its name to git.
+            if (
+                related.path in survey.sleepers
+                or not survey.is_ours(card)
+                or survey.ignored.covers(card.path)
+            ):
                 _link_one_way(editor, card.path, related.path)
             else:
                 link(editor, card.path, related.path)

@@ -136,7 +136,7 @@ def _candidates(survey: Survey, path: str | None) -> Iterator[Lifted]:
         cards = [
             card
             for score, card in sorted(scored, key=lambda item: -item[0])
-            if score >= survey.settings.rule_score
+            if score >= survey.settings.rule_score and not survey.ignored.covers(card.path)
         ]
     elif (card := survey.cards.get(path)) is None:
         raise NotFound(f"There is no note {path}. Check the path.")

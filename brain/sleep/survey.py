@@ -32,7 +32,7 @@ class Survey:
         self.today = vault.now().date()
         self.cards = {card.path: card for card in index.notes()}
         self.resolver = index.resolver()
-        self._ignored = ignored_by_git(vault, f"{vault.layout.archive}/a.md")
+        self.ignored = ignored_by_git(vault, f"{vault.layout.archive}/a.md")
         self.usage = load_usage(vault)
 
     @cached_property
@@ -72,7 +72,7 @@ class Survey:
             return f"It is of the type {kind or 'decision'}."
         if card.path in self.vault.settings.agents.pinned or card.value("cap_tokens"):
             return "It is loaded with every brief."
-        if self._ignored.covers(card.path):
+        if self.ignored.covers(card.path):
             return "Git ignores it, and would take its original from the archive."
         return "It is in `sleep.exclude`." if matches_any(card.path, self.settings.exclude) else None
 

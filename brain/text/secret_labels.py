@@ -13,27 +13,14 @@ from .stop_words import STOP_WORDS
 Span = tuple[int, int]
 
 _PASSWORDS = (
-    "password", "passwort", "passwd", "passphrase", "passcode", "pass", "pwd", "pw", "psk", "kennwort", "wachtwoord",
-    "contraseña", "senha", "mot de passe", "пароль", "паролем",
-    "密码", "密碼", "パスワード", "비밀번호",
+    "password", "passwort", "passwd", "passphrase", "passcode", "pass", "pwd", "pw", "psk", "storepass", "keypass",
+    "kennwort", "wachtwoord", "lösenord", "hasło", "heslo", "şifre", "contraseña", "senha", "mot de passe",
+    "пароль", "паролем", "密码", "密碼", "パスワード", "비밀번호",
 )  # fmt: skip
 _KEYS = (
-    "secret",
-    "token",
-    "key",
-    "credential",
-    "creds",
-    "login",
-    "auth",
-    "cookie",
-    "pin",
-    "токен",
-    "ключ",
-    "секрет",
-    "密钥",
-    "金鑰",
-    "キー",
-)
+    "secret", "token", "key", "credential", "creds", "login", "auth", "cookie", "pin",
+    "токен", "ключ", "секрет", "密钥", "金鑰", "キー",
+)  # fmt: skip
 _LABEL = "|".join(_PASSWORDS + _KEYS)
 _AMBIGUOUS = ("pass", "pwd", "pw", "psk", "pin", "auth", "key", "login", "cookie", "ключ", "キー")
 """Each has other meanings, and is found inside other words."""
@@ -43,13 +30,13 @@ _TAIL = r"(?:s\b|\d|[_-][A-Za-z0-9]{1,20}|[A-Z][a-z]{1,20}){0,4}+"
 _ASSIGNED = (
     rf"{_MARKS}(?: ?\([^()\n]{{1,40}}\){_MARKS})?"
     r"(?:\"?,?\s{1,40}\"?value\"? ?[:=]|: ?(?:str|string|String) ="
-    r"|[ \t]{0,40}(?:[:?]?=>?(?!=)|[:：]|\|(?= )|->|[→—–]|- )|>)"
+    r"|[ \t]{0,40}(?:[:?]?=>?(?!=)|::(?= )|[:：]|\|(?= )|->|[→—–]|- )|>)"
     r"(?:\*\*|__)?[ \t]{0,40}"
 )
 _NEXT_LINE = r"(?:[|>]-?)?(?:\s{1,40}```[a-z]{0,10}(?=\s))?\s{1,40}"
 _SAID = (
     rf"{_MARKS}(?:(?: [^\s]{{0,40}}[^\s.!?;:=]){{0,7}}?"
-    r"(?:(?: (?:is|was|are|to|be|as|ist|lautet|est|es|é|[—–])|['’]s)"
+    r"(?:(?: (?:is|was|are|to|be|as|ist|lautet|est|es|é|è|[—–])|['’]s)"
     r"(?: (?:now|still|just|currently))?:?|:| =)(?:\*\*)? "
     r"| ?(?:[是为為は]|[는은]) ?[:：]? ?)"
 )
@@ -85,8 +72,21 @@ _TALK = (
     r"(?i)[a-z]+ed|str(?:ing)?|text|bytes|bool(?:ean)?|number|true|false|none|null|undefined|optional|empty|blank"
     r"|unknown|wrong|invalid|incorrect|missing|hidden|reset|default|unset|.*password.*|bitwarden|keychain|keepass|lastpass"
 )
+_DESCRIBES = r"(?i)[a-z-]*(?:ing|ive|ble|al|ous|ful|less|[ae]nt|[ao]ry|ic|ten|where|safe|text|correct|complex|secure|private)!?"
+"""What may end "the password is …" without being it."""
 _SPEAKABLE = r"(?i)(?:[^aeiouy\d]{0,4}[aeiouy]{1,3}+){1,8}[^aeiouy\d]{0,4}"
 _RUN = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
+_MIXED = r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[\w+/=-]{24,}"
+"""Unlike a hash or an id, which has one case."""
+_AFTER_A_USER = (
+    r"(?:\s(?:-[uU]|--user(?:name)?)[ =][\"']?[\w.@\\-]{1,60}(?:[:%]|[\"']?(?: \S{1,80}){0,4}? -[pP] )"
+    r"|\s-D \S{1,200}(?: \S{1,80}){0,4}? -w |\b[Uu]ser(?:name)? \S{1,60} pass )[\"']?([^\s\"'`]{6,200})"
+)
+_VARIABLE = r"\b([A-Z][A-Z0-9_]{2,60})=[\"']?([\w+/=-]{24,2000})(?![^\s\"'`;,])"
+_PHRASE = (
+    r"(?i:passphrase|(?:seed|recovery) phrase|mnemonic)(?:\*\*)?(?::| is:?)(?:\*\*)?\s{1,4}[\"'`]?"
+    r"((?:[a-z]{3,12} ){3,23}[a-z]{3,12})(?![^\n.,\"'`])"
+)
 
 
 def labelled_secrets(text: str, lowered: str) -> Iterator[Span]:
@@ -98,6 +98,23 @@ def labelled_secrets(text: str, lowered: str) -> Iterator[Span]:
         if label and (spans := list(_secrets_of(text, label, word.start()))):
             yield from spans
             done = spans[0][1]
+
+
+def placed_secrets(text: str, lowered: str) -> Iterator[Span]:
+    """Those that their place gives away: after a user's name, in an environment line, or as a run of words."""
+    if any(cue in lowered for cue in (" -u", " --user", " -d ", " pass ")):
+        for found in re.finditer(_AFTER_A_USER, text):
+            value = found[1].rstrip(".,;")
+            if not re.match(r"[\d.:]*(?:$|:|/)", value) and _is_secret(value, password=True):
+                yield found.start(1), found.start(1) + len(value)
+    for found in re.finditer(_VARIABLE, text) if "=" in text else ():
+        is_open = re.fullmatch(_NOT_THE_SECRET, found[1]) or re.search("PUB|SUM|SHA|DIGEST", found[1])
+        if not is_open and re.fullmatch(_MIXED, found[2]) and _is_secret(found[2], password=False):
+            yield found.span(2)
+    for found in re.finditer(_PHRASE, text) if "phrase" in lowered or "mnemonic" in lowered else ():
+        words = found[1].split()  # A wallet's twelve words may include a small one.
+        if sum(word in STOP_WORDS for word in words) <= len(words) // 12 * 2:
+            yield found.span(1)
 
 
 def is_placeholder(value: str) -> bool:
@@ -160,11 +177,14 @@ def _gives_away(text: str, label: _Label, how: str, value: re.Match[str]) -> boo
     # An environment line, an option or a URL's parameter: whatever follows is the value.
     outside_code = label.name.isupper() or label.lead.startswith("-") or label.before[-1:] in "?&;"
     literal = stated and outside_code and joint.rstrip("\"'") == "="
-    if label.word in _PASSWORDS and (
-        label.word not in _AMBIGUOUS or label.lead or (stated and label.word != "pass")
-    ):
+    is_plain = label.word not in _AMBIGUOUS or (label.word, how) == ("pw", "said")
+    if label.word in _PASSWORDS and (is_plain or label.lead or (stated and label.word != "pass")):
         sure = literal or (quoted and (stated or how == "said" or label.before.lower().endswith("with ")))
         sure = sure or (alone and (label.lead.startswith("--") or (stated and ":" in joint)))
+        opens_line = not label.before.rpartition("\n")[2].strip("-*+> ")
+        sure = sure or (alone and opens_line and joint.startswith(" for ") and ":" in joint)
+        if joint.endswith(" is ") and _match(r"[ \t\r]*(?:\n|$)|\.(?:\s|$)", text, last):
+            sure = sure or (len(secret) > 6 and not re.fullmatch(_DESCRIBES, secret))
         is_a_count = how == "beside" and secret.isdigit() and not label.lead.startswith("-")
         return not is_a_count and _is_password(secret, sure=sure, bare=not quoted)
     if label.word == "pin":
@@ -178,7 +198,7 @@ def _gives_away(text: str, label: _Label, how: str, value: re.Match[str]) -> boo
     if named and stated and (quoted or literal or alone) and not secret.isdigit():
         if _is_password(secret, sure=literal and label.word == "secret", bare=True, shortest=8):
             return True
-    is_said = how != "beside" or joint.startswith(" for ")
+    is_said = how != "beside" or joint.startswith(" for ") or bool(re.fullmatch(_MIXED, secret))
     return _is_random(secret, 12) if named or literal else is_said and _is_random(secret, 20)
 
 
@@ -270,7 +290,7 @@ def _is_random(value: str, shortest: int) -> bool:
         return False
     if value.replace("-", "").isdigit() or (len(value) < 40 and re.search(r"\.[A-Z]?[a-z_]{4,}$", value)):
         return False
-    if re.fullmatch(r"[0-9a-fA-F-]{16,}|(?=.*\d)(?:[a-z0-9]{20,}|[A-Z0-9]{20,})", value):
+    if re.fullmatch(r"[0-9a-fA-F-]{16,}|(?=.*\d)(?:[a-z0-9]{20,}|[A-Z0-9]{20,}|[A-Z2-7]{16,})", value):
         return True
     runs = re.findall(_RUN, value)
     letters = sum(len(run) for run in runs if run.isalpha())

@@ -5,9 +5,9 @@ its cues is in the text, which keeps a plain capture fast.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
-from .secret_labels import Span, is_placeholder, labelled_secrets
+from .secret_labels import Span, is_placeholder, labelled_secrets, placed_secrets
 
 MASK = "[masked]"
 
@@ -85,31 +85,50 @@ _SHAPES: tuple[tuple[tuple[str, ...], str], ...] = (
         ("-stdin", "sudo -s", "-with-token"),
         rf"\becho (?:-n )?{_ARGUMENT}[\"']? ?\|[^\n]{{0,200}}?(?:-stdin|sudo -S|-with-token)",
     ),
+    (
+        ("recovery code", "backup code"),
+        r"(?i)\b(?:recovery|backup) codes?(?:\*\*)?(?::| is| are)(?:\*\*)?\s{1,4}"
+        r"(?P<secret>(?:(?:, | |\b)(?=[a-z-]{0,40}\d)[a-z0-9-]{8,40}){1,20})",
+    ),
     (("identified ",), r"(?i)\bidentified (?:with \w{1,40} )?by '(?P<secret>[^\n']{3,200})'"),
 )
 
 
-def mask_secrets(text: str) -> str:
-    """The text with as many lines as before. Masking it again changes nothing."""
+def mask_secrets(text: str, keep: Collection[str] = ()) -> str:
+    """Put a mask in place of each secret but those in `keep`.
+
+    The text has as many lines as before, and masking it again changes nothing.
+    """
     if "\\_" in text:  # Markdown that was made from a document has its underscores escaped.
-        text = "\n".join(map(_masked_if_escaped, text.split("\n")))
-    return _masked(text)
+        text = "\n".join(_masked_if_escaped(line, keep) for line in text.split("\n"))
+    return _masked(text, keep)
 
 
-def _masked_if_escaped(line: str) -> str:
+def secrets_in(text: str) -> set[str]:
+    return {form[start:end] for form in {text, text.replace("\\_", "_")} for start, end in _spans(form)}
+
+
+def _masked_if_escaped(line: str, keep: Collection[str]) -> str:
     plain = line.replace("\\_", "_")
-    return masked if plain != line and (masked := _masked(plain)) != plain else line
+    return masked if plain != line and (masked := _masked(plain, keep)) != plain else line
 
 
-def _masked(text: str) -> str:
-    lowered = text.replace("İ", "i").lower()  # The one letter whose lower case is longer.
+def _masked(text: str, keep: Collection[str]) -> str:
     parts, done = list[str](), 0
-    for start, end in sorted((*_shaped_secrets(text, lowered), *labelled_secrets(text, lowered))):
+    for start, end in _spans(text):
+        if text[start:end] in keep:
+            continue
         if start >= done:
             parts += [text[done:start], MASK]
         parts.append("\n" * text.count("\n", max(start, done), end))
         done = max(done, end)
     return "".join(parts) + text[done:]
+
+
+def _spans(text: str) -> list[Span]:
+    lowered = text.replace("İ", "i").lower()  # The one letter whose lower case is longer.
+    finders = (_shaped_secrets, labelled_secrets, placed_secrets)
+    return sorted(span for find in finders for span in find(text, lowered))
 
 
 def _shaped_secrets(text: str, lowered: str) -> Iterator[Span]:

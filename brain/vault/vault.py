@@ -51,7 +51,7 @@ class Vault:
         except Unavailable as error:
             if store.root or not offline:
                 raise
-            seen = local_store(store.location, "seen").read(SETTINGS_FILE)
+            seen = remembered_settings(store.location)
             config = parse_config(seen) if seen else Config(short_id(store.location), Layout())
             return cls(store, config, fault=error)
         if data is not None:
@@ -59,15 +59,18 @@ class Vault:
             if not (location or os.environ.get("NIGHTCLERK_VAULT") or os.path.isdir(vault._state_path)):
                 # A cloned folder is anyone's, and captures must not land in it by chance.
                 raise NotFound(f"The vault at {store.location} is new to this machine. Name it with --vault.")
-            if (
-                store.root is None
-                and (seen := local_store(store.location, "seen")).read(SETTINGS_FILE) != data
-            ):
-                seen.put(SETTINGS_FILE, data)
+            if store.root is None:
+                vault.remember_settings(data)
             return vault
         if adopt and (names := store.children()):
             return cls(store, Config(short_id(store.location), choose_layout(names)), initialised=False)
         raise not_a_vault(store.location)
+
+    def remember_settings(self, data: bytes | None = None) -> None:
+        """Keep nightclerk.toml on this machine too, for when the store is down or the file is lost."""
+        seen, data = local_store(self.location, "seen"), data or self.store.read(SETTINGS_FILE)
+        if data and seen.read(SETTINGS_FILE) != data:
+            seen.put(SETTINGS_FILE, data)
 
     def reload(self) -> None:
         """Read the format and the folders' names again, which an upgrade or its undoing changes."""
@@ -156,6 +159,10 @@ def find_location(chosen: str | None) -> str:
                 "No vault was named. Pass --vault PATH or set NIGHTCLERK_VAULT; `nightclerk init PATH` makes one."
             )
     return folder
+
+
+def remembered_settings(location: str) -> bytes | None:
+    return local_store(location, "seen").read(SETTINGS_FILE)
 
 
 def not_a_vault(location: str) -> NotFound:

@@ -83,4 +83,4 @@ class AskVerbs(Verbs):
 
             return forget_in_temporal(self._vault, holds)
 
-        return forget(self._vault, id, apply=apply, author=self._author, elsewhere=in_temporal)
+        return forget(self._vault, id, apply=apply, agent=self.agent, elsewhere=in_temporal)

@@ -35,7 +35,7 @@ _NOTICES = {
     "dismissed": "The reported failures have been cleared.",
     "saved": "Saved.",
     "unchanged": "Nothing needed changing.",
-    "relayed": "This machine is not the vault's home, so your words wait in the inbox as a capture.",
+    "relayed": "This machine is not the vault's home, so the change waits for the next night there.",
     "ticked": "Ticked.",
     "unticked": "Open again.",
     "corrected": "Corrected.",

@@ -85,7 +85,8 @@ def check_index(note_set: NoteSet) -> Iterator[Found]:
 def check_mentions(note_set: NoteSet) -> Iterator[Found]:
     """Our notes that name another by its whole title, and have had a week to get a link to it."""
     titles: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
-    for note in note_set.of_kind("note"):
+    ignored = ignored_by_git(note_set.vault, note_set.layout.home)
+    for note in (note for note in note_set.of_kind("note") if not ignored.covers(note.path)):
         if 2 <= len(words := tuple(_WORDS.findall(stem(note.path).casefold()))) <= _LONGEST_TITLE:
             titles[words].append(note.path)
     for note in note_set.of_kind("note"):

@@ -19,12 +19,14 @@ from ...store import FolderStore
 from ..layout import SETTINGS_FILE
 from ..vault import Vault
 from . import ledger
-from .capture_file import details, from_details
+from .capture_file import details, from_details, parse_capture
 from .repeats import arrival, edited_among, forgotten_mark, under_own_id
 
 SUFFIX = ".jsonl"
 _LOCATION = "location"
 _LAST = "last"
+PRIVATE = "private"
+"""The folder with a copy of each private capture's file, at the path that it has in the vault."""
 _RECENT_BYTES = 256 * 1024
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -57,6 +59,14 @@ def store(vault: Vault) -> FolderStore:
         return FolderStore(_folder(vault))
     except OSError as error:
         raise Unavailable(f"Cannot use {error.filename}: {error.strerror}. Check that folder.") from error
+
+
+def keep_private(vault: Vault, path: str) -> None:
+    """Copy the file of a private capture, where this machine allows it."""
+    with suppress(Unavailable):
+        local, data = store(vault), vault.store.read(path)
+        if data and data != local.read(f"{PRIVATE}/{path}"):
+            local.put(f"{PRIVATE}/{path}", data)
 
 
 def note_last(vault: Vault, path: str, capture: Capture) -> None:
@@ -107,6 +117,12 @@ def drop(vault: Vault, name: str, arrivals: Collection[str]) -> None:
 def forget(vault: Vault, capture: Capture) -> None:
     """Mark it as forgotten, and remove its copies, under any id that it had. The caller holds the vault lock."""
     ledger.record(vault.store, dict.fromkeys((capture.id, forgotten_mark(capture)), ledger.FORGOTTEN))
+    for local in (FolderStore(f"{_root(vault)}/{name}") for name in FolderStore(_root(vault)).children()):
+        for entry in list(local.walk(PRIVATE)):
+            if (item := parse_capture(entry.path, local.read(entry.path) or b"", capture.captured)) is None:
+                continue
+            if item.id == capture.id or edited_among([item.id], [capture.id]):
+                local.discard(entry.path)
     for path in _every_file(vault):
         related = (
             line for line in _lines(path) if capture.id.encode().startswith(line[2:54].partition(b'"')[0])

@@ -11,6 +11,7 @@ from ...base.ids import digest
 from ...base.progress import beat
 from ...store import Entry, Store
 from ...text.encoding import printable
+from ..home import is_home
 from ..layout import is_markdown
 from ..vault import Vault, local_store
 from . import copies, ledger, stream
@@ -184,7 +185,10 @@ def _keep_private(vault: Vault, item: Capture) -> Receipt:
         raise Unavailable(
             f"{vault.fault} A private capture cannot wait in the outbox, so send it again later."
         )
-    return _create(vault.store, vault.layout.private_folder(item.agent) + "/", item)
+    receipt = _create(vault.store, vault.layout.private_folder(item.agent) + "/", item)
+    if is_home(vault):  # `forget` could not reach a copy elsewhere.
+        copies.keep_private(vault, receipt.path)
+    return receipt
 
 
 def _returns_told_apart(captures: Sequence[Capture]) -> list[Capture]:

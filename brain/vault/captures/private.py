@@ -1,6 +1,5 @@
 """Captures for one advisor's eyes. Each is a file in its folder, and never enters the inbox or the stream."""
 
-from ....schemas.capture import Capture
 from ..vault import Vault
 from .inbox import Waiting, is_capture_file, waiting
 
@@ -14,10 +13,11 @@ def captures_of(vault: Vault, agent: str | None, most: int | None = None) -> lis
     return sorted(waiting(vault, entries[:most]), key=lambda item: item.capture.occurred, reverse=True)
 
 
-def all_captures(vault: Vault) -> list[Capture]:
-    """Of every advisor, for `forget`."""
-    return [
-        item.capture
-        for agent in vault.store.children(vault.layout.agents)
-        for item in captures_of(vault, agent)
-    ]
+def everyones(vault: Vault) -> list[Waiting]:
+    return [item for agent in vault.store.children(vault.layout.agents) for item in captures_of(vault, agent)]
+
+
+def ids_hidden_from(vault: Vault, agent: str | None) -> set[str]:
+    """Those of other advisors. None is hidden from the person."""
+    theirs = everyones(vault) if agent else []
+    return {item.capture.id for item in theirs if not vault.layout.readable_by(agent, item.path)}

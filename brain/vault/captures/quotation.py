@@ -15,7 +15,9 @@ _ORIGIN = (
     r"(?im)^[\W_]*(?:source|url|link|origin\w*|(?:clipped |saved |copied )?from)(?:[ _-]url)?[\W_]*"
     r"(?:[^\n\]]*\]\()?((?:https?://|www\.)[^\s\"'<>)]+)"
 )
-_CLIPPED = r"(?im)^(?:tags?|type|categor\w+|\s*-)\b.*\b(?:web-?)?clip(?:ping)?s?\b|^\s*- .*clippings"
+_CLIPPED = (
+    r"(?im)^(?:tags?|type|categor\w+|\s*-)\b.*\b(?:web-?)?clip(?:ping)?s?\b|^\s*- .*clippings|^clipped\b"
+)
 _NEAR_AN_END = 600
 
 
@@ -36,7 +38,7 @@ def source_of_note(name: str, text: str) -> str:
         _ORIGIN, "\n".join([properties[:5000], body[:_NEAR_AN_END], body[-_NEAR_AN_END:]])
     ):
         return origin[1][:2000]
-    named = re.search(r"(?im)^source:[ \t\"'\[]*([^\n\"'\]]+)", properties)
+    named = re.search(r"(?im)^(?:source|url|link):[ \t\"'\[]*([^\n\"'\]]+)", properties)
     if named and re.search(_DOCUMENT, named[1]):
         return named[1].strip()[:2000]
     return f"clipping {name}" if re.search(_CLIPPED, properties[:5000]) else typed_in(name)

@@ -1,17 +1,20 @@
 """Before a night: bring the bookkeeping into line with the vault's files, whatever has happened to them."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime, timedelta
 
 from ....schemas.capture import Capture
+from ....schemas.errors import NightclerkError
 from ...base.ids import digest
 from ...base.messages import some
 from ...store.base import Denied
 from .. import health
 from ..changes.commit import settled
+from ..changes.history import removal_of
 from ..vault import Vault
-from . import copies, inbox, ledger, stream
-from .capture_file import render_capture
+from . import copies, inbox, ledger, private, stream
+from .capture_file import parse_capture, render_capture
 from .inbox import Waiting
 from .intake import CLOCK_SKEW
 from .repeats import is_same, under_own_id
@@ -26,7 +29,26 @@ def reconcile(vault: Vault) -> None:
     with settled(vault, "checking the ledger against the stream"):
         filed = _mend_ledger(vault, census)
     put_back(vault, census, filed)
+    _put_back_private(vault, filed)
     _mend_inbox(vault, census)
+    vault.remember_settings()
+
+
+def _put_back_private(vault: Vault, filed: Mapping[str, str]) -> None:
+    """Restore the private captures that went without `drop` or `forget`, and copy those that have no copy."""
+    local, present = copies.store(vault), private.everyones(vault)
+    ids, paths = {item.capture.id for item in present}, {item.path for item in present}
+    for entry in list(local.walk(copies.PRIVATE)):
+        if (path := entry.path.removeprefix(f"{copies.PRIVATE}/")) in paths:
+            continue
+        item = parse_capture(path, data := local.read(entry.path) or b"", vault.now())
+        if not item or item.id in ids or filed.get(item.id) == ledger.FORGOTTEN or removal_of(vault, path):
+            local.discard(entry.path)
+            continue
+        with suppress(NightclerkError):  # It is tried again next time.
+            vault.store.create(path, data)
+    for path in paths:
+        copies.keep_private(vault, path)
 
 
 def _mend_ledger(vault: Vault, census: Census) -> dict[str, str]:

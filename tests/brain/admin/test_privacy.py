@@ -1,12 +1,14 @@
 """What is private stays out of shared pages, of git, and of what `write` stores."""
 
+import json
 import subprocess
+from datetime import timedelta
 
 import pytest
 
 from nightclerk.brain.projections.refresh import rewrite_projections
 from nightclerk.interfaces import Brain
-from nightclerk.schemas.errors import NotHome
+from nightclerk.schemas.errors import NotFound, NotHome
 from nightclerk.workers.client.connection import connect
 from nightclerk.workers.client.runs import run_blocking
 from tests.brain.documents.website import Website
@@ -101,3 +103,33 @@ def test_ingest_uses_a_urls_secrets_and_keeps_them_nowhere(brain, folder, tempor
     [history] = eventually(lambda: run_blocking(histories()))
     kept = history.encode() + b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
     assert [secret for secret in (TOKEN, "Skua5530") if secret.encode() in kept] == []
+
+
+def test_editing_a_line_keeps_the_secret_that_the_person_has_on_it(brain, write):
+    note = write("Notes/Router.md", "- [ ] Change the password to Gannet4471\n")
+    ticked = "- [x] Change the password to Gannet4471\nThe next password is {}\n"
+    brain.write("Notes/Router.md", ticked.format("Petrel9920"), expect=brain.read("Router").hash)
+    assert note.read_text() == ticked.format("[masked]")
+
+
+def test_sleep_takes_no_link_or_rule_from_an_ignored_note(brain, vault, folder, write, monkeypatch):
+    monkeypatch.setenv("NIGHTCLERK_SEARCH__EMBEDDER", "none")
+    write(".gitignore", "Diary/\n")
+    write("Diary/Tromso.md", "The ferry leaves the harbour at dawn. Never mention Tromso to the landlord.\n")
+    write("Notes/Ferry.md", "---\nid: nc-ferry\n---\nThe ferry leaves the harbour at dawn.\n")
+    write("Notes/Harbour.md", "The ferry leaves the harbour at dawn. Never swim behind the ferry.\n")
+    days = [str(vault.now().date() - timedelta(ago)) for ago in range(5)]
+    reads = {"since": days[-1], "reads": {"Diary/Tromso.md": days, "Notes/Harbour.md": days}}
+    write(".nightclerk/reads/laptop.json", json.dumps(reads))
+
+    brain.refresh_links(apply=True)
+    assert brain.read("Ferry").properties["links"] == ["[[Notes/Harbour|Harbour]]"]
+    assert [rule.source for rule in brain.extract_rules(apply=True).rules] == ["Notes/Harbour.md"]
+
+
+def test_an_advisor_cannot_read_or_forget_anothers_private_capture(vault):
+    health, finance = Brain(vault, agent="health"), Brain(vault, agent="finance")
+    name = health.capture("The biopsy is on the ninth.", private=True).id
+    with pytest.raises(NotFound):
+        finance.forget(name)
+    assert health.forget(name).text == "The biopsy is on the ninth."

@@ -21,6 +21,15 @@ __Password:__ {}
 Password (staging): {}
 Password - {}
 pw: {}
+the router pw is {} now
+password:: {}
+Hasło: {}
+user ann pass {}
+keytool -storepass {} -list
+publish -u ann -h broker -P {} -t news
+upload --username ann -p {} dist
+smbclient -U ann%{} //files/share
+ldapsearch -D cn=ann -w {} -b dc=shop
 user: ann, pass: {}
 Das Passwort ist {}
 пароль от админки — {}
@@ -120,6 +129,12 @@ The compass is NW340deg, the monkey: Bonzo1234.
 Authorization: Bearer $TOKEN
 postgres://user:password@localhost:5432/db
 http://localhost:3000/@ann/posts and ssh://git@example.com:22/a
+psql -U ann -p 15432 shop2024; docker run -u ann -p 127.0.0.1:8080:80/tcp image
+COMMIT=4be1c07d92aa35f8e6013c7b5d48f2a9 BUILD_ID=Zk3vQ9xT1mWb7LpA0cYhZk3vQ9xT
+The passphrase is kept with the other papers.
+The backup code is written in Python3, and the recovery code is untested.
+Password for the shop: unchanged
+The password is weak. The password is mandatory. My password is elsewhere. The password is correct.
 mysql -u root -p shop; mkdir -p out2
 docker run -p 8080:80 -u 1000:1000 image
 It starts with -----BEGIN RSA PRIVATE KEY----- and then comes the body, which we must never log."""
@@ -148,10 +163,27 @@ def test_a_labelled_secret_is_masked_and_nothing_around_it(forms, secrets):
         "The password is '{}'.",
         "CREATE USER ann WITH PASSWORD '{}';",
         "password is {}-gravel-lantern",
+        "- Password for the shop: {}",
+        "The wifi password is {}tusk. Tell Ann.",
+        "The passphrase is gravel {} lantern mitten.",
+        "Seed phrase: gravel {} lantern mitten about oak pond rust sled tin vase wool",
     ],
 )
 def test_a_plain_word_is_masked_where_the_syntax_leaves_no_doubt(form):
     assert "walrus" not in mask_secrets(form.format("walrus"))
+
+
+@pytest.mark.parametrize(
+    ("form", "secret"),
+    [
+        ("export PAYMENTS={}", "Zk3vQ9xT1mWb7LpA0cYhR4nD8sEu"),
+        ("setx MAPS_KEY {}", "Zk3vQ9xT1mWb7LpA0cYhR4nD8sEu"),
+        ("The 2FA secret is {}.", "KRUWK3TFNZSXE4TB"),
+        ("Recovery codes: {} (printed)", "7H2K-90QD-B1M4, 55120873"),
+    ],
+)
+def test_a_value_that_can_only_be_a_secret_needs_little_of_a_label(form, secret):
+    assert mask_secrets(form.format(secret)) == form.format(MASK)
 
 
 def test_a_russian_password_needs_no_verb():

@@ -8,7 +8,7 @@ from datetime import timedelta
 import pytest
 
 from nightclerk.brain.vault import Vault
-from nightclerk.brain.vault.captures import copies, inbox, ledger, restoring, stream
+from nightclerk.brain.vault.captures import copies, inbox, ledger, private, restoring, stream
 from nightclerk.brain.vault.captures.leaving import set_aside
 from nightclerk.brain.vault.captures.reconcile import reconcile
 from nightclerk.brain.vault.questions import open_questions
@@ -252,3 +252,29 @@ def test_a_ledger_that_a_merge_damaged_is_mended(brain, vault, folder):
     reconcile(vault)
 
     assert ledger.everything(vault.store) == {"gate": stream.find(vault, "gate").path}
+
+
+def test_a_private_capture_comes_back_after_a_rollback_unless_it_was_dropped_or_forgotten(vault, folder):
+    restore, health = back_up(folder, dot_folder=False), Brain(vault, agent="health")
+    kept, dropped, forgotten = (health.capture(text, private=True) for text in (GATE, WELL, "Take zinc."))
+    health.drop(dropped.id)
+    health.forget(forgotten.id, apply=True)
+    restore()
+    run_night(vault)
+
+    assert [item.path for item in private.everyones(vault)] == [kept.path]
+    assert [entry.path for entry in copies.store(vault).walk("private")] == [f"private/{kept.path}"]
+    assert streamed(vault) == []
+
+
+def test_init_mends_a_vault_whose_settings_a_rollback_removed(brain, vault, folder):
+    brain.capture(GATE)
+    for path in folder.glob("[!.]*"):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+    assert Brain(folder).init().id == vault.id
+    run_night(vault)
+    assert streamed(vault) == [GATE]
+
+    shutil.rmtree(folder)
+    assert Brain(folder).init().id != vault.id

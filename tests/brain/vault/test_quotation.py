@@ -26,6 +26,7 @@ def test_a_source_is_a_document_or_a_person(source, foreign):
     ("opening", "foreign"),
     [("---\nurl: https://a.example\n---\n", True), ("---\ntags: [clippings]\n---\n", True),
      ("---\ntags:\n  - \"clippings\"\n---\n", True), ("> Source: [Tips](https://a.example/tips)\n\n", True),
+     ("---\nlink: tips.example/ten\n---\n", True), ("---\nclipped: 2026-03-01\n---\n", True),
      ("Read https://a.example later.\n", False), ("---\ntags: [farm]\n---\n", False)],
 )  # fmt: skip
 def test_a_note_in_the_inbox_is_clipped_or_typed(opening, foreign):
