@@ -27,6 +27,7 @@ def _log_and_images(vault: Vault) -> list[Check]:
     for number in sorted(numbers):
         try:
             if (entry := log.entry(vault, number)) is None:
+                faults.append(f"entry {number} cannot be read")
                 continue
             if log.outcome(vault, entry.change.id) is None and number != last:
                 faults.append(f"entry {number} has no end record")

@@ -12,6 +12,7 @@ from ..base.messages import some
 from ..markdown import append, render_note, stem
 from ..pages import generated, notes, state
 from ..pages.cited import CitedLine, as_text, with_lines, with_subject
+from ..pages.conversation import plain_words
 from ..pages.facts import Fact, block_citations
 from ..pages.waking import wake_into
 from ..pages.writing import require_linkable, writable_path
@@ -26,7 +27,7 @@ from ..text.quotes import stands_in
 from ..text.sentences import sentences
 from ..text.tokens import clip, estimate_tokens
 from ..vault import mended
-from ..vault.captures import copies, stream
+from ..vault.captures import copies, ledger, stream
 from ..vault.captures.capture_file import render_capture
 from ..vault.captures.exchange import is_exchange, parse_exchange
 from ..vault.captures.intake import make_capture
@@ -35,6 +36,7 @@ from ..vault.changes.draft import Draft
 from ..vault.layout import is_markdown
 from ..vault.questions import open_questions
 from ..vault.scope import Scope
+from . import typed_words
 from .drafted import Drafted
 from .whereabouts import corrections_of, current_lines, waiting_among
 
@@ -65,6 +67,7 @@ class LineMender:
             return Drafted(self.chosen[0].path, "")
         citation = stream.citation(self.layout, correction)
         self._record(mended.CORRECTED, citation)
+        self._correct_journal(correction)
         if not self.chosen:  # It had no place yet, so the night finds one for the right words.
             self.draft.write(path := f"{self.layout.inbox}/{correction.id}.md", render_capture(correction))
             return self._drafted(path, "Correct a capture", capture=correction.id)
@@ -81,7 +84,6 @@ class LineMender:
             if on_state and line is next(other for other in self.chosen if other.path == line.path):
                 state.hold_cap(self.editor, line.path, allowance=over)
         self._redirect_marks(citation)
-        self._correct_journal(correction)
         path = self.chosen[0].path
         return self._drafted(path, f"Correct a line of {path}", capture=correction.id, teaches=correction.id)
 
@@ -98,17 +100,23 @@ class LineMender:
         to = self._destination()
         leaving = [line for line in self.chosen if line.path != to]
         arriving = [(line.fact, self._heading(line, to)) for line in leaving]
+        nested = self._cut_nested(leaving)
+        leaving = [now for line in leaving for now in self.editor.lines(line.path) if now.fact == line.fact]
         for line in (line for line in self.chosen if line.path == to and "provisional" in line.fact.marks):
             self.editor.put(line, _confirmed(line.fact))
         if not self.chosen:
             arriving = [(self._fact(self.capture, self._unfiled_words(), to), self._heading(None, to))]
-        self._take_out(leaving)
+        self._take_out(list(dict.fromkeys(leaving)))
         for fact, heading in arriving:
             if not state.is_state(self.layout, to):
                 self.editor.add(to, _confirmed(fact), heading)
             else:
                 done = bool(fact.done) if state.is_worklist(self.layout, to) else None
                 state.add_line(self.editor, to, _confirmed(fact)._replace(done=done))
+        for line in reversed(self.editor.lines(to)):
+            if below := nested.pop(line.fact.words, None):
+                text = self.editor.text(to) or ""
+                self.editor.written[to] = typed_words.with_nested(text, line.number, below)
         if arriving:
             notes.record_update(self.editor, to, self.capture)
             self._record(mended.MOVED)
@@ -137,6 +145,9 @@ class LineMender:
         """In page order. A sleeping note that holds one is woken."""
         with self.index.catalogue(Scope(self.mend.agent)) as reader:
             paths = {reader.live_note(item.card) or item.path for item in current_lines(reader, ids)}
+            if not paths and (page := ledger.look_up(self.vault.store, ids).get(ids[-1])):
+                linking = {mention.card.path for mention in reader.mentions(page)}
+                paths = {path for path in linking if self._set_typed_words_apart(path, ids)}
         found = []
         for path in sorted(path for path in paths if self.layout.kind_of(path) in _EDITABLE):
             wake_into(self.draft, path)
@@ -144,6 +155,15 @@ class LineMender:
                 lines = (line for line in self.editor.lines(path) if not line.is_struck)
                 found += [line for line in lines if not set(ids).isdisjoint(line.cited)]
         return found
+
+    def _set_typed_words_apart(self, path: str, ids: list[str]) -> bool:
+        """Whether a page of ours had a line that cites one of `ids`, with words typed after the citation."""
+        before = self.editor.text(path) or ""
+        is_ours = self.editor.is_ours(path) or state.is_state(self.layout, path)
+        if not is_ours or (text := typed_words.set_apart(before, ids)) == before:
+            return False
+        self.editor.written[path] = text
+        return True
 
     def _named(self) -> list[CitedLine]:
         words = " ".join((self.mend.line or "").split())
@@ -217,6 +237,16 @@ class LineMender:
         above = line and self.editor.is_ours(line.path) and notes.heading_above(self.editor, line)
         return above or notes.heading_for(self.editor, to)
 
+    def _cut_nested(self, lines: list[CitedLine]) -> dict[str, list[str]]:
+        """Take out what is indented under each line, and return it by the line's words."""
+        nested = {}
+        for line in reversed(lines):
+            text = self.editor.text(line.path) or ""
+            self.editor.written[line.path], nested[line.fact.words] = typed_words.cut_nested(
+                text, line.number
+            )
+        return nested
+
     def _take_out(self, lines: list[CitedLine]) -> None:
         for path in {line.path for line in lines}:
             own = [line for line in lines if line.path == path]
@@ -248,12 +278,19 @@ class LineMender:
         """A run's journal line repeats the words, and search would give them."""
         old = self.capture
         page = self.layout.agent_page(old.agent, f"Journal/{old.occurred:%Y-%m}")
-        if correction.replaces and self.layout.readable_by(self.mend.agent, page) and self.editor.text(page):
+        if self.layout.readable_by(self.mend.agent, page) and self.editor.text(page):
             cited = re.escape(stream.citation(self.layout, old))
             point = rf"(?m)(^- \S+ · .*? · (?:.*\]\]\); )?).*? \({cited}\)"
             words = as_text(clip(correction.text, _OPENING_TOKENS)).rstrip(".")
             new = f"{words} ({stream.citation(self.layout, correction)})"
-            self.editor.written[page] = re.sub(point, lambda at: at[1] + new, self.editor.text(page) or "")
+            quotes = self._quotes(old)
+
+            def corrected(at: re.Match[str]) -> str:
+                said = at[0].removeprefix(at[1])
+                is_meant = not quotes or any(quote[:30].rstrip(".") in said for quote in quotes)
+                return at[1] + new if is_meant else at[0]
+
+            self.editor.written[page] = re.sub(point, corrected, self.editor.text(page) or "")
 
     def _cited(self) -> Iterator[Capture]:
         """A line may rest on several captures that say the same."""
@@ -278,7 +315,7 @@ class LineMender:
             for old in reversed(list(mended.parse(text))) if how == mended.MOVED and not self.chosen else ():
                 if (old.how, old.capture) == (mended.DROPPED, capture.id):  # Filing it takes that back.
                     text = with_lines(text, old.line, [])
-            for quote in self._quotes(capture) or [""]:
+            for quote in self._quotes(capture) or ["", *(_openings(capture) if how != mended.MOVED else ())]:
                 line = mended.render(quote, stream.citation(self.layout, capture), correction)
                 if f"## {how}" not in text:
                     text = append(text, f"## {how}\n\n{line}")
@@ -305,6 +342,14 @@ def _as_said(capture: Capture, words: str) -> str:
     said = (sentence for turn in parse_exchange(capture.text).turns for sentence in sentences(turn.text))
     best = max(said, key=lambda one: overlap(one, words) * min(len(one), len(words)), default="")
     return as_text(clip(best, MOST_LINE_TOKENS))
+
+
+def _openings(capture: Capture) -> list[str]:
+    """The brief quotes a prompt and its last reply without the exchange's id, so it needs their words."""
+    exchange = parse_exchange(capture.text if is_exchange(capture) else "")
+    prompts = [plain_words(turn, pastes=True) for turn in exchange.said_by("person")[:1]]
+    replies = [words for turn in exchange.said_by("agent") if (words := plain_words(turn))][-1:]
+    return [quote for words in (*prompts, *replies) if (quote := mended.opening(words))]
 
 
 def _confirmed(fact: Fact) -> Fact:

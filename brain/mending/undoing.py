@@ -8,14 +8,17 @@ from ...schemas.change import Undone
 from ...schemas.errors import Conflict, NotHome
 from ...schemas.mending import Mend
 from ..base.messages import some
-from ..pages.cited import as_text
+from ..pages.cited import as_text, lines_of
 from ..pages.writing import is_private
 from ..search import open_index
+from ..text.quotes import stands_in
 from ..vault import Vault, mended
 from ..vault.captures import stream
 from ..vault.captures.exchange import is_exchange
 from ..vault.changes.commit import Commit, recover
+from ..vault.changes.draft import Draft
 from ..vault.changes.undo import Reversal, plan_undo
+from ..vault.layout import is_markdown
 from ..vault.questions import Choice, Question, open_questions, question_path, quoted, render_question
 from ..vault.scope import Scope
 from .requests import choice_for
@@ -85,11 +88,14 @@ def _ask(planned: Reversal, captures: list[Capture], *, search: bool) -> Iterato
             if vault.layout.kind_of(path) == "note" and not is_private(vault, path)
             if path not in undone or (draft.read(path) and f"#^{capture.id}" not in (vault.text(path) or ""))
         )
+        line = _only_line(draft, capture) if is_exchange(capture) else None
         moves = (
-            choice_for(f"File it in {as_text(path[:-3])}", Mend(do="move", target=capture.id, to=path))
+            choice_for(
+                f"File it in {as_text(path[:-3])}", Mend(do="move", target=capture.id, to=path, line=line)
+            )
             for path, _ in zip(offered, range(_NOTES_OFFERED), strict=False)
         )
-        said = f"{quoted(capture.text)}\n\n{stream.citation(vault.layout, capture)}"
+        said = f"{quoted(line or capture.text)}\n\n{stream.citation(vault.layout, capture)}"
         question = Question(
             id=f"{planned.id}-{number + 1}" if number else planned.id,
             kind="undo",
@@ -105,6 +111,14 @@ def _ask(planned: Reversal, captures: list[Capture], *, search: bool) -> Iterato
         )
         draft.write(path := question_path(vault.layout, question), render_question(question))
         yield path
+
+
+def _only_line(draft: Draft, exchange: Capture) -> str | None:
+    """The words that the undo takes out, if they were one line and stand in the exchange. The rest is not meant."""
+    pages = (step.path for step in draft.steps if is_markdown(step.path))
+    lines = (line for path in pages for line in lines_of(path, draft.vault.text(path)))
+    said = {line.statement for line in lines if exchange.id in line.cited}
+    return words if len(said) == 1 and stands_in(words := said.pop(), exchange.text) else None
 
 
 def _account(planned: Reversal, stays: dict[str, list[str]], questions: int) -> str:

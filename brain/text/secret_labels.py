@@ -72,7 +72,10 @@ _TALK = (
     r"(?i)[a-z]+ed|str(?:ing)?|text|bytes|bool(?:ean)?|number|true|false|none|null|undefined|optional|empty|blank"
     r"|unknown|wrong|invalid|incorrect|missing|hidden|reset|default|unset|.*password.*|bitwarden|keychain|keepass|lastpass"
 )
-_DESCRIBES = r"(?i)[a-z-]*(?:ing|ive|ble|al|ous|ful|less|[ae]nt|[ao]ry|ic|ten|where|safe|text|correct|complex|secure|private)!?"
+_DESCRIBES = (
+    r"(?i)[a-z-]*(?:ing|ive|ble|al|ous|ful|less|[ae]nt|[ao]ry|ic|ten"
+    r"|where|safe|text|correct|complex|secure|private)!?"
+)
 """What may end "the password is …" without being it."""
 _SPEAKABLE = r"(?i)(?:[^aeiouy\d]{0,4}[aeiouy]{1,3}+){1,8}[^aeiouy\d]{0,4}"
 _RUN = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"

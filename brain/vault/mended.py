@@ -1,7 +1,7 @@
 """The page that lists which captures were corrected, dropped or moved. The stream itself keeps what was said.
 
 Under the heading for each, a line is `- words ([[capture]]) → [[correction]]`. It has words only where a part
-of the capture is meant.
+of the capture is meant. Words that end in ` …` are how a turn of an exchange opens, and stand for that turn.
 """
 
 import re
@@ -18,6 +18,7 @@ MOVING = "Move a capture to "
 _BLOCK = r"\[\[[^\[\]#]*#\^([A-Za-z0-9-]+)[^\[\]]*\]\]"
 _LINE = re.compile(rf"[-*+] +(.*?) ?\({_BLOCK}\)(?: →(?: {_BLOCK})?)?\s*")
 _FIRST_WORDS = 12
+_ONWARDS = " …"
 
 
 class Mended(NamedTuple):
@@ -38,6 +39,12 @@ def page_of(layout: Layout) -> str:
 
 def render(quote: str, citation: str, correction: str | None) -> str:
     return " ".join(filter(None, ["-", quote, f"({citation})", correction and f"→ {correction}"]))
+
+
+def opening(turn: str) -> str:
+    """What stands for a whole turn. Empty for one so short that any conversation might have it."""
+    words = re.findall(r"\w+", turn)[:_FIRST_WORDS]
+    return " ".join(words) + _ONWARDS if len("".join(words).encode()) > 12 else ""
 
 
 def parse(text: str) -> Iterator[Mended]:
@@ -65,7 +72,9 @@ def without_withdrawn(text: str, records: Iterable[Mended]) -> str:
     """`text` with a remark in place of each quoted part."""
     for item in records:
         if re.search(r"\w", item.quote):
-            text = re.sub(_pattern(item.quote), f"[since {item.how.lower()}]", text)
+            pattern = _pattern(item.quote)
+            pattern = rf"(?s)\A\W*{pattern}.*" if item.quote.endswith(_ONWARDS) else pattern
+            text = re.sub(pattern, f"[since {item.how.lower()}]", text)
     return text
 
 

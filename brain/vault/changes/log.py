@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from ....schemas.change import LogEntry, Outcome
-from ....schemas.errors import Conflict
 from ...base.ids import random_id, short_id
 from ...store import Entry
 from ..layout import internal
@@ -114,9 +114,7 @@ def _render(model: BaseModel) -> bytes:
 
 
 def _read(vault: Vault, path: str, kind: type[_Record]) -> _Record | None:
-    if (data := packs(vault).read(path)) is None:
-        return None
-    try:
-        return kind.model_validate_json(data)
-    except ValidationError as error:
-        raise Conflict(f"The log file {path} is damaged. Restore it from a backup of the vault.") from error
+    """A file that a sync cut short reads as absent, so that it stops no later change. `doctor --deep` names it."""
+    with suppress(ValidationError):
+        return None if (data := packs(vault).read(path)) is None else kind.model_validate_json(data)
+    return None

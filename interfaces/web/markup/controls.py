@@ -8,6 +8,7 @@ from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 from markupsafe import Markup
 
+from ....brain.text.links import WIKILINK
 from ...verbs.views import CitedLine
 from ..urls import back, mend_url, url
 from .links import Links
@@ -19,7 +20,9 @@ _TICK = Markup(
     'aria-label="{}">{}</button>'
 )
 _MEND = Markup(' <a class="mend" href="{}" aria-label="{}">{}</a>')
-_KEPT_OR_MARK = re.compile(rf"(?P<kept>`[^`]+`|\[\[.*?\]\]|{MATHS.pattern}|{ADDRESS.pattern})|[*_\\]")
+# Code, links to notes, addresses, formulas (unlike `$HOME/$USER`), and the escapes that filing adds.
+_KEPT = rf"`[^`]+`|{WIKILINK.pattern}|{ADDRESS.pattern}|(?:{MATHS.pattern})(?![\w{{])|\\[<%~!\[]"
+_KEPT_OR_MARK = re.compile(rf"(?P<kept>{_KEPT})|[*_\\$=&^\[]")
 
 
 class Controls(NamedTuple):
@@ -41,11 +44,25 @@ def keep_typed_marks(state: StateCore) -> None:
         if token.type != "inline" or not token.map:
             continue
         line = controls.filed.get(token.map[0] + controls.first)
-        if line and re.search(r"[*_\\]", words := line.statement):
+        if line:
             cited = (references.capture(path, name) for path, name in references.views.cited(line))
-            if any(said and words in " ".join(said.text.split()) for said in cited):
-                plain = _KEPT_OR_MARK.sub(lambda found: found["kept"] or f"\\{found[0]}", words)
-                token.content = token.content.replace(words, plain, 1)
+            typed = " ".join(said.text for said in cited if said)
+            token.content = token.content.replace(line.statement, _escaped(line.statement, typed), 1)
+
+
+def _escaped(words: str, typed: str) -> str:
+    """Escape the marks of each word that is also in `typed`. Any others were written as Markdown."""
+    known = typed.replace("\\", "")
+
+    def escape(found: re.Match[str]) -> str:
+        word = words[words.rfind(" ", 0, found.start()) + 1 :].partition(" ")[0]
+        return (
+            found[0]
+            if found["kept"] or word.replace("\\", "").rstrip(".,;:") not in known
+            else f"\\{found[0]}"
+        )
+
+    return _KEPT_OR_MARK.sub(escape, words)
 
 
 def add_controls(tokens: Sequence[Token], links: Links, controls: Controls | None) -> None:

@@ -1,4 +1,4 @@
-"""What Obsidian and our own pages add to CommonMark, as markdown-it rules. Raw HTML stays text."""
+"""What Obsidian and our own pages add to CommonMark, as markdown-it rules. Other HTML stays text."""
 
 import re
 from collections.abc import Callable
@@ -27,6 +27,7 @@ _BOOKKEEPING = re.compile(
 )
 _HIGHLIGHT = re.compile(r"==(?=\S)([^=\n]{1,1000})(?<=\S)==")
 _TAG = re.compile(r"(?<!\S)#(?![0-9]+\b)[\w/-]{1,200}")
+_STYLED = re.compile(r"<(u|sub|sup|kbd|mark|ins|del)>([^<\n]{1,1000})</\1>")
 _BREAK = re.compile(r"<br ?/?>")
 _TASK = re.compile(r"\[([^\]\n])\](?:[ \t]+|$)")
 _CALLOUT = re.compile(r"\[!([\w-]+)(?:\|[^\]\n]*)?\]([+-]?)[ \t]*(.*)\n?")
@@ -40,7 +41,8 @@ def add_rules(parser: MarkdownIt) -> None:
         ("wikilink", WIKILINK, _wikilink),
         ("page", PAGE, _page_mark),
         ("bookkeeping", _BOOKKEEPING, lambda *_: Markup()),
-        ("highlight", _HIGHLIGHT, _highlight),
+        ("highlight", _HIGHLIGHT, lambda found, state: _styled("mark", found[1], state)),
+        ("styled", _STYLED, lambda found, state: _styled(found[1], found[2], state)),
         ("maths", MATHS, lambda found, _: draw(found[1] or found[2], display=bool(found[1]))),
         ("tag", _TAG, lambda found, _: Markup('<span class="tag">{}</span>').format(found[0])),
         ("break", _BREAK, lambda *_: Markup("<br>")),
@@ -80,10 +82,9 @@ def _wikilink(found: re.Match[str], state: StateInline) -> Markup:
     return (found[1] and embed and embed(links, found[2])) or links.wikilink(found[2], embed=bool(found[1]))
 
 
-def _highlight(found: re.Match[str], state: StateInline) -> Markup:
-    return Markup("<mark>{}</mark>").format(
-        Markup(state.md.renderInline(found[1], {"links": state.env["links"]}))
-    )
+def _styled(tag: str, words: str, state: StateInline) -> Markup:
+    inside = Markup(state.md.renderInline(words, {"links": state.env["links"]}))
+    return Markup("<{0}>{1}</{0}>").format(tag, inside)
 
 
 def _page_mark(page: re.Match[str], state: StateInline) -> Markup:

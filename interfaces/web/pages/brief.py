@@ -49,7 +49,7 @@ def _lines(visit: Visit, text: str) -> Iterator[_Line]:
     """A line's source is what it cites or names; else what the line that it hangs from, or its heading, does."""
     folders = "|".join(map(re.escape, visit.views.layout))
     named = re.compile(rf"(?<![\w/])(?:{folders})/[^“”]+?\.md(?=$|[),;])")
-    headed, above = list[str](), _Line("")
+    headed, above, page = list[str](), _Line(""), ""
     for line in text.split("\n"):
         if line.startswith("## "):
             headed, above = named.findall(line), _Line("")
@@ -60,8 +60,9 @@ def _lines(visit: Visit, text: str) -> Iterator[_Line]:
         target, part, _ = links[-1] if links else (next(iter(named.findall(line)), ""), "", "")
         path = visit.references.resolve(target, "") if target else None
         if path is None and line.startswith(" ") and above.source:
-            yield _Line(line, above.source)
+            yield _Line(line, above.source, _exchange_url(visit, page, line))
         else:
+            page = path or ""
             yield (above := _sourced(visit, line, path, part, headed))
 
 
@@ -83,6 +84,15 @@ def _sourced(visit: Visit, text: str, path: str | None, part: str, headed: list[
                 text, note_url(note.path, lines=(number, number)), edit=_edit_url(visit, note.path, number)
             )
     return _Line(text)
+
+
+def _exchange_url(visit: Visit, page: str, line: str) -> str | None:
+    """Where to mend the exchange that a line quotes from the conversation at `page`."""
+    browse, waiting = visit.views.browse, _waiting(visit, page)
+    conversation = browse.conversation(waiting.conversation or "" if waiting else page)
+    opening = r"\W+".join(re.findall(r"\w+", line.partition("“")[2])[:4])
+    said = reversed(browse.exchanges(conversation.id)) if conversation and opening else ()
+    return next((mend_url(one.id) for one in said if re.search(opening, one.text)), None)
 
 
 def _waiting(visit: Visit, path: str) -> Capture | None:

@@ -32,11 +32,13 @@ class ShownChange(NamedTuple):
 def _shown(visit: Visit, id: str) -> ShownChange:
     views = visit.views
     summary, cut, undone, final = views.change(id)
-    files = parse_diff(summary.diff or "")
-    kinds, diffed = (
-        {path: views.layout.kind_of(path) for path in summary.paths},
-        {file.path for file in files},
-    )
+    kinds = {path: views.layout.kind_of(path) for path in summary.paths}
+    # A mend also adds to the stream, but is about its other pages.
+    only_streams = "stream" in kinds.values() and set(kinds.values()) <= {"stream", "inbox"}
+    files = [
+        file for file in parse_diff(summary.diff or "") if only_streams or kinds.get(file.path) != "stream"
+    ]
+    diffed = {file.path for file in files}
     return ShownChange(
         summary=summary,
         at=summary.at.astimezone(views.zone),
@@ -45,7 +47,7 @@ def _shown(visit: Visit, id: str) -> ShownChange:
         cut=cut,
         undone=undone,
         # One click should not take away the words that citations lead to.
-        can_undo=not final and "stream" not in kinds.values(),
+        can_undo=not final and not only_streams,
         line=lambda text, path: as_written(text, Links(visit.references, path)),
     )
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 from starlette.responses import Response
 
+from ....brain.text.links import without_citations
 from ....schemas.errors import BadInput, NotFound
 from ....schemas.routing import OpenQuestion
 from ..captures import Row, rows_of
@@ -18,7 +19,8 @@ from .changes import what_became_of
 
 _PER_PAGE = 10
 _QUOTE = re.compile(r"(?m)((?:^>.*\n?)+)")
-_HOW_TO_ANSWER = re.compile(r"(?m)^Tick one box\. ?")  # Here there are buttons.
+_HOW_TO_ANSWER = re.compile(r"(?m)^Tick one box\. ?| `nightclerk move \S+ NOTE` sends it to any note\.")
+"""The page has buttons in place of these sentences."""
 
 
 class _Shown(NamedTuple):
@@ -58,7 +60,7 @@ def _shown(visit: Visit, question: OpenQuestion) -> _Shown:
     views, links = visit.views, Links(visit.references, question.path)
     body = Markup("").join(
         Markup('<blockquote class="typed" dir="auto">{}</blockquote>').format(
-            as_typed(re.sub(r"(?m)^> ?", "", piece.rstrip()))
+            as_typed(re.sub(r"(?m)^> ?", "", without_citations(piece).rstrip()))
         )
         if at % 2
         else render_markdown(piece, links)

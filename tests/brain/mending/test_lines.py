@@ -223,3 +223,38 @@ def test_a_dropped_rule_is_not_briefed_as_the_title_of_its_conversation(brain, v
     run_night(vault)
 
     assert "tabs" not in brain.context(project="shop").text
+
+
+@pytest.mark.parametrize("verb", ["correct", "drop"])
+def test_a_mended_exchange_leaves_the_brief_and_its_neighbour_stays(brain, vault, verb):
+    say(vault, "first", "Look at the slow invoices page.", "It is fine.")
+    say(vault, name := "second", "Keep the jobs in Redis for now.", "The jobs are in Redis.")
+    run_night(vault)
+    written = brain.drop(name) if verb == "drop" else brain.correct(name, "The jobs are in Postgres.")
+
+    brief = brain.context(project="shop").text
+    assert "Redis" not in brief
+    assert "slow invoices" in brief
+    if verb == "correct":
+        assert [hit.path for hit in brain.search("jobs").hits if "Redis" in hit.text] == []
+    brain.undo(written.change)
+    assert "Redis" in brain.context(project="shop").text
+
+
+def test_a_line_is_corrected_though_words_were_typed_after_its_citation(brain, filed, folder):
+    name, note = filed("The limit is 40 a minute."), folder / BILLING
+    note.write_text(note.read_text().rstrip() + " ask Ines\n")
+
+    assert brain.correct(name, "The limit is 60 a minute.").path == BILLING
+    *_, corrected, typed = note.read_text().splitlines()
+    assert (corrected.partition(" [[")[0], typed) == ("- The limit is 60 a minute.", "  - ask Ines")
+
+
+def test_what_was_typed_under_a_line_moves_with_it(brain, filed, folder):
+    name, note = filed("The limit is 40 a minute.", "Invoices go out on Fridays."), folder / BILLING
+    note.write_text(note.read_text().replace("]]\n", "]]\n  - ask Ines\n", 1))
+    brain.move(name, "Limits")
+
+    moved = [line.partition(" [[")[0] for line in (folder / "Notes/Limits.md").read_text().splitlines()[-3:]]
+    assert moved == ["- The limit is 40 a minute.", "  - ask Ines", "- Invoices go out on Fridays."]
+    assert not note.exists()

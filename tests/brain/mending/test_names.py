@@ -102,3 +102,10 @@ def test_two_notes_of_ours_become_one_list(brain, vault, filed):
 
     assert current(vault, BILLING) == ["Invoices go out on Fridays.", "Bills are paid by transfer."]
     assert re.findall(r"(?m)^#+ .*", vault.text(BILLING)) == ["# Billing", "## Facts"]
+
+
+def test_a_persons_note_gains_none_of_our_properties_in_a_merge(brain, filed, write):
+    filed("The limit is 40 a minute.")
+    write("Money.md", "Mine.\n")
+    brain.merge("Billing", "Money")
+    assert brain.read("Money").properties == {"aliases": ["Billing"]}

@@ -5,6 +5,7 @@ import pytest
 from nightclerk.brain.lint import latest_findings, quick_pass
 from nightclerk.schemas.errors import NotFound
 from tests.brain.mending.conftest import BILLING
+from tests.support.conversations import play, talk
 from tests.support.nights import current, plan_of, run_night
 
 FIRST, SECOND = "Invoices go out on Fridays.", "Invoices are numbered by year."
@@ -102,3 +103,24 @@ def test_a_repair_mends_a_whole_line_and_its_finding_survives_an_undo_and_a_nigh
 def test_a_quick_pass_does_not_speak_for_notes_that_were_never_checked(vault, write):
     write("Index.md", "[[Nowhere]]\n")
     assert "Not yet checked: 1 more" in quick_pass(vault).headline
+
+
+def test_the_question_about_an_undone_rule_is_about_its_words_and_not_the_whole_exchange(
+    brain, vault, write, tmp_path
+):
+    write("Notes/Habits.md", "How we work.\n")
+    play(
+        vault.location,
+        [talk("The page is slow. From now on, never deploy on a Friday.", "Noted.")],
+        "shop",
+        tmp_path,
+    )
+    run_night(vault)
+    brain.undo(brain.history("Projects/shop/Rules.md").changes[0].id)
+    [question] = brain.review().questions
+    assert "slow" not in question.body
+
+    brain.review(question.id, question.choices.index("File it in Notes/Habits") + 1)
+    run_night(vault)
+    assert "deploy on a Friday" in vault.text("Notes/Habits.md")
+    assert "slow" not in vault.text("Notes/Habits.md")

@@ -7,6 +7,7 @@ from datetime import timedelta
 
 import pytest
 
+from nightclerk.brain.admin.verification import verify
 from nightclerk.brain.vault import Vault
 from nightclerk.brain.vault.captures import copies, inbox, ledger, private, restoring, stream
 from nightclerk.brain.vault.captures.leaving import set_aside
@@ -278,3 +279,15 @@ def test_init_mends_a_vault_whose_settings_a_rollback_removed(brain, vault, fold
 
     shutil.rmtree(folder)
     assert Brain(folder).init().id != vault.id
+
+
+def test_a_log_that_a_sync_cut_short_stops_no_night_and_is_named(brain, vault, folder):
+    brain.capture(GATE)
+    run_night(vault)
+    for path in (*folder.glob(".nightclerk/log/*/*.json"), *folder.glob(".nightclerk/outcomes/*/*.json")):
+        path.write_bytes(path.read_bytes()[:20])
+    brain.capture(WELL)
+
+    assert run_night(vault).failure is None
+    assert streamed(vault) == [GATE, WELL]
+    assert "entry 1 cannot be read" in verify(vault)[0].detail

@@ -4,6 +4,7 @@ import asyncio
 import json
 from datetime import timedelta
 
+import pytest
 from temporalio.client import Client
 
 from nightclerk.brain.vault import Vault
@@ -126,3 +127,27 @@ async def test_a_night_that_its_schedule_started_is_on_the_page(temporal, cli, v
         while "The night ended" not in words(page := site.page("/")):
             await asyncio.sleep(0.5)
     assert words(page, "//a[@class='words']") == TYPED
+
+
+def test_a_correction_is_undone_from_its_notice(morning, filed):
+    page = send(
+        morning, mend(morning, morning.page("/project/deploys")), "Correct", text="Never on a Monday."
+    )
+    send(morning, morning.page(page.xpath("//*[@role='status']//a/@href")[0]), "Undo this change")
+    assert "Friday" in filed.text("Projects/deploys/Rules.md")
+
+
+def test_an_exchange_that_the_brief_quotes_is_mended_from_there(site, vault, tmp_path):
+    play(vault.location, [talk("Why is the deploy so slow?", "It is the cold cache.")], "shop", tmp_path)
+    run_night(vault)
+    brief = site.page("/brief", project="shop")
+    assert "cold cache" in words(brief, "//samp")
+    assert "cold cache" not in words(send(site, mend(site, brief), "Drop"), "//samp")
+
+
+@pytest.mark.parametrize(
+    "typed", [TYPED, "Set $HOME/$USER to a ==b== &amp; <i>c</i> in *x* and [y](z) at once."]
+)
+def test_a_filed_line_shows_its_captures_characters(site, brain, typed):
+    page = site.page(f"/note/{brain.move(brain.capture(typed).id, 'Shell').path}")
+    assert typed in words(page, "//article")

@@ -166,3 +166,8 @@ def test_formulas_footnotes_embeds_and_comments_read_as_in_obsidian(shown, folde
 
 def test_nested_properties_keep_their_keys(shown):
     assert words(shown("---\nby:\n  name: A\n---\nText.\n"), "//dd//dt") == "name"
+
+
+def test_html_that_only_sets_type_is_drawn(shown):
+    note = shown('H<sub>2</sub>O, <kbd>Esc</kbd>, <u>*both*</u> and <u onclick="x">this</u>')
+    assert [words(note, f".//{tag}") for tag in ("sub", "kbd", "u")] == ["2", "Esc", "both"]
