@@ -51,9 +51,8 @@ def test_the_api_and_the_ui_refuse_other_hosts_and_sites(started, headers, statu
 def test_another_account_is_refused_on_every_port(started):
     server, _ = started
     for port in (server.port, server.http_port, server.ui_port):
-        request = r"GET /api/v1/namespaces HTTP/1.1\r\nHost: localhost\r\n\r\n"
-        script = f"exec 3<>/dev/tcp/127.0.0.1/{port}; printf '{request}' >&3; head -1 <&3"
-        answer = subprocess.run(["bash", "-c", script], user=65534, cwd="/", capture_output=True, timeout=30)
+        command = ["curl", "-qsi", "--noproxy", "*", f"http://127.0.0.1:{port}/api/v1/namespaces"]
+        answer = subprocess.run(command, user=65534, cwd="/", capture_output=True, timeout=30)
         assert answer.stdout.startswith(b"HTTP/1.1 403")
 
 
