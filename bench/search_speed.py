@@ -1,9 +1,8 @@
 """Search's speed, each figure as a ratio within one run.
 
-python -m bench.search_speed [scale] [edits] [indexing]
+python -m bench.search_speed [edits] [indexing]
 
-`scale` and `edits` use generated notes. Their sections' vectors come from a cheap stand-in, since 100,000 real
-ones take an hour; each query still goes through the real embedder, as it does for a user.
+`edits` uses generated notes, whose sections get random vectors. Each query goes through the real embedder.
 """
 
 import os
@@ -50,14 +49,14 @@ class Prose:
     def text(self, words):
         return " ".join(self.random.choices(self.words, cum_weights=self.weights, k=words))
 
-    def note(self):
-        return "".join(f"## {self.text(3)}\n\n{self.text(70)}.\n\n" for _ in range(SECTIONS_PER_NOTE))
+    def note(self, sections=SECTIONS_PER_NOTE):
+        return "".join(f"## {self.text(3)}\n\n{self.text(70)}.\n\n" for _ in range(sections))
 
-    def fill(self, folder, sections):
-        paths = [Path(folder, f"f{n % 50}", f"n{n}.md") for n in range(sections // SECTIONS_PER_NOTE)]
+    def fill(self, folder, sections, sections_a_note=SECTIONS_PER_NOTE):
+        paths = [Path(folder, f"f{n % 50}", f"n{n}.md") for n in range(sections // sections_a_note)]
         for path in paths:
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(self.note(), "utf-8")
+            path.write_text(self.note(sections_a_note), "utf-8")
         return paths
 
     def queries(self, paths):
@@ -99,17 +98,6 @@ def compare(name, baseline, other):
     print(f"{name}: p50 {first:.1f} ms {baseline[0]}, {second:.1f} ms {other[0]}: {second / first:.2f} times")
 
 
-def scale(folder):
-    prose = Prose()
-    sides = [(size, *generated(Path(folder, f"scale{size}"), prose, size)) for size in (10_000, 100_000)]
-    compare(
-        "Scale", *((f"at {size:,} sections", brain, prose.queries(paths)) for size, brain, paths in sides)
-    )
-    for size, _, _ in sides:
-        seconds, megabytes = run("search", prose.text(5), "--vault", Path(folder, f"scale{size}"))
-        print(f"A cold command at {size:,} sections: {seconds:.1f} s, {megabytes:.0f} MB")
-
-
 def edits(folder):
     prose = Prose()
     fresh, fresh_paths = generated(Path(folder, "fresh"), prose, 10_000)
@@ -127,15 +115,17 @@ def edits(folder):
 
 
 def run(*arguments):
-    """The installed command's wall time, and its peak memory in MB."""
+    """The installed command's wall time, its CPU time, and its peak memory in MB."""
     started = time.perf_counter()
     # A child of this large process would be charged with its memory, so a small one starts the command.
     measure = (
         "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True, capture_output=True);"
     )
-    measure += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
-    peak = subprocess.check_output([sys.executable, "-c", measure, NIGHTCLERK, *map(str, arguments)])
-    return time.perf_counter() - started, int(peak) / (1e6 if sys.platform == "darwin" else 1e3)
+    measure += "u = r.getrusage(r.RUSAGE_CHILDREN); print(u.ru_utime + u.ru_stime, u.ru_maxrss)"
+    cpu, peak = subprocess.check_output(
+        [sys.executable, "-c", measure, NIGHTCLERK, *map(str, arguments)]
+    ).split()
+    return time.perf_counter() - started, float(cpu), int(peak) / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def indexing(folder):
@@ -156,7 +146,7 @@ def indexing(folder):
         return time.perf_counter() - started
 
     before = bare(texts[::2])
-    seconds, megabytes = run("index", "--vault", vault)
+    seconds, _, megabytes = run("index", "--vault", vault)
     alone = before + bare(texts[1::2])
     print(
         f"First indexing of {len(texts):,} sections: {len(texts) / seconds:.1f} a second, the bare embedder ",
@@ -166,7 +156,7 @@ def indexing(folder):
 
 
 def main():
-    parts = {part.__name__: part for part in (scale, edits, indexing)}
+    parts = {part.__name__: part for part in (edits, indexing)}
     with tempfile.TemporaryDirectory() as folder:
         isolate(Path(folder, "home"))
         for name in sys.argv[1:] or parts:

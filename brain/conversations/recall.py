@@ -7,8 +7,8 @@ from contextlib import suppress
 from ...schemas.errors import NightclerkError
 from ...schemas.recall import Recall, Recalled
 from ..base.ids import short_id
+from ..index.columns import Wanted
 from ..index.reader import Reader, Section
-from ..index.selection import Wanted
 from ..pages.facts import parse_fact
 from ..pages.fragments import Fragments
 from ..search import open_index

@@ -55,6 +55,10 @@ def mention_facet(target: str) -> str:
     return facet("mentions", link_key(stem(target)))
 
 
+def facts_facet(path: str) -> str:
+    return facet("facts", str(note_number(path)))
+
+
 def folder_facets(path: str) -> list[str]:
     parts = link_key(path).split("/")
     return [facet("folder", "/".join(parts[:depth])) for depth in range(1, len(parts))]
@@ -83,6 +87,15 @@ def condition(layout: Layout, scope: Scope, wanted: Wanted | None = None) -> str
     return both(*_of_scope(layout, scope), *(_of_wanted(scope, wanted) if wanted else ()))
 
 
+def required_facets(wanted: Wanted) -> Iterator[list[str]]:
+    """A wanted row has a facet of each list."""
+    if wanted.figures:
+        yield [FIGURE]
+    for name in FILTERED:
+        if values := getattr(wanted.filters, name):
+            yield [facet(name, value.strip().lstrip("#")) for value in values]
+
+
 def _of_scope(layout: Layout, scope: Scope) -> Iterator[str]:
     if scope.since or scope.until:
         yield between(scope.since, scope.until)
@@ -104,13 +117,9 @@ def _of_wanted(scope: Scope, wanted: Wanted) -> Iterator[str]:
         yield f"NOT {has(FRAGMENT, RECORD, UNLISTED)}"
     elif not (filters.kind or filters.folder or scope.kinds):
         yield f"NOT {has(UNLISTED)}"
-    if wanted.figures:
-        yield has(FIGURE)
     if wanted.except_conversation:
         yield f"talk != {number(wanted.except_conversation)}"
-    for name in FILTERED:
-        if values := getattr(filters, name):
-            yield has(*(facet(name, value.strip().lstrip("#")) for value in values))
+    yield from (has(*choices) for choices in required_facets(wanted))
     folders = [link_key(folder).strip("/") for folder in filters.folder]
     if folders and not any(folder.endswith(".md") for folder in folders):  # A note's path is no label.
         yield has(*(facet("folder", folder) for folder in folders))

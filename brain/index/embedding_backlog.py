@@ -4,7 +4,7 @@ import math
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
 import numpy as np
@@ -16,42 +16,31 @@ from ..base.machine import private_folder, usable_cores
 from ..models.embedders import Embedder, note_failure, require_embedder
 from ..vault.vault import Vault
 from .columns import has, number
-from .corpus import Corpus
 from .facets import facet
-from .rows import FORMAT, NO_VECTOR, embedded_text
+from .rows import FORMAT, NO_VECTOR
 from .shared_vectors import SharedVectors
-from .stored_rows import StoredRows
-from .stored_vectors import StoredVectors
-from .sync import Progress
-from .tables import CacheTable, IndexUnreadable, drop_others
-from .vectors import ABSENT, HeldVectors, VectorCache, keep_only
+from .snapshot import IndexUnreadable
+from .sync import SEARCH_PATIENCE, Progress
+from .tables import CacheTable, IndexUnwritable, drop_others
+from .vectors import INDEXES, StoredVectors, column_of, keep_only
 
-Rows = Corpus | StoredRows
-
-SEARCH_WAITS_FOR_WORDS = 40_000
-"""A search embeds what is missing up to about this much, some ten seconds' work. Past it, only the newest."""
+SEARCH_WAITS_FOR_SECTIONS = 1000
+"""A search embeds up to so many, some ten seconds' work. Past that, only the newest."""
 
 _NEWEST = 8
-_SAVE_SECONDS = 3
-_SECTIONS_A_SEARCH_WAITS_FOR = 500
-_PLACED_AT_ONCE = 2048
+_SAVED_AT_ONCE = 512
 _ASK_BUCKET_SECONDS = 60
 _NOT_SHARED = (facet("kind", "agent"), facet("kind", "inbox"))
 """Boards and private captures stay on the machine. So does the inbox, a part of which has not been sent yet."""
 
 
 class EmbeddingBacklog:
-    """A small vault's vectors are held in memory, and a large one's are stored with what filters need."""
-
-    def __init__(self, vault: Vault, folder: str) -> None:
-        self.vault = vault
-        self.folder = folder
+    def __init__(self, vault: Vault, sections: CacheTable) -> None:
+        self.vault, self.folder, self._sections = vault, sections.folder, sections
         self.problem: str | None = None
         """Why there are no vectors just now."""
-        self._cache: VectorCache | None = None
         self._stored: StoredVectors | None = None
-        self._slots: tuple[object, VectorCache, int, np.ndarray] | None = None
-        self._unplaced: tuple[object, object, np.ndarray] | None = None
+        self._unplaced: tuple[object, np.ndarray] | None = None
         self._asked_bucket_at = -math.inf
         self._lock = threading.RLock()
 
@@ -65,16 +54,10 @@ class EmbeddingBacklog:
         self.problem = None
         return embedder
 
-    def cache(self, embedder: Embedder) -> VectorCache:
-        with self._lock:
-            if self._cache is None or self._cache.embedder is not embedder:
-                self._cache, self._stored = VectorCache(self.table(), embedder), None
-            return self._cache
-
     def stored(self, embedder: Embedder) -> StoredVectors:
         with self._lock:
             if self._stored is None or self._stored.embedder is not embedder:
-                self._stored, self._cache, self._slots = StoredVectors(self.table(), embedder), None, None
+                self._stored = StoredVectors(self.table(), self._sections, embedder)
             return self._stored
 
     @contextmanager
@@ -84,224 +67,123 @@ class EmbeddingBacklog:
             yield
         except (IndexUnreadable, Busy):
             raise
+        except IndexUnwritable as error:
+            self.problem = f"Searching by keyword only. {error}"
         except Unavailable as error:
             note_failure(self.vault.settings.search, error)
             self._explain(error)
 
-    def held(self, corpus: Corpus, embedder: Embedder) -> HeldVectors:
-        cache = self.cache(embedder)
-        return HeldVectors(cache, self._slots_of(corpus, cache))
+    def count_embeddable(self) -> int:
+        if not self._sections.exists:
+            return 0
+        return self._sections.snapshot().count(f"key != {NO_VECTOR}")
 
-    def count_missing(self, rows: Rows, embedder: Embedder | None) -> int:
-        if isinstance(rows, StoredRows):
-            return len(self._unplaced_in(rows, embedder)) if embedder else count_embeddable(rows)
-        return len(self._missing(rows, self.cache(embedder))) if embedder else count_embeddable(rows)
+    def count_missing(self, embedder: Embedder | None) -> int:
+        return len(self._missing(embedder)) if embedder else self.count_embeddable()
 
-    def count_owed(self, rows: Rows, embedder: Embedder) -> int:
-        """As `count_missing`, less what other processes have embedded."""
-        if isinstance(rows, Corpus) and self.count_missing(rows, embedder):
-            self.cache(embedder).catch_up()
-        return self.count_missing(rows, embedder)
-
-    def fill_for_search(self, rows: Rows, embedder: Embedder, hurried: bool) -> None:
+    def fill_for_search(self, embedder: Embedder, hurried: bool) -> None:
         """Embed what is missing if that is little, and otherwise only the newest."""
-        may_wait = not hurried and not is_held(self._busy)
-        if isinstance(rows, StoredRows):
-            if len(unplaced := self._unplaced_in(rows, embedder)) > _NEWEST and may_wait:
-                self._place_shared(rows, self.stored(embedder), unplaced, patient=True)
-                unplaced = self._unplaced_in(rows, embedder)
-            if not may_wait or len(unplaced) > _SECTIONS_A_SEARCH_WAITS_FOR:
-                unplaced = unplaced[-_NEWEST:]
-            if len(unplaced):
-                with suppress(Busy):
-                    self.stored(embedder).place(
-                        rows.table, unplaced, lambda texts: _embed(embedder, texts), 1
-                    )
+        if not len(missing := self._missing(embedder)):
             return
-        cache = self.cache(embedder)
-        if len(self._missing(rows, cache)) > _NEWEST:
-            cache.catch_up()
-        if len(missing := self._missing(rows, cache)) > _NEWEST:
-            self._take_shared(rows.key[missing], embedder, cache.keep, patient=True)
-            missing = self._missing(rows, cache)
-        if not may_wait or rows.length[missing].sum() > SEARCH_WAITS_FOR_WORDS:
-            missing = missing[-_NEWEST:]
-        cache.embed(_texts(rows, missing))
-        cache.save_if_easy()
+        stored, may_wait = self.stored(embedder), not hurried and not is_held(self._busy)
+        if may_wait and self._place_shared(stored, missing, patient=True):
+            missing = self._missing(embedder)
+        if not may_wait or len(missing) > SEARCH_WAITS_FOR_SECTIONS:
+            missing = self._within_reach(stored, missing)
+        with suppress(Busy, IndexUnwritable):  # Those sections are then found by keyword.
+            stored.place(missing, lambda texts: _embed(embedder, texts), wait=1)
+            stored.table.optimise(patience=SEARCH_PATIENCE, wait=0)
 
     def fill(
-        self,
-        current: Callable[[], Rows],
-        embedder: Embedder,
-        progress: Progress,
-        *,
-        thorough: bool = True,
-        most: int | None = None,
+        self, embedder: Embedder, progress: Progress, *, thorough: bool = True, most: int | None = None
     ) -> int:
         """Embed what is missing, or at `most` so many sections, saving as it goes. Searches go on meanwhile."""
-        with self._sole_embedder(progress):
-            if isinstance(rows := current(), StoredRows):
-                return self._fill_stored(rows, self.stored(embedder), progress, thorough, most)
-            cache = self.cache(embedder)
-            cache.catch_up()
-            self._take_shared(rows.key[self._missing(rows, cache)], embedder, cache.keep, patient=bool(most))
-            missing, embedded, saved_at = self._missing(rows, cache)[:most], 0, time.monotonic()
-            try:
-                for at in range(0, len(missing), step := _step()):
-                    progress("vectors", at, len(missing))
-                    batch, now = missing[at : at + step], current()
-                    if isinstance(now, Corpus):  # What was forgotten meanwhile must leave no vector.
-                        batch = batch[np.isin(rows.key[batch], now.key[now.alive])]
-                    with self.tolerant():
-                        embedded += cache.embed(_texts(rows, batch))
-                    if self.problem:
-                        return embedded
-                    if time.monotonic() - saved_at > _SAVE_SECONDS:
-                        cache.save()
-                        saved_at = time.monotonic()
-            finally:
-                cache.save()
-            if len(missing):
-                progress("vectors", len(missing), len(missing))
-            return embedded
-
-    def _fill_stored(
-        self, rows: StoredRows, stored: StoredVectors, progress: Progress, thorough: bool, most: int | None
-    ) -> int:
-        unplaced, embedded, at = stored.unplaced(rows.table, thorough=thorough), 0, 0
+        stored, embedded, at = self.stored(embedder), 0, 0
 
         def embed(texts: Mapping[int, str]) -> dict[int, np.ndarray]:
             nonlocal embedded
             made, keys = dict[int, np.ndarray](), list(texts)
             with self.tolerant():
-                for done in range(0, len(keys), step := _step()):
-                    progress("vectors", at + done, len(unplaced))
-                    made |= _embed(stored.embedder, {key: texts[key] for key in keys[done : done + step]})
+                for done in range(0, len(keys), step := min(32 * usable_cores(), 128)):
+                    progress("vectors", at + done, len(missing))
+                    made |= _embed(embedder, {key: texts[key] for key in keys[done : done + step]})
             embedded += len(made)
             return made
 
-        if self._place_shared(rows, stored, unplaced, patient=bool(most)):
-            unplaced = stored.unplaced(rows.latest(), thorough=True)
-        unplaced = unplaced[:most]
-        for at in range(0, len(unplaced), _PLACED_AT_ONCE):
-            progress("vectors", at, len(unplaced))
-            stored.place(rows.latest(), unplaced[at : at + _PLACED_AT_ONCE], embed)
-            if self.problem:
-                return embedded
-            stored.optimise(patience=max(40, at // 2000))
-        if len(unplaced):
-            progress("vectors", len(unplaced), len(unplaced))
+        with self._sole_embedder(progress):
+            missing = stored.unplaced(thorough=thorough)
+            if self._place_shared(stored, missing, patient=bool(most)):
+                missing = stored.unplaced(thorough=True)
+            missing = missing[:most]
+            for at in range(0, len(missing), _SAVED_AT_ONCE):
+                stored.place(missing[at : at + _SAVED_AT_ONCE], embed)
+                if self.problem:
+                    return embedded
+                stored.table.optimise(patience=max(40, at // 1000))
+            if len(missing):
+                progress("vectors", len(missing), len(missing))
         return embedded
 
-    def embed(self, texts: Sequence[str], is_large: bool) -> np.ndarray | None:
+    def embed(self, texts: Sequence[str]) -> np.ndarray | None:
         if embedder := self.embedder():
-            keys = [number(text) for text in texts]
             with self.tolerant():
-                if is_large:
-                    return self.stored(embedder).embed(keys, texts)
-                cache = self.cache(embedder)
-                if np.count_nonzero(cache.slots(np.array(keys, np.int64)) == ABSENT) > _NEWEST:
-                    cache.catch_up()
-                cache.embed(dict(zip(keys, texts, strict=True)))
-                cache.save_if_easy()
-                return cache.at(cache.slots(np.array(keys, np.int64)))
+                return self.stored(embedder).embed([number(text) for text in texts], texts)
         return None
 
-    def tidy(self, rows: Rows, embedder: Embedder) -> None:
-        """Drop the vectors of texts that are gone, once those are many. Call it when none is missing."""
-        if isinstance(rows, StoredRows):
-            self.stored(embedder).drop_unused(rows.latest())
-            self.stored(embedder).optimise()
-        elif self.cache(embedder).size > 1.5 * count_embeddable(rows) + 5000:
-            self.sweep(rows)
-
-    def sweep(self, rows: Rows) -> None:
+    def sweep(self) -> None:
         """Drop the vectors of every other text and every other embedder, from disk and from memory."""
         table = self.table()
-        keys = (
-            rows.key[rows.alive] if isinstance(rows, Corpus) else rows.table.select(["key"])["key"].to_numpy()
-        )
         with self._lock, table.locked():
             drop_others(self.folder, [table], "vectors-")
-            keep_only(table, keys)
+            keep_only(table, column_of(self._sections, "key"))
             self.start_again()
+        table.optimise()
 
-    def share(self, rows: Rows, embedder: Embedder, changes: int) -> None:
+    def share(self, embedder: Embedder, changes: int) -> None:
         """Put in the bucket the vectors that other machines would have to make. None may be missing."""
-        if isinstance(rows, StoredRows):
-            keys = rows.table.select(["key"], f"NOT {has(*_NOT_SHARED)}")["key"].to_numpy()
-        else:
-            keys = rows.key[rows.alive & ~rows.mask_of(_NOT_SHARED)]
+        keys = column_of(self._sections, "key", f"NOT {has(*_NOT_SHARED)}")
 
         def vectors_of(keys: np.ndarray) -> np.ndarray:
-            if isinstance(rows, StoredRows):
-                found = self.stored(embedder).of(keys.tolist())
-                return np.stack([found[key] for key in keys.tolist()])
-            return (cache := self.cache(embedder)).at(cache.slots(keys))
+            return np.stack(list(self.stored(embedder).of(keys.tolist()).values()))
 
         SharedVectors(self.vault, self.table().name, embedder).publish(
             keys[keys != NO_VECTOR], vectors_of, changes
         )
 
     def start_again(self) -> None:
-        self._cache = self._stored = self._slots = self._unplaced = None
+        self._stored = self._unplaced = None
 
-    def _take_shared(
-        self,
-        keys: np.ndarray,
-        embedder: Embedder,
-        keep: Callable[[list[int], np.ndarray], None],
-        patient: bool = False,
-    ) -> bool:
-        """Hand over the vectors that the bucket has. The `patient` do not ask again soon."""
+    def _missing(self, embedder: Embedder) -> np.ndarray:
+        """As `StoredVectors.unplaced`, which is asked again only when a table has changed."""
+        stored, known = self.stored(embedder), self._unplaced
+        moment = (self._sections.exists and self._sections.snapshot(), stored.now())
+        if known is None or known[0] != moment:
+            known = self._unplaced = (moment, stored.unplaced(thorough=False))
+        return known[1]
+
+    def _within_reach(self, stored: StoredVectors, missing: np.ndarray) -> np.ndarray:
+        """The newest few, and those of the rest that have only moved, so that their text has a vector."""
+        recent = missing[-SEARCH_WAITS_FOR_SECTIONS:]
+        has_moved = np.isin(recent[:, 0], list(stored.of(recent[:, 0].tolist())))
+        return np.concatenate([recent[has_moved], recent[~has_moved][-_NEWEST:]])
+
+    def _place_shared(self, stored: StoredVectors, missing: np.ndarray, *, patient: bool) -> bool:
+        """Take the vectors that the bucket has, and say whether it was asked. The `patient` do not ask again soon."""
         is_soon = patient and time.monotonic() - self._asked_bucket_at < _ASK_BUCKET_SECONDS
-        if self.vault.store.root or len(keys) <= _NEWEST or is_soon:
+        if self.vault.store.root or len(missing) <= _NEWEST or is_soon:
             return False
         self._asked_bucket_at = time.monotonic()
-        for found, vectors in SharedVectors(self.vault, self.table().name, embedder).fetch(keys):
-            keep(found.tolist(), vectors)
+        for keys, vectors in SharedVectors(self.vault, stored.table.name, stored.embedder).fetch(
+            missing[:, 0]
+        ):
+            shared = dict(zip(keys.tolist(), vectors, strict=True))
+            stored.place(missing[np.isin(missing[:, 0], keys)], lambda _, shared=shared: shared)
+        stored.table.optimise(patience=40)
         return True
 
-    def _place_shared(
-        self, rows: StoredRows, stored: StoredVectors, unplaced: np.ndarray, patient: bool = False
-    ) -> bool:
-        def keep(keys: list[int], vectors: np.ndarray) -> None:
-            wanted = unplaced[np.isin(unplaced[:, 0], keys)]
-            stored.place(rows.latest(), wanted, lambda _: dict(zip(keys, vectors, strict=True)))
-
-        if asked := self._take_shared(unplaced[:, 0], stored.embedder, keep, patient):
-            stored.optimise(patience=40)
-        return asked
-
-    def _unplaced_in(self, rows: StoredRows, embedder: Embedder) -> np.ndarray:
-        stored, known = self.stored(embedder), self._unplaced
-        if known is None or known[:2] != (rows.table, stored.now()):
-            known = self._unplaced = (rows.table, stored.now(), stored.unplaced(rows.table, thorough=False))
-        return known[2]
-
-    def _slots_of(self, corpus: Corpus, cache: VectorCache) -> np.ndarray:
-        """Each row's slot. Only rows that are new, or were without a vector, are looked up again."""
-        known = self._slots
-        size, slots = (
-            known[2:] if known and known[:2] == (corpus.lineage, cache) else (0, np.zeros(0, np.int32))
-        )
-        if size != cache.size or len(slots) != len(corpus):
-            size, slots = cache.size, slots[: len(corpus)]
-            slots = np.concatenate([slots, np.full(len(corpus) - len(slots), ABSENT, np.int32)])
-            unknown = np.flatnonzero((slots == ABSENT) & (corpus.key != NO_VECTOR))
-            slots[unknown] = cache.slots(corpus.key[unknown])
-            self._slots = (corpus.lineage, cache, size, slots)
-        return slots
-
-    def _missing(self, corpus: Corpus, cache: VectorCache) -> np.ndarray:
-        return np.flatnonzero(
-            (self._slots_of(corpus, cache) == ABSENT) & corpus.alive & (corpus.key != NO_VECTOR)
-        )
-
     def table(self) -> CacheTable:
-        return CacheTable(
-            self.folder, f"vectors-{short_id(str(FORMAT), self.vault.settings.search.embedding_identity)}"
-        )
+        name = f"vectors-{short_id(str(FORMAT), self.vault.settings.search.embedding_identity)}"
+        return CacheTable(self.folder, name, INDEXES)
 
     @property
     def _busy(self) -> str:
@@ -326,19 +208,5 @@ class EmbeddingBacklog:
         )
 
 
-def count_embeddable(rows: Rows) -> int:
-    if isinstance(rows, StoredRows):
-        return rows.table.count() - rows.table.count(f"key = {NO_VECTOR}")
-    return int(np.count_nonzero(rows.alive & (rows.key != NO_VECTOR)))
-
-
-def _step() -> int:
-    return min(32 * usable_cores(), 128)
-
-
 def _embed(embedder: Embedder, texts: Mapping[int, str]) -> dict[int, np.ndarray]:
     return dict(zip(texts, embedder.embed(list(texts.values())), strict=True))
-
-
-def _texts(corpus: Corpus, rows: np.ndarray) -> dict[int, str]:
-    return {int(corpus.key[row]): embedded_text(corpus.passage(row)) for row in rows.tolist()}

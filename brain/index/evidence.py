@@ -7,14 +7,22 @@ from typing import NamedTuple
 import numpy as np
 
 from ..text.periods import Period, periods_in
-from ..text.terms import content_words, keywords
-from .corpus import Corpus
+from ..text.terms import Keyword, content_words, keywords
 from .facets import RECORD, facet
-from .matching import Match, Term, bm25, look_up, rarity, relative, relative_lengths, saturated, size_of
+from .matching import Matches, Term, match, saturated
+from .rows import Row
 from .stored_rows import Sample
-from .vectors import Vectors, largest
 
 NEIGHBOURS = 0.3  # what a word counts for in the section before or after
+
+
+class Question(NamedTuple):
+    """What a query asks for."""
+
+    keywords: list[Keyword]
+    periods: list[Period]
+    date_terms: set[str]  # of the words that named those
+    name: str | None  # the facet of a note that has the query as its name
 
 
 class Evidence(NamedTuple):
@@ -39,113 +47,72 @@ class Evidence(NamedTuple):
     sections: int  # how many are in scope
 
 
-def gather(
-    corpus: Corpus,
-    vectors: Vectors | None,
-    query: str,
-    vector: np.ndarray | None,
-    today: date,
-    visible: np.ndarray,
-    allowed: np.ndarray,
-    count: int,
-    sample: Sample | None,
-) -> Evidence:
-    """Words are weighed among the `visible` rows, and candidates are taken from the `allowed` ones."""
-    periods = periods_in(query, today)
+def read_question(query: str, today: date) -> Question:
+    periods, words = periods_in(query, today)[:4], content_words(query)
     date_terms = {keyword.term for period in periods for keyword in keywords(period.words)}
     asked = [word._replace(exact=word.exact and word.term not in date_terms) for word in keywords(query)]
-    matches = look_up(corpus, asked, visible, sample)
-    named = corpus.rows_with(facet("name", " ".join(words))) if (words := content_words(query)) else []
-    plain = bm25(corpus, matches)
-    pools = [_best(np.flatnonzero((plain > 0) & allowed), plain, count), np.asarray(named[:count], np.int64)]
-    pools += [
-        _best(match.rows[allowed[match.rows]], plain, count) for match in matches if match.term.keyword.exact
-    ]
-    if periods:
-        pools.append(_best(np.flatnonzero(_within(corpus.day, periods) & allowed), plain, count))
-    if vectors and vector is not None:
-        pools.append(vectors.nearest(vector, allowed, count))
-    rows = np.unique(np.concatenate(pools))
-    rows = rows[allowed[rows]]
+    return Question(asked, periods, date_terms, facet("name", " ".join(words)) if words else None)
 
-    terms, counts = [match.term for match in matches], _counts(matches, rows)
-    weights = np.array([term.weight for term in terms], np.float32)
-    own = weights @ saturated(_with_neighbours(corpus, matches, rows, counts), relative_lengths(corpus)[rows])
-    dated = _date_scores(corpus.day[rows], periods)
-    holds = np.minimum(counts, 1)
-    exact = np.array([term.keyword.exact for term in terms], bool)
+
+def measure(question: Question, rows: Sequence[Row], similarity: np.ndarray, sample: Sample) -> Evidence:
+    """`rows` are the candidates, by path and then in the order of their note."""
+    matches = match(question.keywords, rows, sample)
+    numbers: dict[str, int] = {}
+    whole = np.array([numbers.setdefault(row.whole, len(numbers)) for row in rows], np.int32)
+    is_part = np.array([row.is_part for row in rows], bool)
+    days = np.array([row.passage.day.toordinal() if row.passage.day else 0 for row in rows], np.int32)
+    own = _scaled(matches._replace(counts=_with_neighbours(matches.counts, rows, whole, is_part)).bm25())
+    dated, holds = _date_scores(days, question.periods), np.minimum(matches.counts, 1)
+    exact = np.array([word.exact for word in question.keywords], bool)
     return Evidence(
-        refs=rows,
-        keywords=_scaled(own),
-        note=np.where(
-            corpus.is_part[rows], _scaled(_note_scores(corpus, matches, rows, sample is None)), _scaled(own)
-        ),
-        similarity=vectors.similarity(vector, rows)
-        if vectors and vector is not None
-        else np.full(len(rows), np.nan, np.float32),
+        refs=np.array([row.ref for row in rows], np.int64),
+        keywords=own,
+        note=np.where(is_part, _scaled(_note_scores(matches, whole)), own),
+        similarity=similarity,
         date=dated,
-        name=np.isin(rows, named).astype(np.float32),
-        exact=(counts[exact] > 0).sum(axis=0) / max(1, exact.sum()),
-        coverage=_coverage(terms, date_terms, holds, dated),
+        name=np.array([question.name in row.passage.facets for row in rows], np.float32),
+        exact=(holds[exact] > 0).sum(axis=0) / max(1, exact.sum()),
+        coverage=_coverage(matches, question.date_terms, holds, dated),
         holds=holds,
-        whole=corpus.whole[rows],
-        is_part=corpus.is_part[rows],
-        is_record=corpus.derived("records", lambda: corpus.mask_of([RECORD]))[rows],
-        day=corpus.day[rows],
-        key=corpus.key[rows],
-        terms=terms,
-        periods=periods,
-        sections=size_of(visible, sample),
+        whole=whole,
+        is_part=is_part,
+        is_record=np.array([RECORD in row.passage.facets for row in rows], bool),
+        day=days,
+        key=np.array([row.key for row in rows], np.int64),
+        terms=matches.terms,
+        periods=question.periods,
+        sections=max(sample.total, len(rows)),
     )
-
-
-def _best(rows: np.ndarray, scores: np.ndarray, count: int) -> np.ndarray:
-    return rows[largest(scores[rows], count)]
 
 
 def _scaled(scores: np.ndarray) -> np.ndarray:
     return scores / max(float(scores.max(initial=0)), 1e-9)
 
 
-def _counts(matches: Sequence[Match], rows: np.ndarray) -> np.ndarray:
-    return np.array([match.counts_at(rows) for match in matches], np.float32).reshape(len(matches), len(rows))
-
-
 def _with_neighbours(
-    corpus: Corpus, matches: Sequence[Match], rows: np.ndarray, counts: np.ndarray
+    counts: np.ndarray, rows: Sequence[Row], whole: np.ndarray, is_part: np.ndarray
 ) -> np.ndarray:
     """A cut is arbitrary: the question may be in one section and its answer in the next."""
-    around = counts.copy()
-    for step in (-1, 1):
-        beside = np.clip(rows + step, 0, len(corpus) - 1)
-        joined = (corpus.position[beside] == corpus.position[rows] + step) & (
-            corpus.note[beside] == corpus.note[rows]
-        )
-        joined &= (corpus.whole[beside] == corpus.whole[rows]) & corpus.is_part[beside] & corpus.is_part[rows]
-        around += NEIGHBOURS * joined * np.minimum(_counts(matches, beside), 1) * (counts == 0)
-    return around
+    steps = np.diff([row.position for row in rows])
+    runs_on = (steps == 1) & (whole[1:] == whole[:-1]) & is_part[1:] & is_part[:-1]
+    beside, held = np.zeros_like(counts), np.minimum(counts, 1)
+    beside[:, 1:] += runs_on * held[:, :-1]
+    beside[:, :-1] += runs_on * held[:, 1:]
+    return counts + NEIGHBOURS * beside * (counts == 0)
 
 
-def _note_scores(corpus: Corpus, matches: Sequence[Match], rows: np.ndarray, is_whole: bool) -> np.ndarray:
-    """Unless the corpus `is_whole`, it cannot tell in how many notes a word is, so sections stand in."""
-
-    def whole_lengths() -> np.ndarray:
-        lengths = np.bincount(corpus.whole, corpus.length * corpus.alive)
-        return relative(lengths, lengths > 0)
-
-    wholes, lengths = corpus.whole[rows], corpus.derived("relative note length", whole_lengths)
-    scores, total = np.zeros(len(rows)), int(np.count_nonzero(lengths))
-    for match in matches:
-        counts = np.bincount(corpus.whole[match.rows], match.counts, len(lengths))
-        among_notes = rarity(int(np.count_nonzero(counts > 0)), total) if is_whole else match.term.rarity
-        weight = match.term.weight / match.term.rarity * among_notes
-        scores += weight * saturated(counts[wholes], lengths[wholes])
-    return scores
+def _note_scores(matches: Matches, whole: np.ndarray) -> np.ndarray:
+    """The BM25 of each candidate's note, as far as that is among the candidates."""
+    if not matches.counts.size:
+        return np.zeros(len(whole), np.float32)
+    counts = np.array([np.bincount(whole, row) for row in matches.counts])
+    lengths = np.bincount(whole, matches.lengths)
+    return (matches.weights @ saturated(counts, lengths / max(lengths.mean(), 1e-9)))[whole]
 
 
 def _within(days: np.ndarray, periods: Sequence[Period], before: int = 0, after: int = 0) -> np.ndarray:
     inside = np.zeros(len(days), bool)
-    for first, last in (span for period in periods[:4] for span in period.spans):
+    for first, last in (span for period in periods for span in period.spans):
         inside |= (days >= first.toordinal() - before) & (days <= last.toordinal() + after)
     return inside
 
@@ -155,11 +122,8 @@ def _date_scores(days: np.ndarray, periods: Sequence[Period]) -> np.ndarray:
     return np.maximum(_within(days, periods), 0.7 * _within(days, periods, before=1, after=7))
 
 
-def _coverage(
-    terms: Sequence[Term], date_terms: set[str], holds: np.ndarray, dated: np.ndarray
-) -> np.ndarray:
+def _coverage(matches: Matches, date_terms: set[str], holds: np.ndarray, dated: np.ndarray) -> np.ndarray:
     """A row of the right date holds the words that named the date, however it spells them."""
-    of_date = np.array([term.keyword.term in date_terms for term in terms], bool)
+    of_date = np.array([term.keyword.term in date_terms for term in matches.terms], bool)
     held = np.where(of_date[:, None], np.maximum(holds, dated), holds)
-    weights = np.array([term.weight for term in terms], np.float32)
-    return weights @ held / max(float(weights.sum()), 1e-9)
+    return matches.weights @ held / max(float(matches.weights.sum()), 1e-9)

@@ -23,21 +23,18 @@ from ..vault.changes import log
 from ..vault.scope import Scope
 from ..vault.vault import Vault
 from .canvas import is_canvas
-from .columns import has
-from .corpus import Corpus
-from .embedding_backlog import EmbeddingBacklog, Rows, count_embeddable
+from .columns import Wanted, has
+from .embedding_backlog import EmbeddingBacklog
 from .facets import WARNED
 from .note_metadata import NoteCard
 from .passages import read_file
 from .reader import Reader, Section
 from .rows import to_table
-from .selection import Wanted
 from .shared_vectors import discard_shared
-from .stored_reader import StoredReader
-from .stored_rows import INDEXES, StoredRows
+from .snapshot import IndexUnreadable
+from .stored_rows import StoredRows, as_unsaved
 from .sync import Changes, IndexSync, Progress
-from .tables import IndexUnreadable, drop_others
-from .working_set import FetchedVectors, WorkingSet
+from .tables import drop_others
 
 Result = TypeVar("Result")
 
@@ -45,6 +42,7 @@ MANY_FILES = 500
 MANY_SECTIONS = 2000
 """With more files than that to read, or sections to embed, `watch` leaves the work to its caller."""
 
+_AT_ONCE = 0.1  # the patience with which one write is worth optimising: any loose row adds 4 ms to a query
 _WATCH_SECONDS = 2
 _SLOW_WATCH_SECONDS = 30
 _EVERYTHING = Scope()
@@ -63,7 +61,7 @@ class SectionIndex:
     def __init__(self, vault: Vault) -> None:
         self.vault = vault
         self._sync = IndexSync(vault)
-        self._backlog = EmbeddingBacklog(vault, self._sync.folder)
+        self._backlog = EmbeddingBacklog(vault, self._sync.table)
         self._lock = threading.RLock()
         self._resolver: tuple[set[str], LinkResolver] | None = None
         self._handed_over: set[str] = set()
@@ -90,26 +88,24 @@ class SectionIndex:
         logged = 0 if self.vault.store.root or not vectors else log.length(self.vault)
         changes = self._read_files(progress, thorough=True)
         embedder = backlog.embedder(retry=True) if vectors else None
-        rows = self._rows()
-        embedded = backlog.fill(self._rows, embedder, progress) if embedder else 0
-        if embedder and not backlog.count_missing(rows, embedder):
+        embedded = backlog.fill(embedder, progress) if embedder else 0
+        if embedder and not backlog.count_missing(embedder):
             if self.vault.store.root is None:
                 with suppress(Unavailable):  # A machine may be allowed only to read.
-                    backlog.share(rows, embedder, logged)
-            backlog.tidy(self._rows(), embedder)
-        rows = self._rows()
-        cards = rows.cards(has(WARNED)) if isinstance(rows, StoredRows) else rows.cards.values()
+                    backlog.share(embedder, logged)
+            backlog.stored(embedder).drop_unused()
+            backlog.stored(embedder).table.optimise(patience=_AT_ONCE)
         with self._lock:
-            warnings = [warning for card in cards for warning in card.warnings]
+            warnings = [warning for card in sync.rows.cards(has(WARNED)) for warning in card.warnings]
             warnings += [f"{path}: {why}" for path, why in sync.listing.skipped.items()]
             return IndexReport(
                 mode="hybrid" if embedder and not backlog.problem else "keyword",
                 notes=len(sync.versions),
-                sections=rows.table.count() if isinstance(rows, StoredRows) else int(rows.alive.sum()),
+                sections=sync.rows.count(),
                 changed=changes.changed,
                 removed=changes.removed,
                 embedded=embedded,
-                without_vectors=backlog.count_missing(rows, embedder),
+                without_vectors=backlog.count_missing(embedder),
                 warnings=sorted([*warnings, *sync.unreadable.values()]),
                 notice=" ".join(filter(None, [self._damage(), backlog.problem if vectors else None])) or None,
             )
@@ -119,10 +115,10 @@ class SectionIndex:
         backlog, progress = self._backlog, _beating(None)
         self._read_files(progress, thorough=False)
         if (embedder := while_beating(lambda: backlog.embedder(retry=True))) is None:
-            return EmbeddedSlice(without_vectors=count_embeddable(self._rows()))
-        before = backlog.count_owed(self._rows(), embedder)
-        embedded = backlog.fill(self._rows, embedder, progress, thorough=False, most=most)
-        left = backlog.count_missing(self._rows(), embedder)
+            return EmbeddedSlice(without_vectors=backlog.count_embeddable())
+        before = backlog.count_missing(embedder)
+        embedded = backlog.fill(embedder, progress, thorough=False, most=most)
+        left = backlog.count_missing(embedder)
         has_more = left > 0 and not backlog.problem and (embedded > 0 or left < before)
         return EmbeddedSlice(embedded=embedded, without_vectors=left, has_more=has_more)
 
@@ -152,16 +148,12 @@ class SectionIndex:
                 progress("notes", done, len(stale))
                 if number + 1 < len(batches):
                     time.sleep(0.06)  # Whoever waits for the lock looks about this often.
-                    self._optimise(patience=40)
+                    sync.table.optimise(patience=max(40, done // 100))
         with self._lock:
             sync.leave_bookmark()
         if thorough or not stale:
-            self._optimise()
+            sync.table.optimise(patience=_AT_ONCE if thorough else 1)
         return Changes(changed, removed)
-
-    def _optimise(self, patience: float = 1) -> None:
-        if self._sync.corpus is None:
-            self._sync.table.optimise(INDEXES, patience=patience)
 
     @contextmanager
     def query(self, scope: Scope, wanted: Wanted | None = None) -> Iterator[Reader]:
@@ -190,7 +182,7 @@ class SectionIndex:
         def attempt(relist: bool) -> tuple[Result, bool, str | None]:
             rows = self._current(relist=relist, partly=True)
             with self._backlog.tolerant():
-                embedder, notice = self._embedder_for_search(rows, hurried)
+                embedder, notice = self._embedder_for_search(hurried)
                 return ask(self._reader(rows, embedder, scope, wanted)), bool(embedder), notice
             return ask(self._reader(rows, None, scope, wanted)), False, self._backlog.problem
 
@@ -199,7 +191,6 @@ class SectionIndex:
         except IndexUnreadable:  # Another process may have replaced a table, or it is damaged.
             with self._lock:
                 self._sync.start_again()
-                self._backlog.start_again()
             result, by_meaning, notice = attempt(relist=False)
         with self._lock:
             is_current = self._sync.confirm(sources(result))
@@ -219,7 +210,7 @@ class SectionIndex:
             for entry in box.walk()
             if (data := box.read(entry.path))
         ]
-        return Reader(Corpus(to_table(files)), None, vault, scope, wanted)
+        return Reader(StoredRows(None, as_unsaved(to_table(files)), {}), None, vault, scope, wanted)
 
     def notes(
         self,
@@ -238,8 +229,7 @@ class SectionIndex:
 
     def totals(self) -> tuple[Counter[str], int]:
         """How many notes there are of each type, or else kind, and the tokens in them all."""
-        rows = self._current()
-        cards = rows.cards("") if isinstance(rows, StoredRows) else rows.cards.values()
+        cards = self._current().cards("")
         return Counter(card.type or card.kind for card in cards), sum(card.tokens for card in cards)
 
     def versions(self) -> dict[str, str]:
@@ -268,7 +258,7 @@ class SectionIndex:
 
     def embed(self, texts: Sequence[str]) -> np.ndarray | None:
         """A unit vector for each text, from the cache where it can be. None without an embedder."""
-        return self._backlog.embed(texts, self._sync.is_large())
+        return self._backlog.embed(texts)
 
     def vectors(self, sections: Sequence[Section]) -> np.ndarray | None:
         return self.embed([section.embedded for section in sections])
@@ -282,10 +272,9 @@ class SectionIndex:
                 drop_others(sync.folder, [sync.table], "sections-")
                 sync.table.rewrite(lambda rows: rows)
             sync.start_again()
-            self._backlog.sweep(rows := self._current())
+            self._backlog.sweep()
         discard_shared(self.vault)
-        if isinstance(rows, StoredRows) and (embedder := self._backlog.embedder(download=False)):
-            self._backlog.stored(embedder).optimise()
+        sync.table.optimise()
 
     def watch(self, stop: threading.Event) -> bool:
         """Keep the index warm and whole until `stop` is set, so that no search has to do it.
@@ -305,15 +294,15 @@ class SectionIndex:
                 if self._hands_over("files", len(stale) > MANY_FILES):
                     return True
                 self._read_files(give_up_if_stopped, thorough=False, stale=stale)
-                rows, embedder = self._rows(), self._backlog.embedder()
-                behind = self._backlog.count_owed(rows, embedder) if embedder else 0
+                embedder = self._backlog.embedder()
+                behind = self._backlog.count_missing(embedder) if embedder else 0
                 telemetry.measure("nightclerk.index.lag", behind, {"nightclerk.vault": self.vault.id})
                 if embedder and self._hands_over("vectors", behind > MANY_SECTIONS):
                     return True
                 if embedder and behind:
-                    self._backlog.fill(self._rows, embedder, give_up_if_stopped, thorough=False)
-                elif embedder and isinstance(rows, StoredRows):
-                    self._backlog.stored(embedder).optimise()
+                    self._backlog.fill(embedder, give_up_if_stopped, thorough=False)
+                elif embedder:
+                    self._backlog.stored(embedder).table.optimise()
                 pause = _WATCH_SECONDS if self.vault.store.root else pause
         return False
 
@@ -323,32 +312,26 @@ class SectionIndex:
         self._handed_over = self._handed_over | {work} if is_much else self._handed_over - {work}
         return is_new
 
-    def _current(self, *, relist: bool = False, partly: bool = False) -> Rows:
+    def _current(self, *, relist: bool = False, partly: bool = False) -> StoredRows:
         with self._lock:
             self._sync.catch_up(relist=relist, partly=partly)
             return self._sync.rows
 
-    def _rows(self) -> Rows:
-        with self._lock:
-            return self._sync.rows
+    def _reader(
+        self, rows: StoredRows, embedder: Embedder | None, scope: Scope, wanted: Wanted | None
+    ) -> Reader:
+        return Reader(rows, embedder and self._backlog.stored(embedder), self.vault, scope, wanted)
 
-    def _reader(self, rows: Rows, embedder: Embedder | None, scope: Scope, wanted: Wanted | None) -> Reader:
-        if isinstance(rows, Corpus):
-            return Reader(rows, embedder and self._backlog.held(rows, embedder), self.vault, scope, wanted)
-        fetched = WorkingSet(rows)
-        vectors = embedder and FetchedVectors(self._backlog.stored(embedder), fetched.corpus)
-        return StoredReader(fetched, vectors, self.vault, scope, wanted)
-
-    def _embedder_for_search(self, rows: Rows, hurried: bool) -> tuple[Embedder | None, str | None]:
+    def _embedder_for_search(self, hurried: bool) -> tuple[Embedder | None, str | None]:
         """The embedder, if enough of the sections have vectors, and what to tell the user."""
         backlog = self._backlog
         if (embedder := backlog.embedder(download=not hurried)) is None:
             return None, backlog.problem
-        backlog.fill_for_search(rows, embedder, hurried)
-        if not (missing := backlog.count_missing(rows, embedder)):
+        backlog.fill_for_search(embedder, hurried)
+        if not (missing := backlog.count_missing(embedder)):
             return embedder, None
         notice = f"{missing:,} sections are found by keyword only until `nightclerk index` has finished."
-        return None if 2 * missing > count_embeddable(rows) else embedder, notice
+        return None if 2 * missing > backlog.count_embeddable() else embedder, notice
 
     def _damage(self) -> str | None:
         damaged, self._sync.table.was_damaged = self._sync.table.was_damaged, False

@@ -1,15 +1,16 @@
-"""A query's keywords looked up in the corpus, and scored with BM25."""
+"""How often each candidate holds each of a query's keywords, and what that is worth by BM25."""
 
 import math
 import string
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from ..text.terms import Keyword, fold, is_hash, stem
-from .corpus import Corpus
-from .rows import ONCE
+from .rows import ONCE, Row
 from .stored_rows import Sample
 from .stubs import is_part_of, stubs_for
 
@@ -31,18 +32,17 @@ class Term(NamedTuple):
         return self.keyword.weight * self.rarity * (RESPELLED if self.found_as else 1)
 
 
-class Match(NamedTuple):
-    """Where one keyword occurs."""
+class Matches(NamedTuple):
+    terms: list[Term]
+    counts: np.ndarray  # keyword by candidate
+    lengths: np.ndarray  # of each candidate, against the scope's mean
 
-    term: Term
-    rows: np.ndarray
-    counts: np.ndarray
+    @property
+    def weights(self) -> np.ndarray:
+        return np.array([term.weight for term in self.terms], np.float32)
 
-    def counts_at(self, rows: np.ndarray) -> np.ndarray:
-        if not len(self.rows):
-            return np.zeros(len(rows), np.float32)
-        at = np.minimum(self.rows.searchsorted(rows), len(self.rows) - 1)
-        return np.where(self.rows[at] == rows, self.counts[at], 0)
+    def bm25(self) -> np.ndarray:
+        return self.weights @ saturated(self.counts, self.lengths)
 
 
 def rarity(having: int, total: int) -> float:
@@ -53,91 +53,62 @@ def saturated(counts: np.ndarray, relative_length: np.ndarray) -> np.ndarray:
     return counts * (K1 + 1) / (counts + K1 * (1 - B + B * relative_length))
 
 
-def relative(lengths: np.ndarray, counted: np.ndarray) -> np.ndarray:
-    return lengths / max(1.0, float(lengths[counted].mean())) if counted.any() else lengths
+def match(
+    keywords: Sequence[Keyword], rows: Sequence[Row], sample: Sample, *, respell: bool = True
+) -> Matches:
+    """The candidates tell how rare a rare word is, and the sample how common a common one."""
+    total, terms = max(sample.total, len(rows)), list[Term]()
+    counts = np.zeros((len(keywords), len(rows)), np.float32)
+    for at, keyword in enumerate(keywords):
+        counts[at], found_as = _counts(keyword.term, rows), None
+        is_unknown = not (counts[at].any() or sample.sections_with[keyword.term])
+        if respell and is_unknown and (found_as := _respelled(keyword, rows)):
+            counts[at] = _counts(found_as, rows)
+        having = min(total, max(int(np.count_nonzero(counts[at])), sample.holding(found_as or keyword.term)))
+        terms.append(Term(keyword, rarity(having, total), having, found_as))
+    return Matches(
+        terms, counts / ONCE, np.array([row.length for row in rows], np.float32) / sample.mean_length
+    )
 
 
-def relative_lengths(corpus: Corpus) -> np.ndarray:
-    return corpus.derived("relative length", lambda: relative(corpus.length, corpus.alive))
-
-
-def bm25(corpus: Corpus, matches: Sequence[Match]) -> np.ndarray:
-    """A score for every row."""
-    scores, lengths = np.zeros(len(corpus), np.float32), relative_lengths(corpus)
-    for match in matches:
-        scores[match.rows] += match.term.weight * saturated(match.counts, lengths[match.rows])
-    return scores
-
-
-def size_of(visible: np.ndarray, sample: Sample | None) -> int:
-    return max(int(np.count_nonzero(visible)), sample.total if sample else 0)
-
-
-def look_up(
-    corpus: Corpus,
-    keywords: Sequence[Keyword],
-    visible: np.ndarray,
-    sample: Sample | None,
-    *,
-    respell: bool = True,
-) -> list[Match]:
-    """With a `sample`, the corpus is only a part of the scope."""
-    total, matches = size_of(visible, sample), list[Match]()
-    for keyword in keywords:
-        rows, counts = _holding(corpus, _spellings(corpus, keyword), visible)
-        found_as = None
-        if respell and not len(rows) and (found_as := _respelled(corpus, keyword, visible)):
-            rows, counts = _holding(corpus, {found_as: 1}, visible)
-        having = min(total, max(len(rows), sample.holding(found_as or keyword.term) if sample else 0))
-        matches.append(Match(Term(keyword, rarity(having, total), having, found_as), rows, counts))
-    return matches
-
-
-def _holding(
-    corpus: Corpus, terms: Mapping[str, float], visible: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    found = [(rows, terms[term] * counts) for term in terms for rows, counts in [corpus.postings.find(term)]]
-    rows, counts = found[0]
-    if len(found) > 1:
-        rows, first = np.unique(np.concatenate([rows for rows, _ in found]), return_index=True)
-        counts = np.concatenate([counts for _, counts in found])[first]
-    seen = visible[rows]
-    return rows[seen], counts[seen] / ONCE
+def _counts(term: str, rows: Sequence[Row]) -> list[float]:
+    """Of the term itself, or else of another form of it, or else of a longer word that it is part of."""
+    counts: list[float] = [row.counts.get(term, 0) for row in rows]
+    for form in forms_of(term)[1:]:
+        counts = [count or row.counts.get(form, 0) for count, row in zip(counts, rows, strict=True)]
+    if stubs_for(term):
+        share = 1 if is_hash(term) else IN_A_COMPOUND
+        for at, row in enumerate(rows):
+            if term in row.long_terms and not counts[at]:
+                longer = (other for other in row.long_terms.split() if is_part_of(term, other))
+                counts[at] = share * next((row.counts[other] for other in longer), 0)
+    return counts
 
 
 def forms_of(term: str) -> list[str]:
-    """A hash also finds its own shortened forms."""
+    """The term, and for a hash its shortened forms too."""
     if not is_hash(term):
         return [term]
     return [term, stem(term), *(term[:length] for length in range(7, len(term)) if not term.isdigit())]
 
 
-def _spellings(corpus: Corpus, keyword: Keyword) -> dict[str, float]:
-    """The terms that stand for a keyword, each with what it counts for."""
-    term = keyword.term
-    listed = (longer for stub in stubs_for(term) for longer in corpus.postings.terms_with(stub))
-    longer = [other for other in listed if is_part_of(term, other)]
-    return dict.fromkeys(forms_of(term), 1.0) | dict.fromkeys(longer, 1 if is_hash(term) else IN_A_COMPOUND)
-
-
-def slips_of(keyword: Keyword) -> set[str]:
+@lru_cache(maxsize=16)
+def slips_of(keyword: Keyword) -> frozenset[str]:
     """The terms one slip of the finger away. Short words have too many such neighbours."""
     word = fold(keyword.word).lower()
     if not (6 <= len(word) <= 24 and word.isascii() and word.isalpha()):
-        return set()
+        return frozenset()
     splits = [(word[:at], word[at:]) for at in range(1, len(word) + 1)]
     slips = {head + tail[1:] for head, tail in splits}
     slips |= {head + tail[1::-1] + tail[2:] for head, tail in splits}
     slips |= {head + letter + tail for head, tail in splits for letter in string.ascii_lowercase}
     if len(word) > 7:
         slips |= {head + letter + tail[1:] for head, tail in splits for letter in string.ascii_lowercase}
-    return {stem(slip) for slip in slips}
+    return frozenset(map(stem, slips))
 
 
-def _respelled(corpus: Corpus, keyword: Keyword, visible: np.ndarray) -> str | None:
+def _respelled(keyword: Keyword, rows: Sequence[Row]) -> str | None:
     """The commonest of a word's slips."""
-    known = [term for term in slips_of(keyword) if term in corpus.postings.vocabulary]
-    frequency, term = max(
-        ((visible[corpus.rows_with(term)].sum(), term) for term in known), default=(0, None)
-    )
-    return term if frequency else None
+    slips = slips_of(keyword)
+    seen = Counter(term for row in rows for term in slips.intersection(row.counts)) if slips else {}
+    return max(seen, key=lambda term: (seen[term], term), default=None)

@@ -1,44 +1,54 @@
-"""The index's query interface. Nothing here shows how rows are stored, so the engine behind it can change."""
+"""The index's query interface. Nothing that it gives shows how sections are stored."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from ..base.ids import is_our_note
-from ..markdown import link_key, stem
+from ..markdown import Link
 from ..models.embedders import Embedder
 from ..pages.archive_names import live_path
 from ..pages.notes import domain_of
 from ..text.terms import keywords
 from ..vault.scope import Scope
 from ..vault.vault import Vault
-from .corpus import Corpus
-from .evidence import Evidence, gather
-from .facets import Facet, facet
-from .matching import bm25, look_up
+from .candidates import Candidates, distinct
+from .columns import Wanted, both, condition, has, mention_facet, number
+from .evidence import Evidence, measure, read_question
+from .facets import OPENS, Facet, facet
+from .matching import match
 from .note_metadata import NoteCard
 from .passages import Passage
-from .rows import embedded_text, words_of
-from .selection import Wanted, in_scope, select
-from .stored_rows import Sample
-from .vectors import Vectors, largest
+from .rows import Row, embedded_text, words_of
+from .selection import Selection
+from .stored_rows import Sample, StoredRows
+from .vectors import StoredVectors
 
 _CENTROID_ROWS = 300
+_DOMAIN_ROWS = 10_000
+_NEXT_EXCHANGES = 3
+_RELATIONS: tuple[Facet, ...] = ("id", "cites", "replaces")
 
 
-class Section(NamedTuple):
+@dataclass(frozen=True)
+class Section:
     """A passage with its note."""
 
     ref: int
     """Names it to the `Reader` that gave it, and means nothing to another."""
-    card: NoteCard
+    path: str
+    kind: str
     passage: Passage
+    _card_of: Callable[[str], NoteCard] = field(repr=False, compare=False)
 
     @property
-    def path(self) -> str:
-        return self.card.path
+    def card(self) -> NoteCard:
+        return self._card_of(self.path)
 
     @property
     def heading(self) -> str:
@@ -89,19 +99,27 @@ class Reader:
 
     def __init__(
         self,
-        corpus: Corpus,
-        vectors: Vectors | None,
+        stored: StoredRows,
+        vectors: StoredVectors | None,
         vault: Vault,
         scope: Scope,
         wanted: Wanted | None = None,
     ) -> None:
         self.scope = scope
         self.wanted = wanted or Wanted()
-        self._corpus, self._vectors, self._vault = corpus, vectors, vault
+        self._stored, self._vectors, self._vault = stored, vectors, vault
+        self._in_scope = condition(vault.layout, scope)
+        self._selection = Selection(stored, vault, scope, self.wanted)
+        self._candidates = Candidates(stored, self._selection, vault.layout, scope, self.wanted)
+        self._rows: dict[int, Row] = {}
+        self._cards: dict[str, NoteCard] = {}
+        # A query costs about as much for a dozen as for one, so each also fetches what is likely to be asked next.
+        self._likely_cards: set[str] = set()
+        self._likely_links: set[str] = set()
 
     def within(self, scope: Scope, wanted: Wanted | None = None) -> "Reader":
         """The same moment in another scope."""
-        return Reader(self._corpus, self._vectors, self._vault, scope, wanted)
+        return Reader(self._stored, self._vectors, self._vault, scope, wanted)
 
     @property
     def embedder(self) -> Embedder | None:
@@ -110,63 +128,53 @@ class Reader:
 
     def by_keywords(self, text: str, count: int) -> list[Found]:
         """The best sections by BM25, best first."""
-        scores = bm25(
-            self._corpus, look_up(self._corpus, keywords(text), self._visible, self._sample(), respell=False)
-        )
-        rows = np.flatnonzero((scores > 0) & self._allowed)
-        rows = rows[largest(scores[rows], count)]
-        return self._found(rows, scores[rows])
+        asked = keywords(text)
+        rows = distinct(self._candidates.by_keywords(asked, count))
+        scores = match(asked, rows, self._sample, respell=False).bm25()
+        return self._best(rows, np.where(scores > 0, scores, np.nan), count)
 
     def by_vector(self, vector: np.ndarray, count: int) -> list[Found]:
         """The nearest sections, nearest first, scored by the embedder's `similarity`."""
-        if not self._vectors:
-            return []
-        rows = self._vectors.nearest(vector, self._allowed, count)
-        return self._found(rows, self._vectors.similarity(vector, rows))
+        rows = distinct(self._near(vector, count))
+        return self._best(rows, self._similarity(vector, rows), count)
 
     def like(self, sections: Iterable[Section], count: int) -> list[Found]:
         """The sections nearest to these as a whole: by meaning, or with no vectors by the words of the first."""
         given = list(sections)
-        if self._vectors:
-            return self.by_vector(self._vectors.centroid(np.array([item.ref for item in given])), count)
+        if (centroid := self._centroid([self._rows[item.ref] for item in given])) is not None:
+            return self.by_vector(centroid, count)
         found = self.by_keywords(given[0].words, count)
         return [Found(section, score / found[0].score) for section, score in found]
 
     def similarity(self, vector: np.ndarray, sections: Iterable[Section]) -> np.ndarray:
         """For each section; NaN where it has no vector."""
-        rows = np.array([section.ref for section in sections], np.int64)
-        return self._vectors.similarity(vector, rows) if self._vectors else np.full(len(rows), np.nan)
+        return self._similarity(vector, [self._rows[section.ref] for section in sections])
 
     def evidence(self, query: str, vector: np.ndarray | None, count: int) -> Evidence:
-        """At least `count` candidates by keyword and as many by vector, each measured in several ways."""
-        today = self._vault.now().date()
-        return gather(
-            self._corpus,
-            self._vectors,
-            query,
-            vector,
-            today,
-            self._visible,
-            self._allowed,
-            count,
-            self._sample(),
+        """About `count` candidates by keyword and as many by vector, each measured in several ways."""
+        question, candidates = read_question(query, self._vault.now().date()), self._candidates
+        worded = candidates.by_keywords(question.keywords, count)
+        rows = distinct(
+            worded,
+            self._near(vector, count),
+            candidates.by_rare_words(question.keywords, worded, self._sample, count),
+            candidates.by_facet(question.name, count) if question.name and len(worded) >= count else (),
+            candidates.by_date(question.keywords, question.periods, count),
         )
+        self._rows.update((row.ref, row) for row in rows)
+        return measure(question, rows, self._similarity(vector, rows), self._sample)
 
     def section(self, ref: int) -> Section:
-        return Section(ref, self._corpus.card_at(ref), self._corpus.passage(ref))
+        return self._section(self._rows[ref])
 
     def is_wanted(self, section: Section) -> bool:
-        return bool(self._allowed[section.ref])
+        return bool(self._selection.allowed([self._rows[section.ref]]))
 
     def sections(self, paths: Iterable[str]) -> list[Section]:
         """By path, then in the order of the note."""
-        corpus, visible = self._corpus, self._visible
-        return [
-            self.section(row)
-            for path in sorted(corpus.cards.keys() & paths)
-            for row in sorted(corpus.rows_of[path], key=corpus.position.item)
-            if visible[row]
-        ]
+        sections = list(map(self._section, self._selection.visible(self._stored.of_notes(paths))))
+        self._fetch_cards()  # Callers keep these after the moment has passed.
+        return sections
 
     def citing(self, capture: str) -> list[Section]:
         """The filed lines that cite a capture."""
@@ -182,132 +190,159 @@ class Reader:
 
     def next_exchange(self, section: Section) -> Section | None:
         """The first passage of what followed this one's exchange in its conversation."""
-        if not section.passage.conversation:
+        if not (talk := section.passage.conversation):
             return None
-        rows = self._corpus.rows_with(facet("conversation", section.passage.conversation))
-        rows = rows[self._allowed[rows] & (self._corpus.occurred[rows] > section.passage.occurred)]
-        return self.section(int(rows[self._corpus.occurred[rows].argmin()])) if len(rows) else None
+        after = section.passage.occurred
+        rows = self._selection.allowed(distinct(self._stored.following(number(talk), after, _NEXT_EXCHANGES)))
+        later = [row for row in rows if row.passage.conversation == talk and row.passage.occurred > after]
+        return self._section(min(later, key=lambda row: row.passage.occurred)) if later else None
 
     def notes(
         self, *, paths: Iterable[str] | None = None, having: Mapping[str, str | None] | None = None
     ) -> list[NoteCard]:
         """The cards in scope, by path. `having` names properties, each with a value or None for any."""
-        corpus = self._corpus
-        if paths is None:
-            firsts = np.flatnonzero(self._visible)
-            firsts = firsts[np.unique(corpus.note[firsts], return_index=True)[1]]
-            cards = map(corpus.card_at, firsts.tolist())
+        if paths is not None:
+            asked = set(paths)
+            cards = self._shown([card for card in self._stored.cards_named(asked) if card.path in asked])
+        elif self._is_by_section:
+            visible = self._selection.visible(self._stored.where(self._in_scope))
+            cards = list(map(self._card, [self._section(row).path for row in visible]))
         else:
-            cards = (corpus.cards[path] for path in set(paths) if self._shows(path))
-        return with_properties(cards, having)
+            cards = self._shown(self._stored.cards(self._in_scope))
+        chosen = {card.path: card for card in cards if _has_properties(card, having or {})}
+        return [chosen[path] for path in sorted(chosen)]
 
     def note(self, path: str) -> NoteCard | None:
-        return self._corpus.cards[path] if self._shows(path) else None
+        return next(iter(self.notes(paths=[path])), None)
 
     def notes_named(self, path: str) -> list[NoteCard]:
         """The notes whose path is this one, in any letter case or Unicode form."""
-
-        def by_key() -> dict[str, list[str]]:
-            found = defaultdict(list)
-            for known in self._corpus.cards:
-                found[link_key(known)].append(known)
-            return found
-
-        return self.notes(paths=self._corpus.derived("paths by key", by_key).get(link_key(path), ()))
+        return sorted(self._shown(self._stored.cards_named([path])), key=lambda card: card.path)
 
     def mentions(self, path: str) -> list[Mention]:
         """The links that end in this file's name. Some may lead to another file of that name."""
-        return [item for item, _ in self._links().get(_name(path), ()) if self._shows(item.card.path)]
+        linking = self._shown(self._stored.cards_with(mention_facet(path)))
+        return [Mention(card, link.target, link.line) for card, link in _links_to(path, linking)]
 
     def live_note(self, card: NoteCard) -> str | None:
         """The note that an archived original was summarised or merged into, wherever that has moved since."""
         if card.kind != "archive":
             return None
-        owners = (
-            item.card.path
-            for item, key in self._links().get(_name(card.path), ())
-            if key in ("sleep_original", "merged_from") and item.card.kind != "archive"
-        )
-        found = next(owners, None) or live_path(self._vault.layout, card.path)
-        return found if found in self._corpus.cards else None
+        for owner, link in _links_to(card.path, self._stored.cards_with(mention_facet(card.path))):
+            if link.property in ("sleep_original", "merged_from") and owner.kind != "archive":
+                return owner.path
+        found = live_path(self._vault.layout, card.path)
+        return found if found and found in (card.path for card in self._stored.cards_named([found])) else None
 
     def domains(self) -> dict[str, Domain]:
-        names, number, personal = self._domains
-        found = {}
-        for at, name in enumerate(names):
-            if len(rows := np.flatnonzero((number == at) & self._visible)):
-                sample = rows[:: 1 + len(rows) // _CENTROID_ROWS]
-                centroid = self._vectors.centroid(sample) if self._vectors else None
-                found[name] = Domain(len(rows), name in personal, centroid)
-        return found
+        by_domain = self._rows_by_domain
+        cards = self._stored.cards(both(self._in_scope, has(facet("kind", "note"))))
+        personal = {
+            domain_of(self._vault.layout, card.path) for card in cards if not is_our_note(card.value("id"))
+        }
+        return {
+            name: Domain(
+                len(rows), name in personal, self._centroid(rows[:: 1 + len(rows) // _CENTROID_ROWS])
+            )
+            for name, rows in by_domain.items()
+        }
 
     def domains_using(self, term: str) -> Counter[str]:
         """How many sections of each domain hold a term."""
-        names, number, _ = self._domains
-        rows = self._corpus.rows_with(term)
-        counts = np.bincount(number[rows[self._visible[rows]]] + 1)[1:]
-        return Counter({names[at]: int(counts[at]) for at in np.flatnonzero(counts).tolist()})
+        return Counter({name: terms[term] for name, terms in self._terms_by_domain.items() if term in terms})
 
-    def _sample(self) -> Sample | None:
-        """What tells how common a word is, where the corpus is not the whole vault."""
-        return None
+    @cached_property
+    def _rows_by_domain(self) -> dict[str, list[Row]]:
+        """The first section of every note, so that no domain is missed, and a sample of the rest."""
+        notes, found = both(self._in_scope, has(facet("kind", "note"))), defaultdict[str, list[Row]](list)
+        rows = distinct(
+            *map(self._stored.where, (both(notes, has(OPENS)), self._stored.some(notes, _DOMAIN_ROWS)))
+        )
+        for row in self._selection.visible(rows):
+            if row.kind == "note" and (domain := domain_of(self._vault.layout, row.path)):
+                found[domain].append(row)
+        return found
+
+    @cached_property
+    def _terms_by_domain(self) -> dict[str, Counter[str]]:
+        by_domain = self._rows_by_domain.items()
+        return {name: Counter(chain.from_iterable(row.counts for row in rows)) for name, rows in by_domain}
 
     @property
-    def _visible(self) -> np.ndarray:
-        return in_scope(self._corpus, self._vault, self.scope)
+    def _sample(self) -> Sample:
+        return self._stored.sample(self._in_scope)
 
     @property
-    def _allowed(self) -> np.ndarray:
-        return select(self._corpus, self._vault, self.scope, self.wanted)
+    def _is_by_section(self) -> bool:
+        """Whether the scope can admit a part of a note."""
+        return self.scope.project is not None or bool(self.scope.since or self.scope.until)
 
-    @property
-    def _domains(self) -> tuple[list[str], np.ndarray, set[str]]:
-        """Their names, each row's number among them or -1, and those with a note of the person's."""
+    def _shown(self, cards: list[NoteCard]) -> list[NoteCard]:
+        if not self._is_by_section:
+            return [card for card in cards if self._selection.shows(card.path, card.kind)]
+        paths = {
+            row.path for row in self._selection.visible(self._stored.of_notes(card.path for card in cards))
+        }
+        return [card for card in cards if card.path in paths]
 
-        def compute() -> tuple[list[str], np.ndarray, set[str]]:
-            numbers, of_row, personal = dict[str, int](), np.full(len(self._corpus), -1, np.int32), set[str]()
-            for path, card in self._corpus.cards.items():
-                if card.kind == "note" and (domain := domain_of(self._vault.layout, path)):
-                    of_row[self._corpus.rows_of[path]] = numbers.setdefault(domain, len(numbers))
-                    personal.update([] if is_our_note(card.value("id")) else [domain])
-            return list(numbers), of_row, personal
+    def _near(self, vector: np.ndarray | None, count: int) -> list[Row]:
+        return (
+            self._candidates.by_vector(self._vectors, vector, count)
+            if self._vectors and vector is not None
+            else []
+        )
 
-        return self._corpus.derived("domains", compute)
+    def _similarity(self, vector: np.ndarray | None, rows: Sequence[Row]) -> np.ndarray:
+        values = np.full(len(rows), np.nan, np.float32)
+        if self._vectors and vector is not None and (known := self._vectors.of(row.key for row in rows)):
+            matrix = np.array([known[row.key] for row in rows if row.key in known])
+            cosines = np.einsum("ij,j->i", matrix, vector)
+            values[[row.key in known for row in rows]] = self._vectors.embedder.similarity(cosines)
+        return values
 
-    def _links(self) -> dict[str, list[tuple[Mention, str | None]]]:
-        def compute() -> dict[str, list[tuple[Mention, str | None]]]:
-            found = defaultdict(list)
-            for card in self._corpus.cards.values():
-                for link in card.links:
-                    found[_name(link.target)].append((Mention(card, link.target, link.line), link.property))
-            return found
+    def _centroid(self, rows: Sequence[Row]) -> np.ndarray | None:
+        if not self._vectors:
+            return None
+        total = sum(
+            self._vectors.of(row.key for row in rows).values(),
+            np.zeros_like(self._vectors.embedder.signature),
+        )
+        return total / max(float(np.linalg.norm(total)), 1e-9)
 
-        return self._corpus.derived("links by name", compute)
-
-    def _shows(self, path: str) -> bool:
-        rows = self._corpus.rows_of.get(path)
-        return bool(rows and self._visible[rows].any())
+    def _best(self, rows: Sequence[Row], scores: np.ndarray, count: int) -> list[Found]:
+        order = np.argsort(-scores, kind="stable")[:count].tolist()
+        return [Found(self._section(rows[at]), float(scores[at])) for at in order if not np.isnan(scores[at])]
 
     def _linked(self, relation: Facet, value: str, most: int | None = None) -> list[Section]:
-        rows = self._corpus.rows_with(facet(relation, value))
-        rows = rows[self._visible[rows]]
-        rows = rows[np.lexsort((self._corpus.position[rows], self._corpus.note[rows]))]
-        return [self.section(row) for row in rows[:most].tolist()]
+        likely, self._likely_links = self._likely_links, set()
+        rows = self._stored.linked([name := facet(relation, value), *likely])[name]
+        return list(map(self._section, self._selection.visible(rows)[:most]))
 
-    def _found(self, rows: np.ndarray, scores: np.ndarray) -> list[Found]:
-        order = np.argsort(-scores, kind="stable").tolist()
-        return [Found(self.section(int(rows[at])), float(scores[at])) for at in order]
+    def _section(self, row: Row) -> Section:
+        self._rows[row.ref] = row
+        self._likely_cards.add(row.path)
+        self._likely_links.update(
+            facet(relation, name) for name in row.passage.ids for relation in _RELATIONS
+        )
+        return Section(row.ref, row.path, row.kind, row.passage, self._card)
+
+    def _card(self, path: str) -> NoteCard:
+        if path not in self._cards:
+            self._fetch_cards()
+        return self._cards[path]
+
+    def _fetch_cards(self) -> None:
+        likely, self._likely_cards = self._likely_cards, set()
+        self._cards.update(
+            (card.path, card) for card in self._stored.cards_named(likely - self._cards.keys())
+        )
 
 
-def with_properties(cards: Iterable[NoteCard], having: Mapping[str, str | None] | None) -> list[NoteCard]:
-    asked = (having or {}).items()
-    chosen = (
-        card
-        for card in cards
-        if all(value in card.values(key) if value else card.values(key) for key, value in asked)
-    )
-    return sorted(chosen, key=lambda card: card.path)
+def _has_properties(card: NoteCard, having: Mapping[str, str | None]) -> bool:
+    return all(value in card.values(key) if value else card.values(key) for key, value in having.items())
 
 
-def _name(path: str) -> str:
-    return link_key(stem(path))
+def _links_to(path: str, cards: Iterable[NoteCard]) -> list[tuple[NoteCard, Link]]:
+    name = mention_facet(path)
+    by_path = sorted(cards, key=lambda card: card.path)
+    return [(card, link) for card in by_path for link in card.links if mention_facet(link.target) == name]

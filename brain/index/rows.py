@@ -1,21 +1,24 @@
-"""The stored form of the index: one Arrow row for each passage, a note's rows together and in order."""
+"""The stored form of the index: one row for each passage."""
 
+import json
 import time
 from collections import Counter
-from collections.abc import Iterable
-from datetime import UTC, datetime
+from collections.abc import Iterable, Iterator
+from datetime import UTC, date, datetime
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
+from pydantic_core import from_json
 
 from ..text.terms import count_terms
-from .columns import FILTER_COLUMNS, folder_facets, mention_facet, note_number, number, token
-from .facets import BOARD, OPENS, WARNED, facet, is_label
+from .columns import FILTER_COLUMNS, facts_facet, folder_facets, mention_facet, note_number, number, token
+from .facets import BOARD, OPENS, WARNED, is_label
+from .note_metadata import NoteCard
 from .passages import Indexed, Passage
 from .stubs import stubs_of
 
-FORMAT = 8
+FORMAT = 9
 """Raise this whenever cutting, terms or columns change: an index of another format is built afresh."""
 
 ONCE = 4
@@ -23,54 +26,50 @@ ONCE = 4
 
 NO_VECTOR = 0
 
-_TEXTS = pa.list_(pa.string())
-_HELD = {
-    "path": pa.string(),
-    "position": pa.int32(),
-    "card": pa.large_string(),  # on a note's first row only
-    "first_line": pa.int32(),
-    "last_line": pa.int32(),
-    "text": pa.large_string(),
-    "heading": pa.string(),
-    "role": pa.string(),
-    "words": pa.large_string(),
-    "context": pa.string(),
-    "day": pa.date32(),
-    "occurred": pa.float64(),
-    "captured": pa.float64(),
-    "ids": _TEXTS,
-    "by": pa.string(),
-    "project": pa.string(),
-    "is_spoken": pa.bool_(),
-    "conversation": pa.string(),
-    "continues": pa.string(),
-    "replaces": pa.string(),
-    "everywhere": pa.bool_(),
-    "replaced_by": pa.string(),
-    "likely": pa.bool_(),
-    "page": pa.int32(),
-    "figure": pa.string(),
-    "key": pa.int64(),  # of its vector
-    "length": pa.int32(),
-    "terms": _TEXTS,
-    "counts": pa.list_(pa.uint16()),
-}
+_DAY, _IDS, _FACETS = map(Passage._fields.index, ("day", "ids", "facets"))
+
 SCHEMA = pa.schema(
     {
-        **_HELD,
+        "row": pa.large_string(),  # a `Row`, as JSON: each further column would slow the reading of a few rows
         **FILTER_COLUMNS,
         "keywords": pa.large_string(),  # its terms and their stubs, for the full-text index
         "links": pa.large_string(),  # the facets that lead to it
+        "path": pa.string(),
         "note": pa.int64(),  # of its path
+        "key": pa.int64(),  # of its vector
         "place": pa.int64(),  # of its key and its filter columns
+        "occurred": pa.float64(),
         "written": pa.int64(),
-        "version": pa.string(),  # of the file, on its first row only
+        "card": pa.large_string(),  # this and the next two are on a note's first row only
+        "version": pa.string(),
         "modified": pa.float64(),
     }
 )
-HELD_COLUMNS = list(_HELD)
-"""Those that are read into memory. The others serve LanceDB's indexes."""
-PASSAGE_COLUMNS = [name for name in Passage._fields if name in SCHEMA.names]
+
+
+class Row(NamedTuple):
+    """A passage, with what is needed to judge it."""
+
+    ref: int  # LanceDB's row id
+    passage: Passage
+    path: str
+    kind: str
+    modified: float
+    position: int  # within the note
+    key: int
+    place: int
+    length: int  # in words that carry meaning
+    counts: dict[str, int]
+    long_terms: str  # those that may have a query's word as a part, between spaces
+
+    @property
+    def is_part(self) -> bool:
+        """Whether it was cut from a longer text, where a capture or a fact stands alone."""
+        return self.passage.role in ("prose", "exchange")
+
+    @property
+    def whole(self) -> str:
+        return self.passage.conversation or self.path
 
 
 def words_of(passage: Passage) -> str:
@@ -83,8 +82,15 @@ def embedded_text(passage: Passage) -> str:
     return f"{passage.context}\n{words}" if passage.context and passage.role != "fact" else words
 
 
-def passage_of(fields: dict[str, Any]) -> Passage:
-    return Passage(**{**fields, "ids": tuple(fields.get("ids", ()))})
+def rows_in(table: pa.Table) -> list[Row]:
+    """Decode the columns `_rowid` and `row`."""
+    rows = []
+    for ref, stored in zip(table["_rowid"].to_pylist(), table["row"].to_pylist(), strict=True):
+        passage, *rest = from_json(stored)
+        passage[_DAY] = passage[_DAY] and date.fromordinal(passage[_DAY])
+        passage[_IDS], passage[_FACETS] = tuple(passage[_IDS]), tuple(passage[_FACETS])
+        rows.append(Row(ref, Passage._make(passage), *rest))
+    return rows
 
 
 def to_table(files: Iterable[Indexed]) -> pa.Table:
@@ -93,29 +99,49 @@ def to_table(files: Iterable[Indexed]) -> pa.Table:
 
 
 def _row(file: Indexed, position: int, passage: Passage) -> dict[str, Any]:
+    card, (counts, length) = file.card, _counted(passage)
+    key = number(embedded_text(passage)) if file.listed else NO_VECTOR
+    if passage.role == "fact":
+        passage = passage._replace(facets=(*passage.facets, facts_facet(card.path)))
+    facets = [*passage.facets, *_page_facets(card, position)]
+    labels = sorted({token(name) for name in facets if is_label(name)})
+    edited = datetime.fromtimestamp(card.modified, UTC)
+    dated = passage.day.toordinal() if passage.day else -edited.toordinal()
+    talk = number(passage.conversation) if passage.conversation else 0
+    place = number(f"{key} {labels} {dated} {talk}")
+    long_terms = " ".join(filter(_stubs, counts))
+    row = Row(
+        0, passage, card.path, card.kind, card.modified, position, key, place, length, counts, long_terms
+    )
+    first = {} if position else {"card": card.to_json(), "version": card.version, "modified": card.modified}
+    return {
+        "row": json.dumps(row[1:], default=date.toordinal, ensure_ascii=False, separators=(",", ":")),
+        "labels": labels,
+        "dated": dated,
+        "talk": talk,
+        "keywords": "".join(
+            f"{term} " * -(-min(count, 20 * ONCE) // ONCE) + _stubs(term) for term, count in counts.items()
+        ),
+        "links": " ".join({token(name) for name in facets if not is_label(name)}),
+        "path": card.path,
+        "note": note_number(card.path),
+        "key": key,
+        "place": place,
+        "occurred": passage.occurred,
+        "written": time.time_ns(),
+        **first,
+    }
+
+
+def _counted(passage: Passage) -> tuple[dict[str, int], int]:
+    """How often it holds each term, and its length."""
     own, length = count_terms(words_of(passage))
     around, context_length = count_terms(passage.context)
     counts = Counter({term: count * ONCE for term, count in own.items()})
     is_aside = passage.role in ("fact", "exchange")
     for term, count in around.items():
         counts[term] += 1 if is_aside else count * ONCE
-    keywords = [
-        f"{term} " * -(-min(count, 20 * ONCE) // ONCE) + _stubs(term) for term, count in counts.items()
-    ]
-    counts.update(dict.fromkeys(passage.facets, ONCE))
-    key = number(embedded_text(passage)) if file.listed else NO_VECTOR
-    return {
-        **_for_indexes(file, position, passage, key),
-        "keywords": "".join(keywords),
-        **passage._asdict(),
-        "path": file.card.path,
-        "position": position,
-        "card": None if position else file.card.to_json(),
-        "key": key,
-        "length": length + (0 if is_aside else context_length),
-        "terms": list(counts),
-        "counts": [min(count, 4095) for count in counts.values()],
-    }
+    return counts, length + (0 if is_aside else context_length)
 
 
 @lru_cache(maxsize=100_000)
@@ -123,29 +149,11 @@ def _stubs(term: str) -> str:
     return "".join(f"{stub} " for stub in stubs_of(term))
 
 
-def _for_indexes(file: Indexed, position: int, passage: Passage, key: int) -> dict[str, Any]:
-    card, note = file.card, note_number(file.card.path)
-    facets = [*passage.facets, *folder_facets(card.path)]
+def _page_facets(card: NoteCard, position: int) -> Iterator[str]:
+    """Those that only LanceDB's indexes need."""
+    yield from folder_facets(card.path)
     if card.kind == "agent" and card.path.count("/") > 1 and not card.path.lower().endswith("/role.md"):
-        facets.append(BOARD)
-    if passage.role == "fact":
-        facets.append(facet("facts", str(note)))
+        yield BOARD
     if not position:
-        facets += [OPENS, *([WARNED] if card.warnings else [])]
-        facets += [mention_facet(link.target) for link in card.links]
-    labels = sorted({token(name) for name in facets if is_label(name)})
-    dated = (
-        passage.day.toordinal() if passage.day else -datetime.fromtimestamp(card.modified, UTC).toordinal()
-    )
-    talk = number(passage.conversation) if passage.conversation else 0
-    return {
-        "labels": labels,
-        "dated": dated,
-        "talk": talk,
-        "links": " ".join({token(name) for name in facets if not is_label(name)}),
-        "note": note,
-        "place": number(f"{key} {labels} {dated} {talk}"),
-        "written": time.time_ns(),
-        "version": None if position else card.version,
-        "modified": card.modified,
-    }
+        yield from (OPENS, WARNED) if card.warnings else (OPENS,)
+        yield from (mention_facet(link.target) for link in card.links)

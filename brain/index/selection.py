@@ -1,103 +1,137 @@
-"""Which rows a query may see: its `Scope`, and then what it asks for within that."""
+"""Which candidates a query may see: those in its `Scope`, and then those that it asks for within that."""
 
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime
-
-import numpy as np
+from functools import cached_property
 
 from ..markdown import link_key
 from ..vault import mended
 from ..vault.layout import project_folder
 from ..vault.scope import Scope
 from ..vault.vault import Vault
-from .columns import Wanted
-from .corpus import Corpus
-from .facets import CONFINED, FIGURE, FILTERED, FRAGMENT, OURS, RECORD, REWIND, UNLISTED, facet
+from .columns import Wanted, facts_facet, required_facets
+from .facets import CONFINED, FRAGMENT, OURS, RECORD, REWIND, UNLISTED, facet
+from .rows import Row
+from .stored_rows import StoredRows
 
 
-def in_scope(corpus: Corpus, vault: Vault, scope: Scope) -> np.ndarray:
-    def compute() -> np.ndarray:
-        mask = corpus.alive & _dated(corpus, vault, scope.since, scope.until)
-        if scope.agent:
-            mask &= corpus.mask_of_notes(lambda card: vault.layout.readable_by(scope.agent, card.path))
-        else:
-            mask &= corpus.mask_of_notes(
-                lambda card: card.kind != "agent" or not vault.layout.is_private(card.path)
-            )
-        if scope.kinds:
-            mask &= corpus.mask_of(facet("kind", kind) for kind in scope.kinds)
-        if scope.project is not None:
-            mask &= _in_project(corpus, scope, scope.project)
-        return mask
+class Selection:
+    def __init__(self, stored: StoredRows, vault: Vault, scope: Scope, wanted: Wanted) -> None:
+        self._stored, self._vault, self._scope, self._wanted = stored, vault, scope, wanted
 
-    return corpus.derived(("scope", scope), compute)
+    def shows(self, path: str, kind: str) -> bool:
+        """Whether the scope admits a note, whatever its project and dates."""
+        scope = self._scope
+        is_readable = kind != "agent" or self._vault.layout.readable_by(scope.agent, path)
+        return is_readable and (not scope.kinds or kind in scope.kinds)
 
+    def visible(self, rows: Iterable[Row]) -> list[Row]:
+        """Those in scope."""
+        scope = self._scope
+        kept = self._dated([row for row in rows if self.shows(row.path, row.kind)], scope.since, scope.until)
+        return kept if scope.project is None else self._in_project(kept, scope.project)
 
-def select(corpus: Corpus, vault: Vault, scope: Scope, wanted: Wanted) -> np.ndarray:
-    filters = wanted.filters
-
-    def compute() -> np.ndarray:
-        mask = in_scope(corpus, vault, scope) & _dated(corpus, vault, filters.since, filters.until)
-        mask &= corpus.day <= (filters.as_of or date.max).toordinal()
-        if not (filters.kind or filters.folder or scope.kinds):
-            mask &= ~corpus.mask_of([UNLISTED])
-        if wanted.figures:
-            mask &= corpus.mask_of([FIGURE])
-        if wanted.standing:
-            mask &= ~corpus.mask_of([FRAGMENT, RECORD, UNLISTED, *_taken_back(corpus)])
-        if not (filters.kind or filters.folder or filters.as_of):
-            mask[_mended_rows(corpus, vault, dropped_too=wanted.standing)] = False
-        if wanted.except_conversation:
-            mask &= ~corpus.mask_of([facet("conversation", wanted.except_conversation)])
-        if own := corpus.rows_of.get(wanted.except_path or ""):
-            mask[own] = False
-        for name in FILTERED:
-            if values := getattr(filters, name):
-                mask &= corpus.mask_of(facet(name, value.strip().lstrip("#")) for value in values)
+    def allowed(self, rows: Iterable[Row]) -> list[Row]:
+        """Those in scope that are also wanted."""
+        wanted, filters = self._wanted, self._wanted.filters
+        kept = [row for row in rows if self._refused.isdisjoint(row.passage.facets)]
+        for choices in self._required:
+            kept = [row for row in kept if not choices.isdisjoint(row.passage.facets)]
+        kept = self._dated(kept, filters.since, filters.until)
+        if filters.as_of:
+            kept = [row for row in kept if (row.passage.day or date.min) <= filters.as_of]
         if filters.folder:
             folders = tuple(link_key(folder).strip("/") + "/" for folder in filters.folder)
-            mask &= corpus.mask_of_notes(lambda card: f"{link_key(card.path)}/".startswith(folders))
-        return mask
+            kept = [row for row in kept if f"{link_key(row.path)}/".startswith(folders)]
+        if wanted.except_path:
+            kept = [row for row in kept if row.path != wanted.except_path]
+        if not (filters.kind or filters.folder or filters.as_of):
+            kept = self._not_mended(kept)
+        return self.visible(self._not_taken_back(kept) if wanted.standing else kept)
 
-    return corpus.derived(("selected", scope, filters.model_dump_json(), wanted[1:]), compute)
+    @cached_property
+    def _refused(self) -> frozenset[str]:
+        wanted, filters = self._wanted, self._wanted.filters
+        refused = [FRAGMENT, RECORD, UNLISTED] if wanted.standing else []
+        refused += [] if filters.kind or filters.folder or self._scope.kinds else [UNLISTED]
+        refused += [facet("conversation", wanted.except_conversation)] if wanted.except_conversation else []
+        return frozenset(refused)
 
+    @cached_property
+    def _required(self) -> list[set[str]]:
+        """A row must have a facet of each set."""
+        return list(map(set, required_facets(self._wanted)))
 
-def _in_project(corpus: Corpus, scope: Scope, project: str) -> np.ndarray:
-    """A filed line goes where its captures may. The prose of a page of ours may sum up any of its lines."""
-    own = corpus.mask_of([facet("within", project_folder(project))])
-    mask = own | ~corpus.mask_of([CONFINED])
-    said_here, said_elsewhere = np.zeros((2, len(corpus)), bool)
-    for row, cited in corpus.citations.items():
-        origins = [corpus.origins[name] for name in cited if name in corpus.origins]
-        admitted = [item for item in origins if scope.admits(item.project, conversation=item.is_spoken)]
-        said_here[row] = any(item.project for item in admitted)
-        said_elsewhere[row] = len(admitted) < len(origins) and not said_here[row]
-    mixed = np.isin(corpus.note, corpus.note[said_elsewhere & corpus.alive])
-    return said_here | (mask & ~said_elsewhere & ~(mixed & corpus.prose & corpus.mask_of([OURS])))
+    def _dated(self, rows: list[Row], since: date | None, until: date | None) -> list[Row]:
+        """An undated note has the day of its last edit."""
+        if not (since or until):
+            return rows
+        first, last, zone = since or date.min, until or date.max, self._vault.zone
+        days = (row.passage.day or datetime.fromtimestamp(row.modified, zone).date() for row in rows)
+        return [row for row, day in zip(rows, days, strict=True) if first <= day <= last]
 
+    def _in_project(self, rows: list[Row], project: str) -> list[Row]:
+        """A filed line goes where its captures may. The prose of a page of ours may sum up any of its lines."""
+        own = facet("within", project_folder(project))
+        placed = {row.ref for row in rows if own in row.passage.facets or CONFINED not in row.passage.facets}
+        summaries = {
+            row.ref: facts_facet(row.path)
+            for row in rows
+            if row.ref in placed and row.passage.role == "prose" and OURS in row.passage.facets
+        }
+        lines_of = self._stored.linked(summaries.values())
+        said_here = self._said_here([*rows, *(line for lines in lines_of.values() for line in lines)])
+        mixed = {page for page, lines in lines_of.items() if False in (said_here.get(r.ref) for r in lines)}
+        return [
+            row
+            for row in rows
+            if said_here.get(row.ref, row.ref in placed and summaries.get(row.ref) not in mixed)
+        ]
 
-def _taken_back(corpus: Corpus) -> list[str]:
-    """The facets of every part of the exchanges that a later one names in `replaces`."""
-    names = {corpus.passage(row).replaces or "" for row in corpus.rows_with(REWIND).tolist()}
-    return [facet(relation, name) for name in names for relation in ("id", "continues")]
+    def _said_here(self, rows: Sequence[Row]) -> dict[int, bool]:
+        """For each filed line that is bound to a project by its captures, whether that is this one."""
+        lines = [row for row in rows if row.passage.role == "fact" and not row.passage.everywhere]
+        cited = self._stored.linked(facet("id", name) for row in lines for name in row.passage.ids)
+        verdicts = {}
+        for line in lines:
+            said = [row.passage for name in line.passage.ids for row in cited[facet("id", name)][-1:]]
+            admitted = [one for one in said if self._scope.admits(one.project, conversation=one.is_spoken)]
+            if (is_here := any(one.project for one in admitted)) or len(admitted) < len(said):
+                verdicts[line.ref] = is_here
+        return verdicts
 
+    def _not_taken_back(self, rows: list[Row]) -> list[Row]:
+        """Without any part of the exchanges that a later one names in `replaces`."""
+        names = {
+            row.ref: [facet("replaces", name) for name in (*row.passage.ids, row.passage.continues) if name]
+            for row in rows
+            if row.passage.role == "exchange"
+        }
+        later = self._stored.linked(name for own in names.values() for name in own)
+        rewound = {
+            name for name, found in later.items() if any(REWIND in row.passage.facets for row in found)
+        }
+        return [row for row in rows if rewound.isdisjoint(names.get(row.ref, ()))] if rewound else rows
 
-def _mended_rows(corpus: Corpus, vault: Vault, *, dropped_too: bool) -> list[int]:
-    """The passages that hold words which a person has corrected, or dropped; and the page that lists them."""
-    rows = list(corpus.rows_of.get(mended.page_of(vault.layout), ()))
-    for item in mended.withdrawn(vault) if rows else ():
-        if dropped_too or item.how == mended.CORRECTED:
-            own = corpus.rows_with(facet("id", item.capture)).tolist()
-            rows += [row for row in own if item.stands_in(corpus.passage(row).text)]
-    return rows
+    def _not_mended(self, rows: list[Row]) -> list[Row]:
+        """Without the words that a person has corrected, or dropped; and without the page that lists them."""
+        if (records := self._mended) is None:
+            return rows
 
+        def is_mended(row: Row) -> bool:
+            own = records.get(row.passage.ids[0], ()) if row.passage.role in ("capture", "exchange") else ()
+            return any(item.stands_in(row.passage.text) for item in own)
 
-def _dated(corpus: Corpus, vault: Vault, since: date | None, until: date | None) -> np.ndarray | bool:
-    """An undated note has the day of its last edit."""
-    if not (since or until):
-        return True
-    first, last = since or date.min, until or date.max
-    edited = corpus.mask_of_notes(
-        lambda card: first <= datetime.fromtimestamp(card.modified, vault.zone).date() <= last
-    )
-    within = (corpus.day >= first.toordinal()) & (corpus.day <= last.toordinal())
-    return np.where(corpus.day > 0, within, edited)
+        page = mended.page_of(self._vault.layout)
+        return [row for row in rows if row.path != page and not is_mended(row)]
+
+    @cached_property
+    def _mended(self) -> dict[str, list[mended.Mended]] | None:
+        """By capture. None where nothing was ever mended."""
+        if not self._stored.cards_named([mended.page_of(self._vault.layout)]):
+            return None
+        records: dict[str, list[mended.Mended]] = {}
+        for item in mended.withdrawn(self._vault):
+            if self._wanted.standing or item.how == mended.CORRECTED:
+                records.setdefault(item.capture, []).append(item)
+        return records

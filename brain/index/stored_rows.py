@@ -1,32 +1,35 @@
-"""A large vault's sections, left on disk and found through LanceDB's indexes."""
+"""The sections at one moment, found through LanceDB's indexes."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from .cache import Cache
 from .columns import among, both, has, note_number, token
 from .facets import OPENS
 from .note_metadata import NoteCard
-from .postings import Postings
-from .rows import HELD_COLUMNS, SCHEMA
-from .tables import CacheTable, Indexes
+from .rows import Row, rows_in
+from .snapshot import Snapshot
+from .tables import Indexes
 
 INDEXES: Indexes = {
     "keywords": "text",
     "links": "text",
     "labels": "labels",
     "note": "ordered",
-    "key": "ordered",
+    "place": "ordered",
     "dated": "ordered",
     "talk": "ordered",
 }
 
-_SAMPLED = 2000
-_MOST_SAMPLES = 16
-_COLUMNS = [name for name in HELD_COLUMNS if name != "card"]
+SAMPLED = 2000
+_card = lru_cache(maxsize=4096)(NoteCard.from_json)
 
 
 class Sample(NamedTuple):
@@ -34,61 +37,155 @@ class Sample(NamedTuple):
 
     total: int
     size: int
-    postings: Postings
+    sections_with: Counter[str]
+    mean_length: float
 
     def holding(self, term: str) -> int:
-        """One section in the sample may be chance, so it says nothing."""
-        return max(0, len(self.postings.find(term)[0]) - 1) * self.total // max(self.size, 1)
+        """About how many sections of the scope hold it. Unless the sample is all of them, one may be chance."""
+        seen = self.sections_with[term]
+        return seen if self.size >= self.total else max(0, seen - 1) * self.total // max(self.size, 1)
+
+
+class Unsaved(NamedTuple):
+    """A file as it is now, which could not be written to the table. Without a card, it is gone."""
+
+    card: NoteCard | None = None
+    rows: Sequence[Row] = ()
+
+
+def as_unsaved(rows: pa.Table) -> dict[str, Unsaved]:
+    """Their refs are below zero, so no stored row has one of them."""
+    refs = pa.array(-1 - np.random.default_rng().choice(2**62, len(rows), replace=False))
+    by_path: dict[str, list[Row]] = {}
+    for row in rows_in(rows.append_column("_rowid", refs)):
+        by_path.setdefault(row.path, []).append(row)
+    return {card.path: Unsaved(card, by_path[card.path]) for card in _cards_in(rows)}
 
 
 class StoredRows:
-    """The table at one moment. `samples` outlasts it, since a few more rows change no word's rarity."""
+    """What it gives are candidates. Conditions only narrow them, and every unsaved row is among them.
 
-    def __init__(self, table: CacheTable, samples: dict[str, Sample]) -> None:
-        self.table = table.snapshot()
-        self.latest = table.snapshot
-        self._samples = samples
+    `samples` outlasts it, since a few more rows change no word's rarity in a large scope.
+    """
 
-    def matching(self, terms: Iterable[str], where: str, count: int) -> pa.Table:
+    def __init__(
+        self, table: Snapshot | None, unsaved: Mapping[str, Unsaved], samples: dict[str, Sample]
+    ) -> None:
+        self.table, self.unsaved, self._lasting_samples = table, unsaved, samples
+        self._unsaved_rows = [row for file in unsaved.values() for row in file.rows]
+        self._samples = Cache[str, Sample](16)
+        self._linked = Cache[str, list[Row]]()
+        self._placed = Cache[int, list[Row]]()
+        self._cards = Cache[int, list[NoteCard]]()
+
+    def count(self, where: str = "") -> int:
+        return self.table.count(where) if self.table else 0
+
+    def matching(self, terms: Iterable[str], where: str, count: int) -> list[Row]:
         """The best by BM25."""
-        return self.table.matching("keywords", terms, _COLUMNS, where, count)
+        return self._take(self.table.matching("keywords", terms, where, count) if self.table else [])
 
-    def linked(self, facets: Iterable[str], where: str = "", count: int | None = None) -> pa.Table:
-        return self.table.matching("links", map(token, facets), _COLUMNS, where, count)
+    def with_facet(self, name: str, where: str, count: int) -> list[Row]:
+        ids = self.table.matching("links", [token(name)], where, count) if self.table else []
+        return [row for row in self._take(ids) if name in row.passage.facets]
 
-    def where(self, condition: str, count: int | None = None) -> pa.Table:
-        return self.table.select(_COLUMNS, condition, count)
+    def linked(self, facets: Iterable[str]) -> dict[str, list[Row]]:
+        """All the rows that have each of these facets, in one query."""
 
-    def having(
-        self, column: str, numbers: Iterable[int], where: str = "", most: int | None = None
-    ) -> pa.Table:
-        return self.table.having(column, numbers, _COLUMNS, where, most)
+        def fetch(missing: list[str]) -> dict[str, list[Row]]:
+            found: dict[str, list[Row]] = {name: [] for name in missing}
+            ids = self.table.matching("links", map(token, missing), "", None) if self.table else []
+            for row in sorted(self._take(ids), key=lambda row: (row.path, row.position)):
+                for name in found.keys() & row.passage.facets:
+                    found[name].append(row)
+            return found
+
+        return self._linked.get(facets, fetch)
+
+    def at(self, places: Iterable[int]) -> list[Row]:
+        """The rows that these vectors were stored for. There is none for a vector whose text is gone."""
+
+        def fetch(missing: list[int]) -> dict[int, list[Row]]:
+            found: dict[int, list[Row]] = {place: [] for place in missing}
+            for row in rows_in(self.table.having("place", missing, ["row"])) if self.table else ():
+                found[row.place].append(row)
+            return found
+
+        return self._current(chain.from_iterable(self._placed.get(places, fetch).values()))
+
+    def where(self, condition: str, count: int | None = None) -> list[Row]:
+        return self._take(self.table.ids(condition, count) if self.table else [])
+
+    def of_notes(self, paths: Iterable[str]) -> list[Row]:
+        """By path, then in the order of the note."""
+        asked = set(paths)
+        stored = self.table.having("note", map(note_number, asked), []) if self.table else None
+        rows = self._take(stored["_rowid"].to_pylist() if stored else [])
+        return sorted((row for row in rows if row.path in asked), key=lambda row: (row.path, row.position))
 
     def cards(self, where: str) -> list[NoteCard]:
         """Of the notes whose first section meets the condition."""
-        stored = self.table.select(["card"], both(has(OPENS), where))["card"]
-        return [NoteCard.from_json(card) for card in stored.to_pylist() if card]
+        stored = _cards_in(self.table.select(["card"], both(has(OPENS), where))) if self.table else []
+        return self._current_cards(stored)
 
-    def cards_of(self, paths: Sequence[str]) -> dict[str, NoteCard]:
-        stored = self.table.having("note", map(note_number, paths), ["card"], has(OPENS))["card"]
-        return {card.path: card for text in stored.to_pylist() if text for card in [NoteCard.from_json(text)]}
+    def cards_named(self, paths: Iterable[str]) -> list[NoteCard]:
+        """Of the notes at these paths, in any letter case or Unicode form."""
 
-    def first_times(self, talk: int, after: float, count: int) -> list[float]:
-        """When the next few exchanges of a conversation occurred."""
-        times = self.table.select(["occurred"], among("talk", [talk]))["occurred"].to_numpy()
-        return np.unique(times[times > after])[:count].tolist()
+        def fetch(missing: list[int]) -> dict[int, list[NoteCard]]:
+            found: dict[int, list[NoteCard]] = {note: [] for note in missing}
+            stored = self.table.having("note", missing, ["card"], has(OPENS)) if self.table else None
+            for card in self._current_cards(_cards_in(stored) if stored else []):
+                found.get(note_number(card.path), []).append(card)
+            return found
+
+        return list(chain.from_iterable(self._cards.get(map(note_number, paths), fetch).values()))
+
+    def cards_with(self, name: str) -> list[NoteCard]:
+        """Of the notes whose first section has this facet."""
+        ids = self.table.matching("links", [token(name)], "", None) if self.table else []
+        return self.cards_named(row.path for row in self._take(ids))
+
+    def following(self, talk: int, after: float, count: int) -> list[Row]:
+        """The rows of the next few exchanges of a conversation."""
+        if self.table is None:
+            return self._take([])
+        later = self.table.select(["occurred"], f"{among('talk', [talk])} AND occurred > {after!r}")
+        times = later["occurred"].to_numpy()
+        return self._take(later["_rowid"].to_numpy()[np.isin(times, np.unique(times)[:count])].tolist())
 
     def sample(self, where: str) -> Sample:
-        total, known = self.table.count(where), self._samples.get(where)
-        if known is None or abs(total - known.total) > known.total / 10:
-            rows, postings = self.table.select(["terms", "counts"], self.some(where, _SAMPLED)), Postings()
-            postings.add(0, rows if len(rows) else SCHEMA.empty_table())
-            if len(self._samples) >= _MOST_SAMPLES:
-                self._samples.clear()
-            known = self._samples[where] = Sample(total, len(rows), postings)
-        return known._replace(total=total)
+        return self._samples.get([where], lambda _: {where: self._sampled(where)})[where]
 
     def some(self, where: str, count: int) -> str:
         """A condition that about `count` of these rows meet, by the chance of their hash."""
-        share = count / max(self.table.count(where), 1)
-        return where if share >= 0.5 else both(where, f"key BETWEEN 1 AND {math.floor(share * 2**64)}")
+        share = count / max(self.count(where), 1)
+        return where if share >= 0.5 else both(where, f"place BETWEEN 1 AND {math.floor(share * 2**64)}")
+
+    def _sampled(self, where: str) -> Sample:
+        total, known = self.count(where) + len(self._unsaved_rows), self._lasting_samples.get(where)
+        if known and abs(total - known.total) <= known.total / 10:
+            return known._replace(total=total)
+        rows = self.where(self.some(where, SAMPLED))
+        mean_length = max(1.0, sum(row.length for row in rows) / max(len(rows), 1))
+        sample = Sample(
+            total, len(rows), Counter(chain.from_iterable(row.counts for row in rows)), mean_length
+        )
+        if len(self._lasting_samples) >= 16:
+            self._lasting_samples.clear()
+        if total >= SAMPLED:
+            self._lasting_samples[where] = sample
+        return sample
+
+    def _take(self, ids: list[int]) -> list[Row]:
+        return self._current(self.table.take(ids, ["row"], rows_in) if self.table else ())
+
+    def _current(self, stored: Iterable[Row]) -> list[Row]:
+        return [*(row for row in stored if row.path not in self.unsaved), *self._unsaved_rows]
+
+    def _current_cards(self, stored: Iterable[NoteCard]) -> list[NoteCard]:
+        unsaved = (file.card for file in self.unsaved.values() if file.card)
+        return [*(card for card in stored if card.path not in self.unsaved), *unsaved]
+
+
+def _cards_in(rows: pa.Table) -> list[NoteCard]:
+    return list(map(_card, rows["card"].drop_null().to_pylist()))

@@ -1,4 +1,4 @@
-"""Keeps the index's sections, on disk and for a small vault in memory, equal to the vault's files."""
+"""Keeps the index's sections equal to the vault's files."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -21,19 +21,19 @@ from ..vault.layout import is_markdown
 from ..vault.vault import Vault
 from .canvas import is_canvas
 from .columns import among, has, note_number
-from .corpus import Corpus
 from .facets import OPENS
 from .listing import Listing
 from .passages import read_file
-from .rows import FORMAT, HELD_COLUMNS, SCHEMA, to_table
-from .stored_rows import INDEXES, Sample, StoredRows
-from .tables import CacheTable, Snapshot
+from .rows import FORMAT, SCHEMA, to_table
+from .snapshot import Snapshot
+from .stored_rows import INDEXES, Sample, StoredRows, Unsaved, as_unsaved
+from .tables import CacheTable
 
 Progress = Callable[[str, int, int], None]
 """Called with the stage ("notes", "vectors" or "waiting"), how many are done, and of how many."""
 
-HELD_ROWS = 30_000
-"""Up to so many sections, reading all from memory is faster than asking LanceDB's indexes."""
+SEARCH_PATIENCE = 3
+"""A search optimises a table only when that is so many times overdue."""
 
 _NEWEST_FILES = 50
 _BATCH_FILES = 500
@@ -53,32 +53,28 @@ class IndexSync:
         self.vault = vault
         self.listing = Listing(vault)
         self.folder = os.path.join(vault.state, "index")
-        self.table = CacheTable(self.folder, f"sections-{short_id(str(FORMAT), *vault.layout)}")
+        self.table = CacheTable(self.folder, f"sections-{short_id(str(FORMAT), *vault.layout)}", INDEXES)
         self._bookmark = Path(self.table.path, "bookmark")  # It goes when the table does.
         self.building = os.path.join(self.folder, "building.lock")
         """Held by whoever is reading many files, so that searches leave those to it."""
-        self.corpus: Corpus | None = Corpus()
-        """None for a large vault."""
         self.versions: dict[str, str] = {}
         self.pending: set[str] = set()
         """The files that are known to differ from the index."""
+        self._unsaved: dict[str, Unsaved] = {}
         self._samples: dict[str, Sample] = {}
+        self._rows: StoredRows | None = None
         self.unreadable: dict[str, str] = {}
         self._excluded = Excluded(vault.layout)
         self._loaded = False
         self._interrupted = False
 
     @property
-    def rows(self) -> Corpus | StoredRows:
+    def rows(self) -> StoredRows:
         """The index as it is now, which later changes leave alone."""
-        return StoredRows(self.table, self._samples) if self.corpus is None else self.corpus
-
-    def is_large(self) -> bool:
-        """Whether the sections are left on disk. It reads none of them."""
-        with suppress(Unavailable):
-            if not self._loaded and self.table.exists:
-                return self.table.snapshot().count() > HELD_ROWS
-        return self.corpus is None
+        table, rows = self.table.snapshot() if self.table.exists else None, self._rows
+        if rows is None or rows.table is not table or rows.unsaved is not self._unsaved:
+            rows = self._rows = StoredRows(table, self._unsaved, self._samples)
+        return rows
 
     def catch_up(self, *, relist: bool = False, partly: bool = False) -> None:
         """Read what has changed. With `partly`, only the newest files while someone else is reading many."""
@@ -90,6 +86,9 @@ class IndexSync:
         for batch in self.batches(stale):
             self.apply(batch, must_save=False)
         self.leave_bookmark()
+        if stale and not self._unsaved:  # Where nothing else runs, nothing else would.
+            with suppress(Unavailable):
+                self.table.optimise(patience=SEARCH_PATIENCE, wait=0)
 
     def survey(self, *, thorough: bool = False, relist: bool = False) -> list[str]:
         """The files to read or drop. A thorough survey lists every file, and trusts only what is saved."""
@@ -102,8 +101,7 @@ class IndexSync:
         if (now := excluded(self.vault)) != self._excluded:
             self._excluded, touched = now, None
         stale = self._stale(None if touched is None else touched | self.pending)
-        is_doubtful = self.corpus is None or self.corpus.is_wasteful or len(stale) > _RELOAD_AT
-        if (thorough or is_doubtful or not self._loaded) and self._load():
+        if self._load(thorough):
             stale = self._stale(None)
             if (
                 touched is not None and len(stale) <= _RELOAD_AT
@@ -119,8 +117,7 @@ class IndexSync:
         return not any(self.apply(sorted(asked), must_save=False))
 
     def start_again(self) -> None:
-        self.corpus, self.versions, self._samples, self._loaded = Corpus(), {}, {}, False
-        self.table.out_of_step()
+        self.versions, self._unsaved, self._samples, self._rows, self._loaded = {}, {}, {}, None, False
 
     def _resume(self) -> None:
         """A large bucket is too slow to list for one search, so go on from where the stored index stands."""
@@ -129,23 +126,21 @@ class IndexSync:
             log_read, notes = map(int, self._bookmark.read_text("ascii").split())
             if notes == len(self.versions):
                 files = self.table.snapshot().select(["path", "modified", "version"], has(OPENS)).to_pylist()
-                self.listing.resume((Entry(size=1, **file) for file in files), log_read)
+                entries = (Entry(file["path"], 1, file["modified"], file["version"]) for file in files)
+                self.listing.resume(entries, log_read)
 
     def leave_bookmark(self) -> None:
-        if self.vault.store.root is None and not self.pending and self.table.is_mirrored:
+        if self.vault.store.root is None and not (self.pending or self._unsaved) and self.table.is_mirrored:
             with suppress(OSError):
                 self._bookmark.write_text(f"{self.listing.log_read} {len(self.versions)}\n", "ascii")
 
-    def _load(self) -> bool:
-        if self._loaded and self.table.is_mirrored and not (self.corpus and self.corpus.is_wasteful):
+    def _load(self, thorough: bool = False) -> bool:
+        """Read the versions of the stored files again, and say so, if they may not be those that are held."""
+        if self._loaded and self.table.is_mirrored and not (self._unsaved and thorough):
             return False
         with self.table.locked():
-            self._loaded, self.corpus = False, Corpus()  # Frees the old one first.
-            self.corpus, self.versions = self.table.load(_contents) or (Corpus(), {})
-            if self.corpus is None:
-                self.table.index(INDEXES)
+            self.versions, self._unsaved = self.table.load(_versions) or {}, {}
             self._loaded = True
-        pa.default_memory_pool().release_unused()
         return True
 
     def _stale(self, touched: set[str] | None) -> list[str]:
@@ -171,7 +166,7 @@ class IndexSync:
         return wanted and kind not in ("drop", "internal") and not self._excluded.covers(entry.path)
 
     def apply(self, batch: list[str], *, must_save: bool) -> Changes:
-        """Read those of these files that still differ. Unless it `must_save`, a small vault can go on in memory."""
+        """Read those of these files that still differ. Unless it `must_save`, memory stands in for a busy disk."""
         stale = self._stale(set(batch))
         changes = self._replace(stale, must_save) if stale else Changes()
         self.pending.difference_update(batch)
@@ -179,39 +174,33 @@ class IndexSync:
         return changes
 
     def _replace(self, batch: list[str], must_save: bool) -> Changes:
-        is_small = self.corpus is not None
         with ExitStack() as stack:
             try:
-                stack.enter_context(self.table.locked(300 if must_save else 1 if is_small else 30))
-                saving = True
+                stack.enter_context(self.table.locked(300 if must_save else 1))
+                is_locked = True
             except Unavailable:
-                if must_save or not is_small:
+                if must_save:
                     raise
-                saving = False
+                is_locked = False
             # Read with the lock held, so that text which `forget` has purged cannot be written back.
             rows = self._read(batch)
-            firsts = rows.filter(rows["version"].is_valid())
-            read = dict(zip(firsts["path"].to_pylist(), firsts["version"].to_pylist(), strict=True))
+            read = _versions_in(rows)
             # A file that cannot be read just now, such as a cloud placeholder, is not a deleted file.
             known = (path for path in batch if path in read or path in self.versions)
             if not (dropped := [path for path in known if path not in self.unreadable]):
                 return Changes()
-            if saving:
-                self._save(dropped, rows, must_save or not is_small)
-            else:
-                self.table.out_of_step()
+            if not (is_locked and self._save(dropped, rows, must_save)):
+                self._unsaved = self._unsaved | dict.fromkeys(dropped, Unsaved()) | as_unsaved(rows)
+            elif self._unsaved:
+                self._unsaved = {path: file for path, file in self._unsaved.items() if path not in dropped}
             for path in dropped:
                 self.versions.pop(path, None)
             self.versions.update(read)
-            if self.corpus is not None:
-                self.corpus = self.corpus.replaced(dropped, rows)
-        if self.corpus is not None and saving and self.corpus.alive.sum() > HELD_ROWS:
-            self._loaded = False
-            self._load()
         return Changes(len(read), len(dropped) - len(read))
 
-    def _save(self, paths: list[str], rows: pa.Table, must_save: bool) -> None:
-        stored = [path for path in paths if path in self.versions] if self.table.is_mirrored else paths
+    def _save(self, paths: list[str], rows: pa.Table, must_save: bool) -> bool:
+        is_known = self.table.is_mirrored and not self._unsaved
+        stored = [path for path in paths if path in self.versions] if is_known else paths
         names = ", ".join("'" + path.replace("'", "''") + "'" for path in stored)
         try:
             replacing = f"{among('note', map(note_number, stored))} AND path IN ({names})" if stored else None
@@ -219,6 +208,8 @@ class IndexSync:
         except Unavailable:
             if must_save:
                 raise
+            return False
+        return True
 
     def batches(self, paths: list[str]) -> Iterator[list[str]]:
         batch, size = list[str](), 0
@@ -267,12 +258,10 @@ class IndexSync:
         self.unreadable[path] = f"{path}: skipped. {reason}".encode("utf-8", "replace").decode()
 
 
-def _contents(table: Snapshot) -> tuple[Corpus | None, dict[str, str]]:
-    """The rows, if they are few, and the version of each file."""
-    if table.count() > HELD_ROWS:
-        files = table.select(["path", "version"], has(OPENS))
-        return None, dict(zip(files["path"].to_pylist(), files["version"].to_pylist(), strict=True))
-    rows = table.select(HELD_COLUMNS)
-    rows.validate(full=True)
-    corpus = Corpus(rows)
-    return corpus, {path: card.version for path, card in corpus.cards.items()}
+def _versions(table: Snapshot) -> dict[str, str]:
+    return _versions_in(table.select(["path", "version"], has(OPENS)))
+
+
+def _versions_in(rows: pa.Table) -> dict[str, str]:
+    firsts = rows.filter(rows["version"].is_valid())
+    return dict(zip(firsts["path"].to_pylist(), firsts["version"].to_pylist(), strict=True))

@@ -1,112 +1,64 @@
 """The index on disk: LanceDB tables that are only a cache, so whatever is wrong with one, it is dropped."""
 
-import math
 import os
 import secrets
 import shutil
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
-import numpy as np
 import pyarrow as pa
 
 from ...schemas.errors import Unavailable
 from ..base.collector import without_collection
-from ..base.locks import file_lock
+from ..base.locks import Busy, file_lock
 from ..base.machine import private_folder
 from ..base.progress import beat, while_beating
-from .columns import among, both
-
-if TYPE_CHECKING:
-    from lancedb import DBConnection
+from .cache import Cache
+from .snapshot import Snapshot, clusters_for, unreadable, wait_for
 
 Loaded = TypeVar("Loaded")
 Indexes = dict[str, Literal["text", "labels", "ordered", "nearest"]]
 
-_MAX_VERSIONS = 100
-_LOOSE_ROWS, _LOOSE_WRITES = 500, 10  # Every query reads what is not indexed yet, a file for each write.
-_FRAGMENT_ROWS = 20_000  # Only smaller files are rewritten by compaction.
-_KEPT_FOR_READERS = timedelta(minutes=30)
-_AT_ONCE = 5000
-_PROBES = 96
+INDEXED_FROM = 500
+"""A table with fewer rows has only its full-text indexes, and is otherwise scanned."""
+
+_LOOSE_ROWS, _LOOSE_WRITES = 200, 10  # Every query reads what is not indexed yet, a file for each write.
+_SMALL_FILE, _LARGE_FILE = 1000, 50_000  # in rows. Compaction rewrites only the files that are smaller.
+_REST = 20  # After optimising for a second, a few more writes are left alone for this many.
+_KEPT_FOR_READERS = timedelta(minutes=10)
 _CACHE_BYTES = 1 << 30
 
 
-class IndexUnreadable(Unavailable):
-    """A query failed, perhaps because another process has just replaced the table."""
+class IndexUnwritable(Unavailable):
+    pass
 
 
-class Snapshot:
-    """One version of a table. An empty condition is met by every row."""
+class _Optimised(NamedTuple):
+    version: int = 0
+    clustered: int = 0  # how many vectors there were when the clusters were drawn
+    rests_until: int = 0
 
-    def __init__(self, table: Any) -> None:
-        self.lance = table
-        self._counts: dict[str, int] = {}
-        self._schema: pa.Schema = table.schema
 
-    def count(self, where: str = "") -> int:
-        if where not in self._counts:
-            with _reading():
-                self._counts[where] = self.lance.count_rows(where or None)
-        return self._counts[where]
-
-    def select(self, columns: list[str], where: str = "", count: int | None = None) -> pa.Table:
-        return self._run(self.lance.search(), columns, where, count)
-
-    def having(
-        self,
-        column: str,
-        numbers: Iterable[int],
-        columns: list[str],
-        where: str = "",
-        most: int | None = None,
-    ) -> pa.Table:
-        asked = sorted(numbers)
-        parts = (among(column, asked[at : at + _AT_ONCE]) for at in range(0, len(asked), _AT_ONCE))
-        return pa.concat_tables(
-            [self._none(columns), *(self.select(columns, both(part, where), most) for part in parts)]
-        )
-
-    def matching(
-        self, column: str, terms: Iterable[str], columns: list[str], where: str, count: int | None
-    ) -> pa.Table:
-        """The best rows that hold any of the terms."""
-        from lancedb.query import MatchQuery
-
-        if not (text := " ".join(sorted(set(terms)))) or count == 0:
-            return self._none(columns)
-        query = MatchQuery(text, column)  # pyright: ignore[reportCallIssue]
-        return self._run(self.lance.search(query), columns, where, count or self.count())
-
-    def nearest(self, vector: np.ndarray, columns: list[str], where: str, count: int) -> pa.Table:
-        """More of the vectors are searched where a filter leaves too few."""
-        query = self.lance.search(vector, "vector").maximum_nprobes(0).minimum_nprobes(_PROBES)
-        return self._run(query, columns, where, count)
-
-    def _run(self, query: Any, columns: list[str], where: str, count: int | None) -> pa.Table:
-        with _reading():
-            query = query.where(where, prefilter=True) if where else query
-            rows = query.select(columns).limit(count).to_arrow()
-        return rows.select(columns).cast(self._none(columns).schema) if len(rows) else self._none(columns)
-
-    def _none(self, columns: list[str]) -> pa.Table:
-        return pa.schema([self._schema.field(name) for name in columns]).empty_table()
+class _Connection(NamedTuple):
+    table_id: str
+    database: Any
+    taken: Cache[int, Any]
 
 
 class CacheTable:
     """One table. It is loaded and changed with the lock held, so that no change is made twice or by halves."""
 
-    def __init__(self, folder: str, name: str) -> None:
-        self.folder = folder
-        self.name = name
+    def __init__(self, folder: str, name: str, indexes: Indexes) -> None:
+        self.folder, self.name, self._indexes = folder, name, indexes
         self.path = os.path.join(folder, f"{name}.lance")
         self.was_damaged = False
         self._mirrored: object = None
-        self._connection: tuple[str, DBConnection] | None = None
+        self._connection: _Connection | None = None
         self._snapshot: tuple[object, Snapshot] | None = None
         self._opening = threading.Lock()
 
@@ -120,28 +72,40 @@ class CacheTable:
         return os.path.lexists(self.path)
 
     @property
+    def has_failed(self) -> bool:
+        """Whether a query has failed since it was loaded."""
+        return self._snapshot is not None and self._snapshot[1].has_failed
+
+    @property
     def is_mirrored(self) -> bool:
         """Whether the table holds just what this process last loaded and has written since."""
-        return self._mirrored == self._stamp()
-
-    def out_of_step(self) -> None:
-        self._mirrored = None
+        return self._mirrored == self._stamp() and not self.has_failed
 
     def snapshot(self) -> Snapshot:
         """The latest version. It needs no lock."""
-        with self._opening, _reading():
+        with self._opening:
             stamp = self._stamp()
             if self._snapshot is None or self._snapshot[0] != stamp:
-                self._snapshot = (stamp, Snapshot(self._open()))
+                try:
+                    connection = self._connected()
+                    table = wait_for(connection.database.open_table(self.name))
+                except (ValueError, RuntimeError, OSError) as error:
+                    raise unreadable(error) from error
+                self._snapshot = (stamp, Snapshot(table, connection.taken))
             return self._snapshot[1]
 
     def load(self, build: Callable[[Snapshot], Loaded]) -> Loaded | None:
         """`build` applied to the table. None if there is no table, or none that can be trusted."""
-        loaded = None
+        loaded, is_suspect = None, self.has_failed
+        if is_suspect:
+            self._snapshot = self._connection = None
         if self.exists:
             try:
-                with without_collection():
-                    loaded = build(self.snapshot())
+                for _ in self.snapshot().batches() if is_suspect else ():
+                    beat()
+                for column in self._text_indexes:
+                    self.snapshot().matching(column, ["anything"], "", 1)
+                loaded = build(self.snapshot())
             except MemoryError:
                 raise
             except Exception:  # Damage shows as any error at all, from Lance, Arrow, JSON or numpy.
@@ -150,7 +114,7 @@ class CacheTable:
         self._mirrored = self._stamp()
         return loaded
 
-    def write(self, rows: pa.Table, *, replacing: Any = None) -> None:
+    def write(self, rows: pa.Table, *, replacing: str | None = None) -> None:
         """Add rows, after deleting those that meet a condition.
 
         A crash between the two steps leaves notes missing, which the next comparison with the vault mends.
@@ -162,104 +126,114 @@ class CacheTable:
             else:
                 table = self._open()
                 if replacing is not None:
-                    table.delete(replacing)
+                    wait_for(table.delete(replacing))
                 if len(rows):
-                    table.add(rows)
-                is_indexed = os.path.isdir(os.path.join(self.path, "_indices"))
-                if not is_indexed and len(self._stamp()) > _MAX_VERSIONS:
-                    table.optimize(cleanup_older_than=timedelta(milliseconds=1), delete_unverified=True)
+                    wait_for(table.add(rows))
         self._mirrored = self._stamp() if mirrored else None
 
     def delete(self, where: str) -> None:
         self.write(pa.table({}), replacing=where)
 
-    def index(self, indexes: Indexes) -> None:
-        """Build those that are missing."""
-        with self._explained():
-            table = self._open()
-            built = {index.columns[0] for index in table.list_indices()}
-            for column in indexes.keys() - built:
-                self._build(table, column, indexes[column])
+    def optimise(self, patience: float = 1, wait: float = 3600) -> None:
+        """Take recent writes into the indexes, if they have come to slow queries.
 
-    def optimise(self, indexes: Indexes, *, patience: float = 1) -> None:
-        """Take recent writes into the indexes, if they have come to slow queries. It needs no lock."""
-        with (
-            self._explained(),
-            file_lock(os.path.join(self.folder, "optimising.lock"), "optimising", wait=3600),
-        ):
-            self.index(indexes)
-            table, notes = self._open(), Path(self.path, "optimised")
-            version, trained = _numbers_in(notes)
-            loose = max(index.num_unindexed_rows for index in table.list_indices())
-            if loose < patience * _LOOSE_ROWS and table.version - version < patience * _LOOSE_WRITES:
-                return
-            if "vector" in indexes and (size := table.count_rows()) > 2 * trained:
-                if loose:  # The clusters were drawn for far fewer vectors.
-                    self._build(table, "vector", "nearest")
-                trained = size
-            compaction = {"target_rows_per_fragment": _FRAGMENT_ROWS}
-            while_beating(
-                lambda: table.optimize(cleanup_older_than=_KEPT_FOR_READERS, compaction_options=compaction)
+        It needs no lock of the caller's, and does nothing if another is at it for longer than `wait`.
+        """
+        lock = os.path.join(self.folder, "optimising.lock")
+        if self.exists:
+            with suppress(Busy), self._explained(), file_lock(lock, "optimising", wait=wait):
+                self._optimise(self._open(), patience)
+
+    def _optimise(self, table: Any, patience: float) -> None:
+        record, started = Path(self.path, "optimised"), time.time()
+        last, size = _read_record(record), wait_for(table.count_rows())
+        indexed = {index.columns[0]: index.num_indexed_rows for index in wait_for(table.list_indices())}
+        wanted = self._indexes if size >= INDEXED_FROM else self._text_indexes
+        loose = max((size - indexed.get(column, 0) for column in wanted), default=0)
+        looseness = max(loose / _LOOSE_ROWS, (wait_for(table.version()) - last.version) / _LOOSE_WRITES)
+        if looseness < patience * (10 if started < last.rests_until else 1):
+            return
+        is_outgrown = size > 2 * last.clustered
+        for column, kind in wanted.items():
+            if column not in indexed or (kind == "nearest" and is_outgrown):
+                self._build(table, column)
+        compaction = {"target_rows_per_fragment": _LARGE_FILE if loose >= _SMALL_FILE else _SMALL_FILE}
+        while_beating(
+            lambda: wait_for(
+                table.optimize(cleanup_older_than=_KEPT_FOR_READERS, compaction_options=compaction)
             )
-            notes.write_text(f"{table.version} {trained}\n", "ascii")
+        )
+        rests_until = int(started + _REST * (time.time() - started))
+        done = _Optimised(wait_for(table.version()), size if is_outgrown else last.clustered, rests_until)
+        record.write_text(" ".join(map(str, done)), "ascii")
 
-    def rewrite(self, keep: Callable[[pa.RecordBatch], pa.RecordBatch]) -> None:
+    def rewrite(self, keep: Callable[[pa.Table], pa.Table]) -> None:
         """Write the table afresh. Compaction would leave deleted rows inside files that it judged tidy enough."""
-        fresh = CacheTable(self.folder, f"{self.name}-new")
+        fresh = CacheTable(self.folder, f"{self.name}-new", self._indexes)
 
         def copy(table: Snapshot) -> bool:
-            batches = table.lance.search().limit(None).to_batches(_AT_ONCE)
-            kept = pa.RecordBatchReader.from_batches(batches.schema, map(keep, batches))
-            while_beating(lambda: fresh._create(kept))
-            return True
+            for batch in table.batches():
+                beat()
+                fresh.write(keep(batch))
+            return fresh.exists
 
         fresh.drop()
-        copied = self.load(copy)
+        is_copied = self.load(copy)
         self.drop()
-        if copied:
+        if is_copied:
             with self._explained():
                 os.rename(fresh.path, self.path)
         fresh.drop()
-        self.out_of_step()
 
     def drop(self) -> None:
         with self._explained():
             remove(self.path)
-        self._mirrored = self._stamp()
+        self._snapshot, self._mirrored = None, self._stamp()
 
-    def _create(self, rows: pa.Table | pa.RecordBatchReader) -> None:
-        _connect(self.folder).create_table(self.name, rows)
-        Path(self.path, "born").write_text(secrets.token_hex(8), "ascii")
+    @property
+    def _text_indexes(self) -> Indexes:
+        return {column: kind for column, kind in self._indexes.items() if kind == "text"}
 
-    def _build(self, table: Any, column: str, kind: str) -> None:
-        from lancedb.index import FTS, BTree, IvfSq, LabelList
+    def _create(self, rows: pa.Table) -> None:
+        table = wait_for(_connect(self.folder).create_table(self.name, rows))
+        for column in self._text_indexes:
+            self._build(table, column)
+        Path(self.path, "id").write_text(secrets.token_hex(8), "ascii")
+
+    def _build(self, table: Any, column: str) -> None:
+        from lancedb.index import FTS, BTree, IvfRq, IvfSq, LabelList
 
         beat()
-        if kind == "nearest":
-            clusters = max(1, math.isqrt(table.count_rows()))
-            config = IvfSq(num_partitions=clusters, sample_rate=32, max_iterations=10)
+        if (kind := self._indexes[column]) == "nearest":
+            clusters = clusters_for(wait_for(table.count_rows()))
+            training: dict[str, Any] = {"num_partitions": clusters, "sample_rate": 32, "max_iterations": 10}
+            fills_bytes = wait_for(table.schema()).field(column).type.list_size % 8 == 0
+            config = IvfRq(num_bits=1, **training) if fills_bytes else IvfSq(**training)
         elif kind == "text":  # The terms are ours, so they are only split at spaces.
             off = dict.fromkeys(("lower_case", "stem", "remove_stop_words", "ascii_folding"), False)
             config = FTS(base_tokenizer="whitespace", max_token_length=None, **off)  # pyright: ignore
         else:
             config = LabelList() if kind == "labels" else BTree()
-        while_beating(lambda: table.create_index(column, config=config))
+        while_beating(lambda: wait_for(table.create_index(column, config=config)))
 
-    def _stamp(self) -> list[tuple[str, int]]:
-        try:
-            with os.scandir(os.path.join(self.path, "_versions")) as versions:
-                return sorted((version.name, version.stat().st_mtime_ns) for version in versions)
-        except OSError:
-            return []
+    def _stamp(self) -> tuple[str, list[str]]:
+        """Which table it is, and its versions."""
+        table_id, versions = "", []
+        with suppress(OSError, ValueError):
+            versions = sorted(os.listdir(os.path.join(self.path, "_versions")))
+            with open(os.path.join(self.path, "id"), encoding="ascii") as file:
+                table_id = file.read()
+        return table_id, versions
 
     def _open(self) -> Any:
+        return wait_for(self._connected().database.open_table(self.name))
+
+    def _connected(self) -> _Connection:
         """A connection caches files by name, so it is kept only for as long as the table is the same one."""
-        born = ""
-        with suppress(OSError, ValueError):
-            born = Path(self.path, "born").read_text("ascii")
-        if not born or self._connection is None or self._connection[0] != born:
-            self._connection = (born, _connect(self.folder))
-        return self._connection[1].open_table(self.name)
+        (table_id, _), connection = self._stamp(), self._connection
+        if not table_id or connection is None or connection.table_id != table_id:
+            connection = self._connection = _Connection(table_id, _connect(self.folder), Cache())
+        return connection
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -268,36 +242,24 @@ class CacheTable:
         except (Unavailable, MemoryError):
             raise
         except Exception as error:
-            raise Unavailable(
+            raise IndexUnwritable(
                 f"Cannot write the index in {self.folder}: {str(error)[:200]}. "
                 "Check that the disk has room, then run `nightclerk index --rebuild`."
             ) from error
 
 
-def _connect(folder: str) -> "DBConnection":
+def _connect(folder: str) -> Any:
     os.environ.setdefault("LANCEDB_LOG", "off")
     with without_collection():
         import lancedb
 
-    return lancedb.connect(folder, session=lancedb.Session(_CACHE_BYTES, _CACHE_BYTES // 8))
+    return wait_for(lancedb.connect_async(folder, session=lancedb.Session(_CACHE_BYTES, _CACHE_BYTES // 8)))
 
 
-def _numbers_in(path: Path) -> tuple[int, int]:
-    with suppress(OSError, ValueError):
-        first, second = map(int, path.read_text("ascii").split())
-        return first, second
-    return 0, 0
-
-
-@contextmanager
-def _reading() -> Iterator[None]:
-    try:
-        yield
-    except (Unavailable, MemoryError):
-        raise
-    except Exception as error:
-        message = f"Cannot read the index: {str(error)[:200]}. Run `nightclerk index --rebuild`."
-        raise IndexUnreadable(message) from error
+def _read_record(path: Path) -> _Optimised:
+    with suppress(OSError, ValueError, TypeError):
+        return _Optimised(*map(int, path.read_text("ascii").split()))
+    return _Optimised()
 
 
 def remove(path: str) -> None:

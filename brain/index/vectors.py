@@ -1,155 +1,148 @@
-"""One embedder's vectors, kept by the hash of their text, on disk and, for a small vault, in memory."""
+"""One embedder's vectors, by the hash of their text. Each has its section's labels, so filters reach the search."""
 
-import threading
-from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from ...schemas.errors import Unavailable
 from ..models.embedders import Embedder
-from .columns import FILTER_COLUMNS
-from .rows import NO_VECTOR
-from .tables import CacheTable, Snapshot
+from .cache import Cache
+from .columns import FILTER_COLUMNS, among, token
+from .facets import UNLISTED
+from .rows import NO_VECTOR, embedded_text, rows_in
+from .snapshot import Snapshot
+from .tables import CacheTable, Indexes
 
-ABSENT = -1
-
+INDEXES: Indexes = {
+    "key": "ordered",
+    "labels": "labels",
+    "dated": "ordered",
+    "talk": "ordered",
+    "vector": "nearest",
+}
 SIGNATURE = NO_VECTOR  # No text has this key, so its row records which model made the table.
 
+_PLACE = {"place": pa.int64(), **FILTER_COLUMNS}
+_DELETED_AT_ONCE = 20_000
 
-class VectorCache:
-    """A slot, once given, keeps its vector for the life of this object."""
+Embed = Callable[[Mapping[int, str]], Mapping[int, np.ndarray]]
+"""Gives the vectors of some or all of the texts, by key."""
 
-    def __init__(self, table: CacheTable, embedder: Embedder) -> None:
-        self.table = table
-        self.embedder = embedder
-        self._lock = threading.RLock()
-        self._slots: dict[int, int] = {}
-        self._matrix = np.zeros((0, embedder.dimensions), np.float32)
-        self._unsaved: list[int] = []
-        self.catch_up()
 
-    @property
-    def size(self) -> int:
-        return len(self._slots)
+class _Stored(NamedTuple):
+    key: int
+    place: int
+    vector: np.ndarray
 
-    def catch_up(self) -> None:
-        """Take in what other processes have embedded."""
-        with self._lock, self.table.locked():
-            if not self.table.is_mirrored:
-                stored = self.table.load(self._take_in)
-                if stored is None:
+
+class StoredVectors:
+    def __init__(self, table: CacheTable, sections: CacheTable, embedder: Embedder) -> None:
+        self.table, self._sections, self.embedder = table, sections, embedder
+        self._checked = Path(table.path, "checked")  # It goes when the table does.
+        self._is_ours = False
+        self._by_key = Cache[int, np.ndarray]()
+
+    def now(self) -> Snapshot:
+        if not (self._is_ours and self.table.exists) or self.table.has_failed:
+            with self.table.locked():
+                if not self.table.load(self._has_signature):
                     self.table.drop()
-                    self._unsaved = list(self._slots)
+                    self.table.write(vector_rows([SIGNATURE], self.embedder.signature[None]))
+            self._is_ours = True
+        return self.table.snapshot()
 
-    def _take_in(self, table: Snapshot) -> int | None:
-        rows = table.select(["key", "vector"])
-        rows.validate(full=True)
-        keys = rows["key"].to_numpy()
-        signature = rows["vector"][int(np.flatnonzero(keys == SIGNATURE)[0])].values.to_numpy()
-        if not is_same_model(signature, self.embedder):
-            return None
-        self._reserve(len(rows))
-        for batch in rows.to_batches():
-            vectors = batch["vector"].flatten().to_numpy().reshape(len(batch), len(signature))
-            with np.errstate(all="ignore"):
-                sound = np.abs(np.einsum("ij,ij->i", vectors, vectors) - 1) < 0.01
-            self._remember(batch["key"].to_numpy()[sound].tolist(), vectors[sound])
-        return len(rows)
+    def _has_signature(self, table: Snapshot) -> bool:
+        found = matrix_of(table.select(["vector"], f"key = {SIGNATURE}", 1))
+        return len(found) > 0 and is_same_model(found[0], self.embedder)
 
-    def slots(self, keys: np.ndarray) -> np.ndarray:
-        """Each key's slot, or `ABSENT`."""
-        find = self._slots.get
-        return np.array([find(key, ABSENT) for key in keys.tolist()], np.int32)
+    def of(self, keys: Iterable[int]) -> dict[int, np.ndarray]:
+        """The vectors that there are for these keys."""
 
-    def at(self, slots: np.ndarray) -> np.ndarray:
-        return self._matrix[slots]
+        def fetch(missing: list[int]) -> dict[int, np.ndarray]:
+            rows = self.now().having("key", missing, ["key", "vector"])
+            return dict(zip(rows["key"].to_pylist(), matrix_of(rows), strict=True))
 
-    def embed(self, texts: Mapping[int, str]) -> int:
-        """Embed the texts whose keys are new, and say how many. `save` makes them outlast the process."""
-        if new := [key for key in texts if key not in self._slots]:
-            self.keep(new, self.embedder.embed([texts[key] for key in new]))
-        return len(new)
+        return self._by_key.get((key for key in keys if key != NO_VECTOR), fetch)
 
-    def keep(self, keys: list[int], vectors: np.ndarray) -> None:
-        with self._lock:
-            self._remember(keys, vectors)
-            self._unsaved += keys
+    def nearest(self, vector: np.ndarray, where: str, count: int) -> list[int]:
+        """The places of about the nearest, in no order."""
+        table = self.now()
+        found = table.take(table.nearest(vector, where, count), ["key", "place", "vector"], _stored_in)
+        self._by_key.keep({item.key: item.vector for item in found})
+        return [item.place for item in found]
 
-    def save(self, wait: float = 300) -> None:
-        with self._lock:
-            if not self._unsaved:
-                return
-            with self.table.locked(wait):
-                keys = np.array([SIGNATURE, *self._unsaved], np.int64)
-                slots = self.slots(keys[1:])
-                vectors = np.vstack([self.embedder.signature, self.at(slots)])
-                rows = vector_rows(keys.tolist(), vectors)
-                self.table.write(rows.slice(1) if self.table.exists else rows)
-                self._unsaved = []
+    def embed(self, keys: Sequence[int], texts: Sequence[str]) -> np.ndarray:
+        """A vector for each text. New ones are stored, for the sections that may come to need them."""
+        vectors = self.of(keys)
+        if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in vectors}:
+            made = self.embedder.embed(list(new.values()))
+            with suppress(Unavailable), self.table.locked(wait=1):
+                self.table.write(vector_rows(list(new), made))
+            vectors |= zip(new, made, strict=True)
+        return np.array([vectors[key] for key in keys], np.float32).reshape(-1, self.embedder.dimensions)
 
-    def save_if_easy(self) -> None:
-        """For readers, whose answer does not depend on the disk."""
-        with suppress(Unavailable):
-            self.save(wait=1)
+    def unplaced(self, *, thorough: bool) -> np.ndarray:
+        """The keys and places, as two columns, of the sections that have no vector, oldest first.
 
-    def _reserve(self, more: int) -> None:
-        if self.size + more > len(self._matrix):
-            room = self.size + more + max(1024, self.size // 4)
-            self._matrix = _grown(self._matrix[: self.size], room)
+        Unless `thorough`, only those are looked at that were written since none was last found missing.
+        """
+        if not self._sections.exists:
+            return np.zeros((0, 2), np.int64)
+        table, columns = self.now(), ["key", "place", "written"]
+        checked = 0 if thorough else self._checked_until()
+        rows = self._sections.snapshot().select(columns, f"written > {checked}" if checked else "")
+        keys, places, written = (rows[name].to_numpy() for name in columns)
+        is_few = len(rows) < 2000
+        stored = table.having("key", set(keys.tolist()), ["place"]) if is_few else table.select(["place"])
+        lacking = (keys != NO_VECTOR) & ~np.isin(places, stored["place"].to_numpy())
+        if len(rows):
+            with suppress(OSError):
+                self._checked.write_text(
+                    f"{written[lacking].min() - 1 if lacking.any() else written.max()}\n"
+                )
+        chosen = np.flatnonzero(lacking)[np.unique(places[lacking], return_index=True)[1]]
+        return np.stack([keys, places], axis=1)[chosen[np.argsort(written[chosen], kind="stable")]]
 
-    def _remember(self, keys: list[int], vectors: np.ndarray) -> None:
-        new = {key: at for at, key in enumerate(keys) if key not in self._slots and key != SIGNATURE}
-        self._reserve(len(new))
-        slots, chosen = range(self.size, self.size + len(new)), list(new.values())
-        self._matrix[slots.start : slots.stop] = vectors[chosen]
-        self._slots.update(zip(new, slots, strict=True))
+    def _checked_until(self) -> int:
+        with suppress(OSError, ValueError):
+            return min(int(self._checked.read_text()), time.time_ns())
+        return 0
 
-    def cosines(self, query: np.ndarray) -> np.ndarray:
-        """For every slot."""
-        size = self.size
-        return np.einsum("ij,j->i", self._matrix[:size], query)
+    def place(self, unplaced: np.ndarray, embed: Embed, wait: float = 300) -> None:
+        """Give these sections a vector: one that is stored for the same text, or else what `embed` gives."""
+        places = unplaced[:, 1].tolist()
+        rows = rows_in(self._sections.snapshot().having("place", places, ["row"]))
+        vectors = self.of(row.key for row in rows)
+        vectors |= embed({row.key: embedded_text(row.passage) for row in rows if row.key not in vectors})
+        self.now()
+        with self.table.locked(wait):
+            # Read again with the lock held, so that what was forgotten meanwhile leaves no vector.
+            left = self._sections.snapshot().having("place", places, ["key", *_PLACE])
+            left = left.take(np.unique(left["place"].to_numpy(), return_index=True)[1])
+            left = left.filter(pa.array([key in vectors for key in left["key"].to_pylist()], pa.bool_()))
+            if keys := left["key"].to_pylist():
+                self.table.write(vector_rows(keys, np.stack([vectors[key] for key in keys]), left))
 
-
-class Vectors(ABC):
-    """The vectors of a corpus's rows."""
-
-    embedder: Embedder
-
-    @abstractmethod
-    def of(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Which of the rows have a vector, and those vectors."""
-
-    @abstractmethod
-    def nearest(self, query: np.ndarray, allowed: np.ndarray, count: int) -> np.ndarray:
-        """Rows, in no order."""
-
-    def similarity(self, query: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """NaN for a row without a vector."""
-        values, (known, vectors) = np.full(len(rows), np.nan, np.float32), self.of(rows)
-        values[known] = self.embedder.similarity(np.einsum("ij,j->i", vectors, query))
-        return values
-
-    def centroid(self, rows: np.ndarray) -> np.ndarray:
-        total = self.of(rows)[1].sum(axis=0)
-        return total / max(float(np.linalg.norm(total)), 1e-9)
+    def drop_unused(self) -> None:
+        """Delete the vectors whose sections are gone, once those are many. They take the places of candidates."""
+        places = self.now().select(["place"], f"key != {SIGNATURE}")["place"].to_numpy()
+        unused = places[~np.isin(places, column_of(self._sections, "place"))]
+        if len(unused) > len(places) / 20:
+            gone = np.unique(unused).tolist()
+            with self.table.locked():
+                for at in range(0, len(gone), _DELETED_AT_ONCE):
+                    self.table.delete(
+                        f"key != {SIGNATURE} AND {among('place', gone[at : at + _DELETED_AT_ONCE])}"
+                    )
 
 
-class HeldVectors(Vectors):
-    def __init__(self, cache: VectorCache, slots: np.ndarray) -> None:
-        self.embedder = cache.embedder
-        self._cache, self._slots = cache, slots
-
-    def of(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        slots = self._slots[rows]
-        return slots != ABSENT, self._cache.at(slots[slots != ABSENT])
-
-    def nearest(self, query: np.ndarray, allowed: np.ndarray, count: int) -> np.ndarray:
-        rows = np.flatnonzero(allowed & (self._slots != ABSENT))
-        return rows[largest(self._cache.cosines(query)[self._slots[rows]], count)]
+def column_of(table: CacheTable, name: str, where: str = "") -> np.ndarray:
+    return table.snapshot().select([name], where)[name].to_numpy() if table.exists else np.zeros(0, np.int64)
 
 
 def is_same_model(signature: np.ndarray, embedder: Embedder) -> bool:
@@ -157,13 +150,14 @@ def is_same_model(signature: np.ndarray, embedder: Embedder) -> bool:
 
 
 def vector_rows(keys: Sequence[int], vectors: np.ndarray, places: pa.Table | None = None) -> pa.Table:
-    """`places` are the sections' rows, whose filter columns the vectors take."""
-    types, blank = {"place": pa.int64(), **FILTER_COLUMNS}, {"labels": []}
+    """`places` are the sections' rows, whose filter columns the vectors take. Without them, no search finds one."""
+    blank = {"labels": [token(UNLISTED)]}
     columns = {
         name: pa.array([blank.get(name, 0)] * len(keys), type) if places is None else places[name]
-        for name, type in types.items()
+        for name, type in _PLACE.items()
     }
-    return pa.table({"key": pa.array(keys, pa.int64()), **columns, "vector": _column(vectors)})
+    values = pa.FixedSizeListArray.from_arrays(pa.array(vectors.ravel(), pa.float32()), vectors.shape[1])
+    return pa.table({"key": pa.array(keys, pa.int64()), **columns, "vector": values})
 
 
 def matrix_of(rows: pa.Table) -> np.ndarray:
@@ -175,22 +169,12 @@ def keep_only(table: CacheTable, keys: np.ndarray) -> None:
     """Rewrite a table of vectors without those of any other text."""
     live = np.unique(np.append(keys, [SIGNATURE, np.iinfo(np.int64).max]))
 
-    def wanted(rows: pa.RecordBatch) -> pa.RecordBatch:
+    def wanted(rows: pa.Table) -> pa.Table:
         stored = rows["key"].to_numpy()
         return rows.filter(pa.array(live[live.searchsorted(stored)] == stored))
 
     table.rewrite(wanted)
 
 
-def _grown(rows: np.ndarray, room: int) -> np.ndarray:
-    grown = np.zeros((room, rows.shape[1]), rows.dtype)
-    grown[: len(rows)] = rows
-    return grown
-
-
-def _column(rows: np.ndarray) -> pa.Array:
-    return pa.FixedSizeListArray.from_arrays(pa.array(rows.ravel(), pa.float32()), rows.shape[1])
-
-
-def largest(values: np.ndarray, count: int) -> np.ndarray:
-    return np.argpartition(values, -count)[-count:] if len(values) > count else np.arange(len(values))
+def _stored_in(rows: pa.Table) -> list[_Stored]:
+    return list(map(_Stored, rows["key"].to_pylist(), rows["place"].to_pylist(), matrix_of(rows)))

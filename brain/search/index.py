@@ -6,9 +6,9 @@ from functools import lru_cache, partial
 from ...schemas.errors import BadInput, NotFound, Unavailable
 from ...schemas.search import Filters, NoteLinks, Related, SearchResult
 from ..base import telemetry
+from ..index.columns import Wanted
 from ..index.index import SectionIndex
 from ..index.reader import Reader
-from ..index.selection import Wanted
 from ..models.transformer import Reranker
 from ..vault.scope import Scope
 from ..vault.vault import Vault

@@ -88,13 +88,12 @@ def stem(word: str) -> str:
 
 def count_terms(text: str) -> tuple[Counter[str], int]:
     """How often each term occurs, and the text's length in words that carry meaning."""
-    counts: Counter[str] = Counter()
-    length = 0
+    found, length = list[str](), 0
     for token in _TOKEN.findall(fold(text)):
         terms, words = _analyse(token) if len(token) < 40 else _analyse.__wrapped__(token)
-        counts.update(terms)
+        found += terms
         length += words
-    return counts, length
+    return Counter(found), length
 
 
 def content_words(text: str) -> list[str]:

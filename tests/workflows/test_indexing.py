@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from nightclerk.brain.index import index, sync
+from nightclerk.brain.index import index
 from nightclerk.brain.search import open_index
 from nightclerk.interfaces import Brain
 from nightclerk.schemas import indexing
@@ -41,11 +41,9 @@ def hold_after(endpoint, count):
     return reached, release
 
 
-@pytest.mark.parametrize("held_rows", [30_000, 10], ids=["small", "large"])
 async def test_it_embeds_in_slices_shows_progress_and_passes_no_words(
-    vault, write, temporal, endpoint, monkeypatch, held_rows
+    vault, write, temporal, endpoint, monkeypatch
 ):
-    monkeypatch.setattr(sync, "HELD_ROWS", held_rows)
     monkeypatch.setattr(indexing, "STEPS_A_RUN", 2)
     shelves(write, 70)
     reached, release = hold_after(endpoint, 20)

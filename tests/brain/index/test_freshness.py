@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
 from random import Random
 
@@ -62,11 +63,12 @@ def test_a_warm_search_does_not_list_the_folder_and_misses_no_edit(vault, write,
     write("Notes/Log.md", "Start.")
     assert found(index, "start") == found(index, "start")
     monkeypatch.setattr(FolderStore, "walk", None)
-    monkeypatch.setattr(tables, "_MAX_VERSIONS", 10)
-    for number in range(25):
+    monkeypatch.setattr(tables, "_KEPT_FOR_READERS", timedelta(milliseconds=1))
+    monkeypatch.setattr(tables, "_REST", 0)
+    for number in range(50):
         write("Notes/Log.md", f"Entry E{number}00.")
         assert found(index, f"E{number}00") == ["Notes/Log.md"]
-    assert len(index_files(vault)) < 50
+    assert len([path for path in index_files(vault) if path.parent.name == "data"]) < 20
 
 
 def test_the_listing_equals_the_folder_after_any_moves(tmp_path):
@@ -166,18 +168,17 @@ def test_search_answers_while_another_process_holds_the_index(vault, write, keyw
 def test_first_indexing_resumes_after_a_kill_and_keywords_work_meanwhile(
     cli, vault, write, endpoint, monkeypatch
 ):
-    for number in range(300):
-        write(f"Notes/N{number}.md", f"Parcel P{number}00 has arrived.")
+    sections = 2 * embedding_backlog._SAVED_AT_ONCE
+    for note in range(sections // 8):
+        write(f"Notes/N{note}.md", "".join(f"## {n}\nParcel P{note}0{n} has arrived.\n" for n in range(8)))
     stuck, release = threading.Event(), threading.Event()
 
-    def slow_then_stuck(texts):
-        if len(texts) == 32 and any("vectors" in path.parent.parent.name for path in index_files(vault)):
+    def stuck_after_a_while(texts):
+        if len(texts) == 32 and len(endpoint.texts) > sections * 2 // 3:
             stuck.set()
             release.wait(60)
-        elif len(texts) == 32 and len(endpoint.texts) < 32:
-            release.wait(embedding_backlog._SAVE_SECONDS)
 
-    endpoint.answer = slow_then_stuck
+    endpoint.answer = stuck_after_a_while
     with cli.start("index", stderr=subprocess.PIPE) as process:
         try:
             assert stuck.wait(60)
@@ -192,7 +193,7 @@ def test_first_indexing_resumes_after_a_kill_and_keywords_work_meanwhile(
     assert "by keyword only until" in early.notice
     report = Index(vault).refresh()
     assert (report.changed, report.without_vectors) == (0, 0)
-    assert 0 < report.embedded < 300 - 30
+    assert 0 < report.embedded <= sections // 2
 
 
 def test_purge_leaves_no_trace_of_removed_text(vault, write, endpoint):

@@ -1,4 +1,4 @@
-"""A vault past `HELD_ROWS`, which is served from LanceDB's indexes. The limit is lowered to make one."""
+"""A vault with vector and scalar indexes, and more sections than its sample. The limits are lowered to make one."""
 
 import os
 import threading
@@ -7,9 +7,8 @@ from pathlib import Path
 import pytest
 
 from nightclerk.brain.base.locks import file_lock
-from nightclerk.brain.index import stored_vectors, sync
+from nightclerk.brain.index import stored_rows, sync, tables
 from nightclerk.brain.index.shared_vectors import FOLDER
-from nightclerk.brain.index.stored_reader import StoredReader
 from nightclerk.brain.search import Filters, Index
 from nightclerk.brain.vault import Vault
 from nightclerk.brain.vault.scope import Scope
@@ -43,8 +42,8 @@ def test_a_vault_that_grows_large_answers_as_before(vault, brain, parcels, endpo
     small = Index(vault)
     small.refresh()
     before = [found(small, query, limit=1) for query in QUERIES]
-    monkeypatch.setattr(sync, "HELD_ROWS", 100)
-    monkeypatch.setattr(stored_vectors, "NEAREST_FROM", 300)
+    monkeypatch.setattr(tables, "INDEXED_FROM", 100)
+    monkeypatch.setattr(stored_rows, "SAMPLED", 50)
     large = Index(vault)
 
     assert large.refresh().model_dump(include={"embedded", "without_vectors"}) == {
@@ -56,12 +55,11 @@ def test_a_vault_that_grows_large_answers_as_before(vault, brain, parcels, endpo
     assert not set(before[-1]) & set(found(large, "ferry", project="trains"))
     assert [link.path for link in large.links_of("Notes/Post/Log.md").backlinks] == ["Notes/Sea/O'Neill.md"]
     with large.query(Scope()) as reader:
-        assert isinstance(reader, StoredReader)
         assert {name: domain.sections for name, domain in reader.domains().items()} == {"Post": 300, "Sea": 2}
 
 
 def test_an_edit_is_found_at_once_by_every_process_and_purged(vault, write, parcels, endpoint, monkeypatch):
-    monkeypatch.setattr(sync, "HELD_ROWS", 100)
+    monkeypatch.setattr(tables, "INDEXED_FROM", 100)
     first, second = Index(vault), Index(vault)
     first.refresh()
     assert found(second, "cormorants")[0] == "Notes/Sea/O'Neill.md"
@@ -97,9 +95,7 @@ def test_a_search_does_not_wait_for_another_reader(vault, write, keywords_only):
         assert reader.by_keywords("gannets", 5) == []
 
 
-@pytest.mark.parametrize("held", [5, 30_000])
-def test_a_new_machine_takes_its_vectors_from_the_bucket(s3_vault, endpoint, tmp_path, monkeypatch, held):
-    monkeypatch.setattr(sync, "HELD_ROWS", held)
+def test_a_new_machine_takes_its_vectors_from_the_bucket(s3_vault, endpoint, tmp_path, monkeypatch):
     s3_vault.store.put("Notes/Log.md", "".join(f"## Day {n}\nParcel P{n}00.\n" for n in range(40)).encode())
     s3_vault.store.put("Agents/scout/Private/Code.md", b"The gate code is 4471.")
     first = Brain(s3_vault)

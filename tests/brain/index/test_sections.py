@@ -51,7 +51,7 @@ def test_sections_hold_every_word_once_and_never_cut_code_or_a_row(blocks):
     st.sampled_from(["N.md", "Inbox/n.md", "Stream/2026/2026-03-04.md"]),
 )
 def test_any_bytes_give_a_note_with_rows(data, path):
-    assert to_table([read(data, path)])["position"][0].as_py() == 0
+    assert to_table([read(data, path)])["card"][0].is_valid
 
 
 def test_a_section_knows_its_headings_lines_and_date():

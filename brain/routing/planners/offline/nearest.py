@@ -5,7 +5,6 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from ....index.vectors import largest
 from ...inputs.planner_input import PlannerInput
 
 Item = TypeVar("Item")
@@ -37,5 +36,5 @@ class Nearest(Generic[Item]):
         if not self._items:
             return []
         alike = self._day.likeness(self._vectors[: len(self._items)] @ self._day.around[capture].vector)
-        closest = sorted(largest(alike, _FOUND).tolist(), key=lambda at: (-alike[at], at))
+        closest = np.argsort(-alike, kind="stable")[:_FOUND].tolist()
         return [(self._items[at], float(alike[at])) for at in closest]
