@@ -18,6 +18,7 @@ from ..base.ids import digest, short_id
 from ..markdown import safe_name
 from ..store import Entry, Store
 from ..store.names import on_disk
+from ..text.encoding import printable
 from ..text.secrets import mask_secrets
 from ..vault import Vault
 from ..vault.layout import internal
@@ -25,7 +26,7 @@ from ..vault.records import load_record
 from . import problems
 from .limits import MAX_LINKED_PICTURE_BYTES, check_size
 from .sources import find_note, head_of, original_of
-from .submitting import hold, is_document, printable
+from .submitting import hold, is_document
 from .workspace import Workspace
 
 _REFUSED = internal("documents", "refused")
@@ -61,9 +62,8 @@ def is_being_written(vault: Vault, entry: Entry) -> bool:
         return False
     try:
         with open(on_disk(vault.store.root, entry.path), "rb") as file:
-            fcntl.fcntl(
-                file, fcntl.F_SETSIG, signal.SIGURG
-            )  # by default, a writer's arrival would end this process
+            # By default, a writer's arrival would end this process.
+            fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)
             fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
     except OSError as error:
         return isinstance(error, BlockingIOError)

@@ -2,6 +2,8 @@
 
 import re
 
+from ..text.fences import fence
+
 _INLINE = re.compile(
     r"""
     \\(?=[!-/:-@\[-`{-~])       # a backslash that would swallow punctuation
@@ -14,7 +16,8 @@ _INLINE = re.compile(
     re.VERBOSE,
 )
 _LINE_START = re.compile(r"^(?=[#>|]|[-=_*+](?:[-=_*\s]|$))")
-_CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\xad]")
+_CONTROL = re.compile("\x1b\\[[\\d;]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\xad]")
+"""Also a terminal's colour codes."""
 _OUR_MARKER = re.compile(r"<!--(?=\s*(?:page|/?figure)\b)")
 _RUNS_CODE = re.compile(r"(?im)^([ \t>]*(?:`{3,}|~{3,})[ \t]*)(?=dataviewjs|js-engine)")
 
@@ -29,8 +32,7 @@ def escape(text: str) -> str:
 
 
 def code_block(text: str, language: str = "") -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return defuse(f"{fence}{language}\n{text}\n{fence}")
+    return defuse(fence(text, language))
 
 
 def defuse(markdown: str) -> str:

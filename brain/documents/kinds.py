@@ -64,7 +64,7 @@ def kind_of(path: str, name: str) -> Kind:
             )
         )
     text = decode(head).text
-    is_text = len(re.findall("[\x00-\x08\x0e-\x1a\x1c-\x1f]", text)) <= 0.005 * len(text)
+    is_text = len(re.findall("[\x00-\x08\x0e-\x1a\x1c-\x1f]", text)) <= 1 + 0.005 * len(text)
     is_html = is_text and bool(_HTML.match(text))
     if suffix in _BINARY_NAMES:
         holds = "a web page" if is_html else "plain text" if is_text else "something else"

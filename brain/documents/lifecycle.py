@@ -19,7 +19,7 @@ from .sources import UNREAD, find_note, head_of, original_of
 from .workspace import Record, Workspace
 
 _REMEMBERED_REQUESTS = 20
-_WAIT_FOR_CLAUDE_SECONDS = 6 * 3600
+_WAIT_FOR_MODEL_SECONDS = 6 * 3600
 
 
 def admit(vault: Vault, submission: Submission, request: str) -> Extraction:
@@ -80,7 +80,7 @@ def finish(vault: Vault, extraction: Extraction, waiting: str | None) -> IngestO
         if waiting:
             workspace.owe(
                 submission.model_copy(update={"drop": None}),
-                not_before=time.time() + _WAIT_FOR_CLAUDE_SECONDS,
+                not_before=time.time() + _WAIT_FOR_MODEL_SECONDS,
             )
         else:
             workspace.settle()

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from ..text.sentences import split_sentences
 from .content import Page, Passage, Picture
 from .pdf.prose import join_lines
 
 _FINISHED = re.compile(r"[.?!:。！？][\"”’)\]⁰¹²³⁴-⁹]*$")
-_SENTENCE_END = re.compile(r"(?<!\bal)(?<!\b[A-Za-z])(?<!Fig)(?<!Eq)[.?!][”’)]* (?=[A-Z])")
 _MARKUP = ("- ", "|", "```", ">", "#")
 
 
@@ -25,9 +25,8 @@ def rejoin_paragraphs(pages: Sequence[Page]) -> None:
             elif part.kind == "heading":
                 last = None
             elif part.kind == "text" and not (last and part.size < last.size - 0.7):
-                if last and _goes_on(last, part):
-                    end = _SENTENCE_END.search(part.text) if page is not last_page else None
-                    cut = end.end() if end else len(part.text)
+                if last and part.text and _goes_on(last, part):
+                    cut = len(part.text if page is last_page else split_sentences(part.text)[0])
                     last.text, part.text = join_lines([last.text, part.text[:cut]]), part.text[cut:]
                     last.ends_full = part.ends_full
                 if part.text:

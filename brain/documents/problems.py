@@ -3,15 +3,14 @@
 import re
 
 from ...schemas.documents import Submission
-from ..text.secrets import mask_secrets
 from ..vault import Vault, health
+from .addresses import without_secrets
 
 _LONGEST_NAME = 200
 
 
 def shown_name(submission: Submission) -> str:
-    name = mask_secrets(re.sub(r"(?<=://)[^/@]*@", "", submission.url or submission.name))
-    return " ".join(name.split())
+    return " ".join(without_secrets(submission.url or submission.name).split())
 
 
 def line_for(submission: Submission, cause: str) -> str:

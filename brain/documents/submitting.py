@@ -10,6 +10,7 @@ from pathlib import Path
 from ...schemas.documents import Submission
 from ...schemas.errors import BadInput
 from ..base.ids import short_id
+from ..text.encoding import printable
 from ..vault import Vault
 from .addresses import keep_address
 from .formats.links import is_page_resource, local_pictures
@@ -82,11 +83,6 @@ def hold(vault: Vault, name: str, data: bytes, beside: Callable[[str], bytes | N
 
 def origin_of(source: str) -> str:
     return short_id(source if is_url(source) else os.path.abspath(os.path.expanduser(source)))
-
-
-def printable(name: str) -> str:
-    """A file's name need not be valid UTF-8, but JSON must be."""
-    return name.encode("utf-8", "replace").decode()
 
 
 def _files_below(vault: Vault, top: str) -> Iterator[str]:

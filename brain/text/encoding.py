@@ -2,6 +2,7 @@
 
 import codecs
 from collections import defaultdict, deque
+from contextlib import suppress
 from typing import NamedTuple
 
 
@@ -9,39 +10,38 @@ class Decoded(NamedTuple):
     text: str
     """Without its byte order mark, and with its own line ends."""
     encoding: str = "utf-8"
-    bom: bytes = b""
-    warning: str | None = None
-    inexact: bytes | None = None
-    """The original bytes, kept only when encoding `text` would not give them back."""
+    data: bytes = b""
+
+    @property
+    def warning(self) -> str | None:
+        """How it was read, unless it is valid Unicode."""
+        if not self.encoding.startswith("utf"):
+            return f"is not UTF-8; read as {self.encoding}"
+        is_damaged = "\ufffd" in self.text and "\ufffd".encode(self.encoding) not in self.data
+        return f"has bytes that are not valid {self.encoding}" if is_damaged else None
 
     def encode(self, text: str) -> bytes:
-        """An edited text in this file's encoding. Unchanged lines keep their bytes.
+        """An edited text in this file's encoding. Unchanged lines keep their bytes, even damaged ones.
 
         A character that the encoding lacks becomes an HTML reference, which Markdown shows as itself.
         """
-        if self.inexact is None or self.encoding.startswith(("utf-16", "utf-32")):
-            return self.bom + text.encode(self.encoding, "xmlcharrefreplace")
-        known = defaultdict[str, deque[bytes]](deque)
-        for line, saved in zip(self.text.split("\n"), self.inexact.split(b"\n"), strict=False):
-            known[line].append(saved)
-        return self.bom + b"\n".join(
-            known[line].popleft() if known[line] else line.encode(self.encoding, "xmlcharrefreplace")
+        mark = "\ufeff".encode(self.encoding, "ignore")
+        mark = mark if self.data.startswith(mark) else b""
+        if self.encoding.startswith(("utf-16", "utf-32")):  # These cannot be cut into lines by the byte.
+            return mark + text.encode(self.encoding, "xmlcharrefreplace")
+        saved = defaultdict[str, deque[bytes]](deque)
+        for line, data in zip(self.text.split("\n"), self.data[len(mark) :].split(b"\n"), strict=False):
+            saved[line].append(data)
+        return mark + b"\n".join(
+            saved[line].popleft() if saved[line] else line.encode(self.encoding, "xmlcharrefreplace")
             for line in text.split("\n")
         )
 
 
 def decode(data: bytes) -> Decoded:
-    """The text of any bytes. Where they are not valid Unicode, `warning` says how they were read."""
-    encoding = "utf-8" if _is_utf8(data) else _detect(data)
-    text = data.decode(encoding, "replace")
-    bom = "\ufeff".encode(encoding) if text.startswith("\ufeff") else b""
-    text, body = text.removeprefix("\ufeff"), data[len(bom) :]
-    inexact = None if text.encode(encoding, "replace") == body else body
-    if not encoding.startswith("utf"):
-        return Decoded(text, encoding, bom, f"is not UTF-8; read as {encoding}", inexact)
-    return Decoded(
-        text, encoding, bom, f"has bytes that are not valid {encoding}" if inexact else None, inexact
-    )
+    """The text of any bytes."""
+    encoding = _encoding_of(data)
+    return Decoded(data.decode(encoding, "replace").removeprefix("\ufeff"), encoding, data)
 
 
 def plain_text(data: bytes) -> str:
@@ -58,19 +58,14 @@ def unix_lines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _is_utf8(data: bytes) -> bool:
-    """Spares a hook the import of the detector. English in UTF-16 is valid UTF-8 too, but full of NULs."""
-    try:
-        return "\0" not in data.decode()
-    except UnicodeDecodeError:
-        return False
-
-
-def _detect(data: bytes) -> str:
+def _encoding_of(data: bytes) -> str:
+    """chardet decides. It is not loaded for plain UTF-8, since that would double the time of a hook."""
+    with suppress(UnicodeDecodeError):
+        if "\0" not in data.decode():
+            return "utf-8"
     from chardet import EncodingEra, detect
 
-    era = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_ISO
-    found = detect(data, encoding_era=era, prefer_superset=True)["encoding"]
-    name = codecs.lookup(found or "utf-8").name.removesuffix("-sig")
-    # With its byte order named, a codec leaves the mark to us, and an edit is written back in the same order.
+    found = detect(data, encoding_era=EncodingEra.MODERN_WEB | EncodingEra.LEGACY_ISO, prefer_superset=True)
+    name = codecs.lookup(found["encoding"] or "utf-8").name.removesuffix("-sig")
+    # With its byte order named, an edit is written back in the same order.
     return name + ("-le" if data.startswith(b"\xff") else "-be") if name in ("utf-16", "utf-32") else name

@@ -11,7 +11,8 @@ from ...brain.base.ids import short_id
 from ...brain.documents import problems
 from ...brain.documents.limits import Unreadable
 from ...brain.documents.sources import document_of
-from ...brain.documents.submitting import Missing, origin_of, printable, submission_for
+from ...brain.documents.submitting import Missing, origin_of, submission_for
+from ...brain.text.encoding import printable
 from ...brain.vault import Vault
 from ...schemas.documents import Document, IngestOutcome, Submission
 from ...schemas.errors import NightclerkError

@@ -43,15 +43,16 @@ def read_book(package: Package) -> Content:
         )
         headings = list(root.iter(*_HEADINGS))
         name = names.get(chapter) or (words_in(headings[0]) if headings else "")
+        top, below = min((int(heading.tag[1]) for heading in headings), default=0), 3
         if (
             headings
             and words_in(headings[0]).casefold() in name.casefold()
             and headings[0].find(".//img") is None
         ):
             headings.pop(0).drop_tree()
-        top = min((int(heading.tag[1]) for heading in headings), default=0)
+            below = 2  # Its peers in the same file are chapters too, and not parts of it.
         for heading in headings:
-            heading.tag = f"h{min(6, int(heading.tag[1]) - top + 3)}"
+            heading.tag = f"h{min(6, int(heading.tag[1]) - top + below)}"
         if name or not names:  # A file that the contents do not list carries on the chapter before it.
             parts.append(Passage(text=f"## {escape(name) or f'Chapter {number}'}"))
         parts += read_markup(root, partial(picture, chapter))

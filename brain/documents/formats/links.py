@@ -6,11 +6,9 @@ import re
 from urllib.parse import unquote
 
 from ...text.encoding import plain_text
+from ...text.links import MARKDOWN_LINK
 from ..limits import MAX_LINKED_PICTURES
 
-MARKDOWN_IMAGE = re.compile(
-    r"""!\[(?P<caption>[^\[\]\n]{0,2000})\]\((?:<(?P<spaced>[^<>\n]{1,999})>|(?P<link>[^\s()]+))(?:\s+"[^"\n]{0,999}")?\)"""
-)
 _HTML_IMAGE = re.compile(r"""(?i)src\s*=\s*(?:"([^"<>]{1,999})"|'([^'<>]{1,999})'|([^\s"'<>]{1,999}))""")
 _PICTURE = re.compile(r"(?i)\.(?:png|jpe?g|gif|webp|svg|tiff?|bmp)$")
 _LINKING = (".html", ".htm", ".xhtml", ".md", ".markdown")
@@ -33,7 +31,7 @@ def local_pictures(name: str, data: bytes) -> list[str]:
         return []
     text = plain_text(data)
     links = [html.unescape("".join(quoted)) for quoted in _HTML_IMAGE.findall(text)]
-    links += [image["link"] or image["spaced"] for image in MARKDOWN_IMAGE.finditer(text)]
+    links += [link[3] or link[4] or "" for link in MARKDOWN_LINK.finditer(text) if link[1]]
     return list(dict.fromkeys(filter(None, map(local_path, links))))[:MAX_LINKED_PICTURES]
 
 

@@ -16,7 +16,6 @@ from .package import kept_picture, not_read
 from .plain import markdown_parts
 
 _LONGEST_OUTPUT = 20_000  # characters
-_COLOURS = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _HEADING = re.compile(r"(?m)^#{1,6} +(.+)$")
 
 
@@ -62,7 +61,7 @@ def _output(output: dict[str, Any], images: Images) -> Iterator[Passage | Pictur
         yield from markdown_parts(forms["text/markdown"])
     else:
         error = f"{output['ename']}: {output.get('evalue', '')}" if "ename" in output else ""
-        text = _COLOURS.sub("", error or forms.get("text/plain") or "".join(output.get("text", "")))
+        text = error or forms.get("text/plain") or "".join(output.get("text", ""))
         text = "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n")).strip("\n")
         if (extra := len(text) - _LONGEST_OUTPUT) > 0:
             half = _LONGEST_OUTPUT // 2

@@ -5,9 +5,9 @@ import re
 from ...markdown import parse_text
 from ...text.encoding import plain_text
 from ...text.fences import split_fenced
+from ...text.links import MARKDOWN_LINK
 from ..content import Content, Page, Passage, Picture
 from ..escaping import escape
-from .links import MARKDOWN_IMAGE
 from .markup import captioned, parts_of, token_for
 
 _CODE_SPAN = re.compile(r"(`[^`\n]{1,500}`)")
@@ -33,14 +33,15 @@ def read_markdown(data: bytes) -> Content:
 def markdown_parts(markdown: str) -> list[Passage | Picture]:
     pictures: list[Picture] = []
 
-    def lift(image: re.Match[str]) -> str:
-        pictures.append(
-            captioned(Picture(links=[image["link"] or image["spaced"]], unread=True), image["caption"])
-        )
+    def lift(link: re.Match[str]) -> str:
+        is_picture, label, address = link[1], link[2], link[3] or link[4]
+        if not (is_picture and address):  # A link's label may be a picture.
+            return link[0].replace(label, MARKDOWN_LINK.sub(lift, label), 1)
+        pictures.append(captioned(Picture(links=[address], unread=True), label))
         return token_for(len(pictures) - 1)
 
     body = "".join(
-        piece if is_code or index % 2 else MARKDOWN_IMAGE.sub(lift, piece)
+        piece if is_code or index % 2 else MARKDOWN_LINK.sub(lift, piece)
         for stretch, is_code in split_fenced(markdown)
         for index, piece in enumerate(_CODE_SPAN.split(stretch))
     )

@@ -127,7 +127,8 @@ def _judged_words(
     for span in (span for span in spans if Box(*span["bbox"]).share_inside(paper)):
         invisible, order = span["type"] == _INVISIBLE or not span["opacity"], span["seqno"]
         patches = [(n, box) for n, _, box in covers if n > order and Box(*span["bbox"]).share_inside(box)]
-        for _, group in groupby(span["chars"], key=lambda char: (char[0] == 32, round(char[2][1]))):
+        across = abs(span["dir"][0]) > 0.7  # Which coordinate of the origin the letters of one line share.
+        for _, group in groupby(span["chars"], key=lambda char: (char[0] == 32, round(char[2][across]))):
             chars = list(group)
             places = {place_of(span["font"], char[2]): chr(char[0]) for char in chars}
             box = union(Box(*char[3]) for char in chars)

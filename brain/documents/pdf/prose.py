@@ -8,7 +8,8 @@ from dataclasses import replace
 from itertools import groupby
 
 from ..content import Passage
-from ..escaping import code_block, escape, escape_inline
+from ..escaping import code_block, escape
+from ..formats.tables import cell
 from .blocks import Block, TextLine, Word, lines_of, rows_of
 from .geometry import Box
 from .labels import label_of
@@ -18,6 +19,7 @@ _UNSPACED = re.compile(r"[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _STRIKE, _UNSTRIKE = "\ue000", "\ue001"  # They survive escaping, and no word from a page holds them.
 _ADDRESS = re.compile(r"\S+@\S+")
+_FOOTNOTE = re.compile(r"\d\d?[A-Z][a-z]")
 _KEEPS_HYPHEN = frozenset(
     {"self", "non", "well", "high", "low", "long", "cross", "two", "three", "real", "large"}
 )
@@ -100,11 +102,8 @@ def passage_of(block: Block, page: Box, vocabulary: AbstractSet[str]) -> Passage
     )
     if passage.kind == "text":
         label, rows = label_of(passage.text), rows_of(lines)
-        if (
-            block.kind in ("footnote", "caption", "table")
-            or (label and label.set_off)
-            or _ADDRESS.fullmatch(passage.text)
-        ):
+        is_footnote = _FOOTNOTE.match(passage.text) or _ADDRESS.fullmatch(passage.text)
+        if block.kind in ("footnote", "caption", "table") or (label and label.set_off) or is_footnote:
             passage.kind = "aside"
         right = max(line.box.x1 for line in lines)
         wide = len(rows) > 1 or (block.box.width > 0.33 * page.width and len(passage.text) > 40)
@@ -138,15 +137,13 @@ def _indented(block: Block) -> str:
 
 
 def _table(block: Block, vocabulary: AbstractSet[str]) -> str:
-    bottoms, rights = [row[0].y1 for row in block.cells[:-1]], [cell.x1 for cell in block.cells[0][:-1]]
+    bottoms, rights = [row[0].y1 for row in block.cells[:-1]], [box.x1 for box in block.cells[0][:-1]]
     grid: list[list[list[Word]]] = [[[] for _ in row] for row in block.cells]
     for word in (word for line in block.lines for word in line.words):
         row = sum(word.box.middle_y > bottom for bottom in bottoms)
         grid[row][sum(word.box.middle_x > right for right in rights)].append(word)
     rows = [
-        "| "
-        + " | ".join(escape_inline(text_of(lines_of(cell), vocabulary)).replace("|", r"\|") for cell in row)
-        + " |"
+        "| " + " | ".join(cell(text_of(lines_of(words), vocabulary)) for words in row) + " |"
         for row in grid
         if any(row)
     ]

@@ -21,6 +21,8 @@ _Letter = tuple[str, dict[str, Any], dict[str, Any]]  # what is read, its charac
 _ACCENTS = {"´": "\u0301", "¨": "\u0308", "ˆ": "\u0302", "˜": "\u0303", "ˇ": "\u030c", "˚": "\u030a"}
 _ACCENTS["¯"] = "\u0304"
 _LOOSE_ACCENT = re.compile(f"([{''.join(_ACCENTS)}])([A-Za-zıα-ω])")
+_HANGING_FONT = re.compile(r"(?i)(?:^|\+)(?:CMEX|LMMathExtension|[tp]xex)")
+"""TeX's large brackets and operators hang from their origin, which is well above the line that they belong to."""
 _UNREADABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\uf8ff\ufffd]")
 
 
@@ -77,6 +79,8 @@ def _split(line: dict[str, Any], run: int, corrections: Corrections) -> Iterator
             read = char["c"]
             if corrections and not (read == " " and char.get("synthetic")):
                 read = corrected(corrections, span["font"], char["origin"], read)
+            if _HANGING_FONT.search(span["font"]) and read not in _ACCENTS:
+                char["origin"] = (char["origin"][0], char["origin"][1] + 0.75 * span["size"])
             if read.isspace() or (letters and _stands_apart(letters[-1], (read, char, span))):
                 yield from _word(letters, run, vertical)
                 letters = []

@@ -1,6 +1,7 @@
 """A sentence as a subject and what is said of it, found by word shape and position."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -12,6 +13,8 @@ from ..terms import fold, stem
 from . import english
 
 MAX_WORDS = 80
+LIGHT = frozenset(map(stem, english.LIGHT_WORDS))
+SORTS = {stem(word): sort for sort, line in enumerate(english.SORTS.splitlines()) for word in line.split()}
 
 Kind = Literal["stop", "word", "name", "number", "year", "month", "weekday", "ordinal"]
 
@@ -133,7 +136,7 @@ def _read(token: str) -> tuple[Word, ...]:
 def _without_asides(words: list[Word]) -> tuple[list[Word], list[Word], list[Word]]:
     """The main clause; an opening phrase such as "In 2004,"; and what follows the subject in brackets or commas."""
     opening: list[Word] = []
-    while words and (words[0].text in english.PREPOSITIONS or _is_participle(words)):
+    while words and words[0].text in english.PREPOSITIONS:
         texts = [word.text for word in words]
         if "," not in texts:
             break
@@ -152,11 +155,6 @@ def _without_asides(words: list[Word]) -> tuple[list[Word], list[Word], list[Wor
         if close := next((at for at in commas[1:] if main[at + 1].text in english.AUXILIARIES), None):
             return [*main[: commas[0]], *main[close + 1 :]], opening, [*glosses, *main[commas[0] : close]]
     return main, opening, glosses
-
-
-def _is_participle(words: list[Word]) -> bool:
-    """ "Born in Naples, …" and "Released by Fox, …"."""
-    return len(words) > 1 and (is_past(words[0]) or words[0].text == "born") and words[1].kind == "stop"
 
 
 def _names_something(word: Word) -> bool:
@@ -187,6 +185,10 @@ def _in_relative_clause(words: list[Word], at: int) -> bool:
     """Whether this is the first verb after "where" or the like, with the sentence's own still to come."""
     opened = any(word.text in ("that", "where", "which", "who") for word in words[:at])
     return opened and any(word.text in english.COPULAS for word in words[at + 1 :])
+
+
+def content(words: Sequence[Word]) -> list[Word]:
+    return [word for word in words if word.kind != "stop"]
 
 
 def is_past(word: Word) -> bool:

@@ -115,6 +115,16 @@ def test_a_book_has_its_chapters_under_their_names(tmp_path):
     )
 
 
+def test_chapters_that_share_a_file_are_not_parts_of_the_first(tmp_path):
+    data = book(("Thaw", "<h2>Thaw</h2><p>Drip.</p><h2>Frost</h2><p>Rime.</p>"))
+
+    assert text_of(tmp_path, "a.epub", data) == "## Thaw\n\nDrip.\n\n## Frost\n\nRime."
+
+
+def test_a_saved_log_loses_its_colour_codes_and_a_stray_nul(tmp_path):
+    assert text_of(tmp_path, "log.txt", b"\x1b[1;32mpassed\x1b[0m in 3 s\0") == "passed in 3 s"
+
+
 def test_a_locked_book_is_refused(tmp_path):
     lock = {
         "META-INF/encryption.xml": '<encryption><CipherReference URI="book/text/c%200.xhtml"/></encryption>'

@@ -8,6 +8,8 @@ from nightclerk.brain.documents.body import render_body
 from nightclerk.brain.documents.content import Content, Page, Passage
 from nightclerk.brain.documents.notation import UNREAD_WRITING
 from nightclerk.brain.documents.pdf import ocr
+from nightclerk.brain.documents.pdf.blocks import lines_of
+from nightclerk.brain.documents.pdf.text_layer import words_of
 from nightclerk.brain.pages.source_note import outline
 from tests.brain.documents.making import (
     PROSE,
@@ -190,3 +192,22 @@ def test_only_the_rest_of_a_sentence_moves_to_the_page_before():
     text = body_of(Content(pages=[Page(number=1, parts=[first]), Page(number=2, parts=[second])]))
 
     assert text == "<!-- page 1 -->\n\nThe bees came back in June.\n\n<!-- page 2 -->\n\nThey stayed."
+
+
+def test_a_large_bracket_stays_in_the_line_that_it_hangs_into():
+    page = new_page()
+    page.insert_text((72, 100), "The line above.", fontname="tiro", fontsize=10)
+    page.insert_text((72, 112), "The sum", fontname="tiro", fontsize=10)
+    page.insert_text((115, 103.5), "(", fontname="helv", fontsize=10)
+    page.parent.xref_set_key(page.get_fonts()[-1][0], "BaseFont", "/CMEX10")
+    saved = pymupdf.open(stream=page.parent.tobytes())
+
+    assert [line.text for line in lines_of(words_of(saved[0]))] == ["The line above.", "The sum ("]
+
+
+def test_a_footnote_is_not_joined_to_the_paragraph_above_it(tmp_path):
+    page = new_page()
+    write(page, (72, 100, 540, 300), f"{PROSE} and then it is left to")
+    write(page, (72, 400, 540, 440), "1The hives were weighed by the same person on each of the days.")
+
+    assert "left to\n\n1The hives" in body_of(read(tmp_path, page))
