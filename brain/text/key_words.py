@@ -14,12 +14,14 @@ _ENGLISH = re.compile(
 _SHORTEST_PART = 5
 
 
-@lru_cache(maxsize=4096)
 def key_words(text: str) -> frozenset[str]:
     """Stems, without dates, bare numbers or the small words of English, German and Chinese."""
-    plain = _PARTICLES.sub(" ", without_dates(text[:600]))
-    kept = re.sub(r"\w+", lambda word: "" if fold(word[0]).lower() in GERMAN_STOP_WORDS else word[0], plain)
-    return frozenset(word for word in content_words(kept) if len(word) > 1 and re.search(r"[^\W\d]", word))
+    return frozenset(_in_order(text))
+
+
+def opens_with_word_of(one: str, other: str) -> bool:
+    """Whether the first key word of `one`, which tends to be its subject, is in `other`."""
+    return bool(shared_words(frozenset(_in_order(one)[:1]), key_words(other)))
 
 
 def shared_words(one: frozenset[str], other: frozenset[str]) -> set[str]:
@@ -33,3 +35,10 @@ def shared_words(one: frozenset[str], other: frozenset[str]) -> set[str]:
 
 def is_english(text: str) -> bool:
     return bool(_ENGLISH.search(text))
+
+
+@lru_cache(maxsize=4096)
+def _in_order(text: str) -> tuple[str, ...]:
+    plain = _PARTICLES.sub(" ", without_dates(text[:600]))
+    kept = re.sub(r"\w+", lambda word: "" if fold(word[0]).lower() in GERMAN_STOP_WORDS else word[0], plain)
+    return tuple(word for word in content_words(kept) if len(word) > 1 and re.search(r"[^\W\d]", word))

@@ -23,7 +23,7 @@ def agenda(
 @command(app, example="nightclerk timeline --about landlord --since 2026-03-01")
 def timeline(
     session: Session,
-    since: Annotated[str | None, typer.Option(metavar="DATE", help="From this day.")] = None,
+    since: Annotated[str | None, typer.Option(metavar="DATE", help='From this day, or "last week".')] = None,
     until: Annotated[str | None, typer.Option(metavar="DATE", help="Up to and with this day.")] = None,
     about: Annotated[
         str | None, typer.Option(metavar="NAME", help="A person or a thing, by its name or an alias.")

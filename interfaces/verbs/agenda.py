@@ -1,5 +1,6 @@
 """What is due, and what happened."""
 
+from datetime import date, datetime
 from typing import TYPE_CHECKING
 
 from ...brain.vault.scope import Scope
@@ -32,5 +33,16 @@ class AgendaVerbs(Verbs):
         """What was captured, filed or not, oldest first. `about` is a person or a thing, by any of its names."""
         from ...brain.projections.timeline import timeline
 
-        scope = Scope(agent or self.agent, project or None, since=as_day(since), until=as_day(until))
-        return timeline(self._readable_vault, scope, about)
+        vault = self._readable_vault
+        first, last = _days_of(since, vault.now())[0], _days_of(until, vault.now())[1]
+        scope = Scope(agent or self.agent, project or None, since=first, until=last)
+        return timeline(vault, scope, about)
+
+
+def _days_of(given: Day, now: datetime) -> tuple[date | None, date | None]:
+    """The first and last day of a date, or of words such as `yesterday` or `last week`."""
+    from ...brain.text.periods import periods_in
+
+    periods = periods_in(given, now.date()) if isinstance(given, str) else []
+    spans = [span for period in periods if period.words == given for span in period.spans]
+    return spans[0] if len(spans) == 1 else (as_day(given), as_day(given))

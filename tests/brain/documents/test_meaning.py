@@ -8,7 +8,9 @@ from nightclerk.brain.documents.body import render_body
 from nightclerk.brain.documents.content import Content, Page, Passage
 from nightclerk.brain.documents.notation import UNREAD_WRITING
 from nightclerk.brain.documents.pdf import ocr
-from nightclerk.brain.documents.pdf.blocks import lines_of
+from nightclerk.brain.documents.pdf.blocks import Block, lines_of
+from nightclerk.brain.documents.pdf.geometry import Box
+from nightclerk.brain.documents.pdf.prose import passage_of
 from nightclerk.brain.documents.pdf.text_layer import words_of
 from nightclerk.brain.pages.source_note import outline
 from tests.brain.documents.making import (
@@ -205,9 +207,9 @@ def test_a_large_bracket_stays_in_the_line_that_it_hangs_into():
     assert [line.text for line in lines_of(words_of(saved[0]))] == ["The line above.", "The sum ("]
 
 
-def test_a_footnote_is_not_joined_to_the_paragraph_above_it(tmp_path):
+def test_a_footnote_that_the_layout_model_takes_for_text_is_set_aside():
     page = new_page()
-    write(page, (72, 100, 540, 300), f"{PROSE} and then it is left to")
-    write(page, (72, 400, 540, 440), "1The hives were weighed by the same person on each of the days.")
+    page.insert_text((72, 400), "1The hives were weighed by one person.", fontname="tiro", fontsize=10)
+    lines = lines_of(words_of(page))
 
-    assert "left to\n\n1The hives" in body_of(read(tmp_path, page))
+    assert passage_of(Block("text", lines[0].box, lines), Box(*page.rect), set()).kind == "aside"

@@ -187,3 +187,13 @@ def test_a_private_capture_reaches_only_its_advisor(brain, vault, folder):
 def test_a_private_capture_needs_an_advisor(brain):
     with pytest.raises(BadInput, match="--agent"):
         brain.capture("a worry", private=True)
+
+
+def test_a_timeline_takes_its_period_in_words(brain, day):
+    for back in (40, 1, 0):
+        brain.capture(f"pruned row {back}", at=day(-back))
+    assert [entry.text for entry in brain.timeline(since="yesterday", until="yesterday").entries] == [
+        "pruned row 1"
+    ]
+    with pytest.raises(BadInput, match="day-first or month-first"):
+        brain.timeline(since="3/4/2026")

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from pathlib import Path
 
 import pytest
 
@@ -246,3 +247,20 @@ def test_a_notes_hint_names_its_subject_and_no_date(brain, vault):
     brain.capture("ferry to bergen jun 12 07:45")
     [note] = run_night(vault).captures[0].notes
     assert "open_when: Your work touches ferry." in vault.text(note)
+
+
+@pytest.mark.parametrize(
+    ("texts", "names"),
+    [
+        (
+            ("The glazier comes on Monday.", "The chimney sweep comes on Friday."),
+            {"Glazier", "Chimney sweep"},
+        ),
+        (("Wasser kostet 30 Euro im Monat", "Gas kostet 90 Euro im Monat"), {"Wasser kostet", "Gas kostet"}),
+        (("学费是每年8000元", "学费从九月起涨到9000元"), {"学费"}),
+    ],
+)
+def test_notes_go_by_subject_and_not_by_the_form_of_a_sentence(brain, vault, embedder, texts, names):
+    for text in texts:
+        brain.capture(text)
+    assert {Path(result.notes[0]).stem for result in run_night(vault).captures} == names

@@ -11,7 +11,7 @@ from .....schemas.capture import Capture
 from .....schemas.plan import NewNote, NoteType
 from ....markdown import link_key, safe_name, stem
 from ....pages.notes import CAP_TOKENS, RELATED, domain_of, note_path
-from ....text.key_words import is_english, key_words, shared_words
+from ....text.key_words import is_english, key_words, opens_with_word_of
 from ....text.terms import content_words
 from ....text.tokens import clip, estimate_tokens
 from ....text.when import without_dates
@@ -108,8 +108,15 @@ def project_domain(capture: Capture) -> str | None:
 
 
 def _is_on_one_subject(said: str, near: str) -> bool:
-    """To an English embedder, all German is alike. Outside English, two texts must also share a word."""
-    return is_english(said) or bool(shared_words(key_words(said), key_words(near)))
+    """Whether two texts that the embedder finds alike have more in common than their language or their form."""
+    if opens_with_word_of(said, near) or opens_with_word_of(near, said):
+        return True
+    # "The plumber comes" says of another subject just what "The tuner comes" does.
+    own = key_words(subject_of(said))
+    rest = key_words(said) - own
+    return is_english(said) and not (
+        own and rest and rest <= key_words(near) and own.isdisjoint(key_words(near))
+    )
 
 
 class Destinations:

@@ -15,6 +15,7 @@ _LEAD = re.compile(
     r"(?:(?:the )?(?:root |real )?(?:bug|cause|issue|problem|reason|culprit|fix) (?:was|is)(?: that)? )?"
 )
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
+_AFTER_A_TOPIC = re.compile(r"[，。：；、！？,:\s\d是为从はが]|已经|我们?决定把?")
 _VERBS = frozenset(
     """allow accept carry become break bring call cause change come contain cost cover crash decide default depend die
     drop end exceed expect expire fail fall find fix get give go handle hang happen hold ignore include keep last
@@ -60,9 +61,8 @@ def title_for(texts: Sequence[str], *, decision: bool = False) -> str:
     """The phrase that most of the texts share; else the first one's subject, or two common phrases of many."""
     texts = [without_dates(text[:600]) or text for text in texts[:40]]
     if _UNSPACED.search(texts[0][:20]):
-        return clip(re.split(r"[，。：；、！？,:]|是|为|は|が", texts[0])[0] or texts[0], 16).removesuffix(
-            "…"
-        )
+        pieces = (piece for piece in _AFTER_A_TOPIC.split(texts[0]) if len(piece) > 1)
+        return clip(next(pieces, texts[0]), 16).removesuffix("…")
     subject = purpose_of if decision else subject_of
     counts: Counter[tuple[str, ...]] = Counter()
     spelled: dict[tuple[str, ...], str] = {}
