@@ -23,6 +23,7 @@ _SEQUEL = 0.4  # what an exchange gains from a perfect match just before it
 _FADING = 0.85  # what is left of that after each further exchange
 _LEAST_LEAD = 0.25  # with this much left, a passage is recalled whatever its own score
 _CLOSING = 0.1  # what the end of an exchange gains, where an agent sums up
+_FILED = 0.3  # what a filed line gains: it is short, was judged worth keeping, and follows no exchange
 _SUBJECT = 3  # so many of the best passages say what the subject is
 _SAME_SUBJECT = 0.5  # the similarity to them that a later passage must have
 _AMENDED = 1  # how many amendments go before the weaker matches
@@ -67,7 +68,8 @@ def _matches(reader: Reader, prompt: str, given: int) -> list[Place]:
         return []
     scores /= max(float(scores[order[0]]), 1e-9)
     leads, closes = _sequels(sections, scores[order])
-    scores[order] += _SEQUEL * leads + _CLOSING * closes
+    is_filed = np.array([section.passage.role == "fact" for section in sections])
+    scores[order] += _SEQUEL * leads + _CLOSING * closes + _FILED * is_filed
     kept = (scores[order] >= _LEAST_SHARE) | (leads >= _LEAST_LEAD)
     kept[:_JUDGED] |= bears
     places = Arranger(reader).places(evidence, scores, in_order(evidence, scores, order[kept & ~by_chance]))

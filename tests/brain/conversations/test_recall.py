@@ -12,6 +12,7 @@ from nightclerk.interfaces.hooks.recall import recall_text
 from nightclerk.schemas.capture import Capture
 from tests.support.command import running_up
 from tests.support.conversations import play, repository, talk
+from tests.support.nights import run_night
 
 UPLOADS = "Big photo uploads fail with a gateway timeout again. What did we do about that?"
 PROXY = (
@@ -149,6 +150,18 @@ def test_a_table_loses_its_padding_and_a_conversation_is_named_once(brain, vault
 
     assert "> | Photo upload | Gateway timeout |\n> | large | 120 s |" in text
     assert (text.count("2025-03-04, conversation with codex"), text.count("\nLater [[")) == (1, 1)
+
+
+def test_a_filed_line_is_not_crowded_out_by_a_long_conversation(brain, vault, tmp_path):
+    brain.capture(
+        "The gateway allows a photo upload two minutes before its timeout.", project="shop", at="2025-01-02"
+    )
+    tries = (f"Try {number}: large photo uploads fail at the gateway. {PROXY[1] * 6}" for number in range(12))
+    play(vault.location, [talk(*(text for reply in tries for text in (PROXY[0], reply)))], "shop", tmp_path)
+    run_night(vault)
+    brain.index()
+
+    assert "two minutes" in brain.recall(UPLOADS, project="shop").text
 
 
 def test_a_model_that_is_not_there_is_not_fetched_and_keywords_serve(brain, vault, monkeypatch):
