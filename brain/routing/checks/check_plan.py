@@ -133,37 +133,49 @@ def _check_notes(
         known = day.known_as(note.path)
         if not users or (known and known.path == note.path):
             continue
+        field = f"notes[{number}]"
         spelled = known.path if known else spellings.setdefault(link_key(note.path), note.path)
-        domain = domain_of(day.layout, note.path) or ""
-        twin = next(
-            (d for d in day.domains if domain not in day.domains and link_key(d) == link_key(domain)), None
-        )
-        evidence = Evidence(
-            [pair for change in users for pair in gather(change.sources, applier.look_up)[0].cited]
-        )
-        moved = (day.known_as(change.note) for change in users if isinstance(change, plan.Move))
-        context = " ".join(applier.editor.text(source.path) or "" for source in moved if source)
-        if spelled != note.path or twin:
-            faults[note.path] = (
-                f"notes[{number}].path: It differs only in spelling from {twin or spelled}. Use that."
-            )
-        if (
-            not evidence.is_conversation
-            and stem(note.path) != REMARKS
-            and day.subjects.note_called(stem(note.path))
-        ):
-            faults[note.path] = (
-                f"notes[{number}].path: The person has a note of that name. Use a wider note, such as "
-                f"{note.path.rpartition('/')[0]}/{REMARKS}.md; its lines are linked to theirs."
-            )
-        for reason in evidence.lacks(f"notes[{number}].path", stem(note.path), context, names=False):
-            faults[note.path] = reason
-        reasons = list(evidence.lacks(f"notes[{number}].open_when", note.open_when, context, names=False))
+        evidence, context = _grounds_for_a_name(day, users, applier)
+        if fault := next(evidence.lacks(f"{field}.path", stem(note.path), context, names=False), None):
+            faults[note.path] = fault
+        elif fault := _name_clash(day, note.path, spelled, evidence):
+            faults[note.path] = f"{field}.path: {fault}"
+        reasons = list(evidence.lacks(f"{field}.open_when", note.open_when, context, names=False))
         try:
             as_open_when(note.open_when)
         except Refusal as error:
-            reasons.append(f"notes[{number}].open_when: {error}")
+            reasons.append(f"{field}.open_when: {error}")
         if reasons:
             refused.append(Refused(reasons=reasons, given=note.model_dump_json()))
         kept.append(note.model_copy(update={"open_when": stem(note.path)}) if reasons else note)
     return kept, faults
+
+
+def _grounds_for_a_name(
+    day: PlannerInput, changes: Sequence[plan.Action], applier: ChangeApplier
+) -> tuple[Evidence, str]:
+    """What the changes into a new note cite, and what else its name may draw on.
+
+    A subject is often named elsewhere in a conversation than in the exchange that a line cites.
+    """
+    evidence = Evidence(
+        [pair for change in changes for pair in gather(change.sources, applier.look_up)[0].cited]
+    )
+    talks = {capture.conversation for capture in evidence.captures} - {None}
+    moved = (day.known_as(change.note) for change in changes if isinstance(change, plan.Move))
+    context = [applier.editor.text(source.path) or "" for source in moved if source]
+    context += [capture.text for capture in day.captures if capture.conversation in talks]
+    return evidence, " ".join(context)
+
+
+def _name_clash(day: PlannerInput, path: str, spelled: str, evidence: Evidence) -> str | None:
+    """`spelled` is the path as the vault, or else the plan, first spelled it."""
+    if not evidence.is_conversation and stem(path) != REMARKS and day.subjects.note_called(stem(path)):
+        return (
+            "The person has a note of that name. Use a wider note, such as "
+            f"{path.rpartition('/')[0]}/{REMARKS}.md; its lines are linked to theirs."
+        )
+    domain = domain_of(day.layout, path) or ""
+    twins = (name for name in day.domains if domain not in day.domains and link_key(name) == link_key(domain))
+    usual = next(twins, None if spelled == path else spelled)
+    return usual and f"It differs only in spelling from {usual}. Use that."

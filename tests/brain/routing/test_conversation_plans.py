@@ -72,6 +72,17 @@ def test_a_long_conversation_carries_forward_what_was_concluded(brain, vault, ta
     assert "go with that" in second.text
 
 
+def test_a_note_may_be_named_from_any_part_of_its_conversation_and_from_no_other(brain, vault, talk):
+    say(vault, "aside", "we deploy this on macOS")
+    say(vault, "other", "the app is for iOS", talk="another")
+    paths = [f"Notes/shop/Queue on {system}.md" for system in ("macOS", "iOS")]
+
+    routed = hand_in(brain, *(CHOICE | {"note": path} for path in paths), notes=map(note, paths))
+
+    assert current(vault, paths[0]) == [CHOICE["text"]]
+    assert vault.text(paths[1]) is None and outcomes(routed)["yes"] == "waiting"
+
+
 def test_a_packet_shows_nothing_of_another_project_or_of_another_agents_board(brain, vault, folder, talk):
     brain.capture("Blocked on the merger papers.", key="board", agent="legal", project="shop")
     board = change(
