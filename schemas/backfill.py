@@ -19,7 +19,7 @@ class SourceRead(BaseModel):
     commits: int = 0
     skipped: int = Field(
         default=0,
-        description="Conversations and commits that were known, ignored, too old or without content.",
+        description="Conversations and commits that were known, ignored, not asked for or without content.",
     )
     error: str | None = Field(default=None, description="A line for each file that could not be read.")
     projects: list[str | None] = []

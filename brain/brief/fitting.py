@@ -7,7 +7,9 @@ from ...schemas.context import Brief, BriefPart
 from ..pages.brief_lines import CLOSING, OPENING, BriefLine
 from ..text.tokens import clip, estimate_tokens
 
-_EMPTY = "Nothing is remembered yet. `nightclerk capture` keeps a fact for later runs."
+_EMPTY = (
+    "There are no rules, notes or conversations here yet. `nightclerk capture` keeps a fact for later runs."
+)
 _SHORTEST_CLIP = 30
 
 

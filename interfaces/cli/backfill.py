@@ -56,11 +56,17 @@ def read_history(
 
 def as_text(result: "Backfilled") -> str:
     lines = [line for source in result.sources for line in _lines(source, result.dry_run)]
+    tokens = sum(source.tokens for source in result.sources)
     if result.dry_run:
-        tokens = sum(source.tokens for source in result.sources)
+        lines.append("Nothing was stored.")
+    if result.dry_run and tokens:
         lines.append(
-            f"Nothing was stored. If the vault has a model, the nights would send it about {tokens:,} tokens of "
-            "these conversations, after each day's own work. Commits are never sent."
+            f"If the vault has a model, the nights would send it about {tokens:,} tokens of these conversations, "
+            "after each day's own work. Commits are never sent."
+        )
+    elif tokens:
+        lines.append(
+            "The rules that you laid down in them reach the brief with the next night, or `nightclerk route`."
         )
     return "\n".join([*lines, *filter(None, [result.notice])])
 
@@ -76,6 +82,8 @@ def _lines(source: "SourceRead", dry_run: bool) -> list[str]:
         said = f"{'would add' if dry_run else 'added'} {added} in {where}"
     else:
         said = "nothing new" if source.skipped else "nothing was found"
-    more = [f"Skipped {source.skipped:,}: known, ignored, too old or saying little."] * bool(source.skipped)
+    more = [f"Skipped {source.skipped:,}: known, ignored, not asked for or saying little."] * bool(
+        source.skipped
+    )
     more += [f"Attachments that are named but not read: {source.attachments:,}."] * bool(source.attachments)
     return [f"{source.source}: {said}.", *(f"  {line}" for line in (*more, *errors))]

@@ -9,7 +9,7 @@ from .quick import read_file
 from .session import Session, command
 
 if TYPE_CHECKING:
-    from ...schemas.routing import Journal, Review, Routed
+    from ...schemas.routing import Filed, Journal, Review, Routed
 
 app = typer.Typer()
 
@@ -119,16 +119,21 @@ def _routed(result: "Routed") -> str:
 
 
 def _outcomes(result: "Routed") -> list[str]:
-    """A line for each capture. Of many, those that only went to the stream are just counted."""
-    is_long, lines = len(result.captures) > _LISTED, []
-    listed = [item for item in result.captures if not (is_long and item.outcome == "stream")]
-    for item in listed[:_LISTED]:
-        is_told = item.reason == result.failure or any(why in (item.reason or "") for why in result.refused)
-        why = item.reason if item.outcome == "waiting" and not is_told else None
-        lines.append(f"{item.id}  {item.outcome:<11}  {why or ', '.join(item.notes)}".rstrip())
-    if len(listed) > _LISTED:
-        lines.append(f"… and {len(listed) - _LISTED:,} more; --json lists them all.")
-    return lines
+    """A line for each capture. Of many, only those that reached a page, and each reason for waiting once."""
+
+    def why(item: "Filed") -> str:
+        reason = item.reason if item.outcome == "waiting" and item.reason != result.failure else None
+        return "" if not reason or any(told in reason for told in result.refused) else reason
+
+    is_long = len(result.captures) > _LISTED
+    listed = [item for item in result.captures if item.notes or not is_long]
+    lines = [
+        f"{item.id}  {item.outcome:<11}  {why(item) or ', '.join(item.notes)}".rstrip() for item in listed
+    ]
+    if len(lines) > _LISTED:
+        lines[_LISTED:] = [f"… and {len(lines) - _LISTED:,} more; --json lists them all."]
+    reasons = Counter(why(item) for item in result.captures if is_long and why(item))
+    return lines + [f"{count:,} wait: {reason}" for reason, count in reasons.most_common(_LISTED)]
 
 
 def _journal(result: "Journal") -> str:

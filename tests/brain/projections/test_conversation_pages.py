@@ -69,7 +69,10 @@ def test_a_brief_has_its_own_project_alone_before_the_night_and_after(hold, brai
         kernel = brain.context(project="kernel", agent="claude-code").text
         assert [word for word in ("cache", "linter", "basket", "Basket", "shop") if word in kernel] == []
         assert "Shall I warm it at start-up too?" in parts(brain, "shop")["left_off"]
-        assert "Nothing is remembered yet" in brain.context(project="new", agent="claude-code").text
+        assert (
+            "no rules, notes or conversations here yet"
+            in brain.context(project="new", agent="claude-code").text
+        )
     assert "floating point" in parts(brain, "kernel")["rules"]
     assert "renew the basket licence" in parts(brain, "shop")["open_work"]
     assert "- (kernel) Never use floating point" in parts(brain, None)["rules"]
