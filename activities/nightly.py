@@ -41,7 +41,7 @@ _ENDINGS = {
 
 @dataclass(frozen=True)
 class NightlyActivities:
-    """The library loads inside each step, so a worker that files nothing does not wait for it."""
+    """Each docstring says why its step can be repeated. The library loads inside the steps, to start fast."""
 
     vault: Vault
 
@@ -96,8 +96,6 @@ class NightlyActivities:
     @activity.defn
     def prepare_packet(self, ref: PacketRef) -> Prepared:
         """The first stored packet wins."""
-        from ..brain.night.kinds import steps_for
-
         with _crashes_marked():
             return steps_for(self.vault, ref).prepare(self.vault, ref)
 
@@ -111,47 +109,35 @@ class NightlyActivities:
     @activity.defn
     def check_plan(self, ref: PacketRef) -> Checked:
         """The first stored result wins."""
-        from ..brain.night.kinds import steps_for
-
         with _crashes_marked():
             return steps_for(self.vault, ref).check(self.vault, ref)
 
     @activity.defn
     def settle_packet(self, ref: PacketRef) -> Checked:
         """The first stored result wins, so a late attempt cannot file things differently."""
-        from ..brain.night.kinds import steps_for
-
         with _crashes_marked():
             return steps_for(self.vault, ref).settle(self.vault, ref)
 
     @activity.defn
     def file_packet(self, ref: PacketRef) -> PacketResult:
         """Only captures that are still in the inbox, and not in the ledger, are filed."""
-        from ..brain.night.kinds import steps_for
-
         with _crashes_marked():
             return steps_for(self.vault, ref).file(self.vault, ref)
 
     @activity.defn
     def halve_packet(self, ref: PacketRef) -> Halves:
         """The first stored halves win."""
-        from ..brain.night.kinds import steps_for
-
         return steps_for(self.vault, ref).halve(self.vault, ref)
 
     @activity.defn
     def set_capture_aside(self, stop: Stop) -> PacketResult:
         """The capture leaves the inbox in the change that asks about it."""
-        from ..brain.night.kinds import steps_for
-
         with _crashes_marked():
             return steps_for(self.vault, stop.ref).set_aside(self.vault, stop)
 
     @activity.defn
     def leave_waiting(self, stop: Stop) -> PacketResult:
         """It only records the reason."""
-        from ..brain.night.kinds import steps_for
-
         return steps_for(self.vault, stop.ref).leave_waiting(self.vault, stop)
 
     @activity.defn
@@ -195,6 +181,13 @@ class NightlyActivities:
         from ..brain.night.finish import end_refiling
 
         return end_refiling(self.vault, ending)
+
+
+def steps_for(vault: Vault, ref: PacketRef):  # noqa: ANN201 - a union of two modules cannot be written
+    """The module with this packet's steps: those for captures, or those of the same names for a source."""
+    from ..brain.night import packet_steps, requests, source_steps
+
+    return source_steps if requests.batch_at(vault, ref).source else packet_steps
 
 
 async def report_lost_nights(client: Client, vault: Vault, tonight: str | None = None) -> int:

@@ -32,7 +32,7 @@ _PATIENCE = timedelta(hours=6)
 
 class _FilesPackets(ShowsProgress):
     async def file_packets(self, options: NightOptions, progress: Progress) -> None:
-        """One after another, because each is planned against the notes that the last one wrote."""
+        """Run the packets one after another, because each is planned against the notes that the last wrote."""
         total, first = progress.snapshot.packets, progress.done
         while progress.done < total:
             if progress.done - first >= routing.PACKETS_A_RUN:
@@ -56,7 +56,7 @@ class _FilesPackets(ShowsProgress):
             progress.done += 1
 
     def end(self, summary: NightSummary) -> NightSummary:
-        """A run whose model failed has done what it could, and shows as failed all the same."""
+        """Return the summary, or fail with it: a run whose model failed must show as failed."""
         if summary.failure:
             self.step("Failed")
             raise ApplicationError(summary.failure, summary, type=MODEL_FAILED, non_retryable=True)

@@ -26,7 +26,7 @@ def quotation(vault: Vault, hit: Hit, quote: str) -> Quotation:
 
 
 def link_to(vault: Vault, hit: Hit) -> str:
-    """A capture that is still in the inbox is cited where the night will put it."""
+    """The link that cites a hit. A capture in the inbox is cited where the night will put it."""
     if hit.kind == "source":
         for card in open_index(vault).notes(paths=[hit.path]):
             return source_link(hit.path, source_name(card.title, card.values), hit.heading, hit.page)

@@ -27,29 +27,18 @@ _LINE_TOKENS = 120
 
 
 def add_record(draft: Draft, answer: Answer, *, author: str, save: bool) -> str | None:
-    """Returns the note's path, if there is one."""
+    """Log the question, and with `save` write the answer as a note. Returns its path, if there is one."""
     vault, question = draft.vault, " ".join(mask_secrets(answer.question).split())
     outcome = "answered" if answer.known else "not known"
     log_line(draft, "question", f"{as_text(clip(question, 60))} ({outcome})", _advisors_folder(vault, author))
     if not (save and answer.known):
         return None
     cited = [citation.path for citation in answer.citations]
-    base, today = (
-        _place(vault, author, cited, f"answers/{safe_name(question)}"),
-        vault.now().date().isoformat(),
-    )
+    base = _place(vault, author, cited, f"answers/{safe_name(question)}")
     body = "\n".join([f"# {as_text(question)}", "", "## Facts", "", *map(render_fact, _facts(answer))])
-    for path in (f"{base}.md", f"{base} {today}.md"):
+    for path in (f"{base}.md", f"{base} {vault.now().date()}.md"):
         if (existing := draft.text(path)) is None:
-            properties = {
-                "id": note_id(path),
-                "type": "knowledge",
-                "domain": ["answers"],
-                "status": "active",
-                "project": _project(vault, answer.citations),
-                "owner": author,
-            }
-            properties |= {"open_when": f"Asking: {clip(question, 40)}", "created": today, "updated": today}
+            properties = _properties(vault, path, answer, author, "answers", f"Asking: {clip(question, 40)}")
             draft.write(path, render_note(properties, body))
         if existing is None or body in existing:
             return path
@@ -88,24 +77,14 @@ def _facts(answer: Answer) -> list[Fact]:
 
 
 def add_research(draft: Draft, found: Research, *, author: str) -> str:
-    """An earlier note on the topic stays as it is, because a person may have written in it."""
+    """Write the research as a new note, and return its path. An earlier one may hold a person's words."""
     vault, topic = draft.vault, " ".join(mask_secrets(found.answer.question).split())
     log_line(draft, "question", f"{as_text(clip(topic, 60))} (researched)", _advisors_folder(vault, author))
     cited = [citation.path for citation in found.answer.citations]
     base, today = _place(vault, author, cited, f"research/{safe_name(topic)}"), vault.now().date().isoformat()
     names = (f"{base}{['', f' {today}'][n] if n < 2 else f' {today} {n}'}.md" for n in count())
     path = next(name for name in names if draft.read(name) is None)
-    properties = {
-        "id": note_id(path),
-        "type": "knowledge",
-        "domain": ["research"],
-        "status": "active",
-        "project": _project(vault, found.answer.citations),
-        "owner": author,
-        "open_when": f"Researching: {clip(topic, 40)}",
-        "created": today,
-        "updated": today,
-    }
+    properties = _properties(vault, path, found.answer, author, "research", f"Researching: {clip(topic, 40)}")
     lines = [f"# {as_text(topic)}"]
     for heading, claims in groupby(found.claims, lambda claim: claim.heading):
         lines += ["", f"## {as_text(heading)}", ""]
@@ -119,6 +98,23 @@ def add_research(draft: Draft, found: Research, *, author: str) -> str:
     lines += ["", f"> Searched on {today} for the topic, and for: {searched}"] if searched else []
     draft.write(path, render_note(properties, "\n".join(lines)))
     return path
+
+
+def _properties(
+    vault: Vault, path: str, answer: Answer, author: str, domain: str, open_when: str
+) -> dict[str, str | list[str] | None]:
+    today = vault.now().date().isoformat()
+    return {
+        "id": note_id(path),
+        "type": "knowledge",
+        "domain": [domain],
+        "status": "active",
+        "project": _project(vault, answer.citations),
+        "owner": author,
+        "open_when": open_when,
+        "created": today,
+        "updated": today,
+    }
 
 
 def _project(vault: Vault, citations: Iterable[Quotation]) -> str | None:

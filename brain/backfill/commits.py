@@ -53,12 +53,12 @@ class Commit(NamedTuple):
 
     @property
     def id(self) -> str:
-        """It stays the same when the commit is rebased or cherry-picked."""
+        """Its capture's id, which stays the same when the commit is rebased or cherry-picked."""
         return ID_PREFIX + short_id(str(self.seconds), self.message, *self.paths)
 
 
 def tip_of(folder: str) -> str:
-    """Empty for a repository with no commit."""
+    """The hash of `HEAD`. Empty for a repository with no commit."""
     return _git(folder, "rev-list", "--max-count=1", "--ignore-missing", "HEAD", "--").strip()
 
 
@@ -67,7 +67,7 @@ def count_commits(folder: str) -> int:
 
 
 def commits_from(folder: str, tip: str, skip: int = 0) -> Iterator[Commit]:
-    """Newest first."""
+    """The commits that `tip` reaches, newest first."""
     for start in count(skip, _PAGE):
         yield from (page := _log(folder, f"--skip={start}", f"--max-count={_PAGE}", tip))
         if len(page) < _PAGE:
@@ -90,7 +90,7 @@ def explains(commit: Commit) -> bool:
 
 
 def reverted_by(folder: str, commit: Commit) -> Commit | None:
-    """It is found by its hash, or by its subject where a rebase or a squash has changed that."""
+    """The commit that this one reverts: by its hash, or by its subject where a rebase has changed that."""
     if (named := _REVERTS.search(commit.message)) and (
         found := _log(folder, "--max-count=1", "--ignore-missing", f"{named[1]}^{{commit}}")
     ):

@@ -50,7 +50,7 @@ class _Message(NamedTuple):
 
 
 def conversations_in(part: Part) -> Iterator[Row]:
-    """Raises `BadInput` where the file is damaged, after giving all that came before."""
+    """An export's conversations. Raises `BadInput` where it is damaged, after giving all before that."""
     count = others = 0
     try:
         with ExitStack() as stack:

@@ -66,13 +66,13 @@ class _UnsavedBookmark(Bookmark):
 
 
 def read_some(vault: Vault, job: BackfillJob) -> BackfillJob:
-    """The job, further on. What the vault has is never stored twice, so any step can be repeated."""
+    """Read for a few seconds, and return the job further on. Nothing is stored twice, so it can be repeated."""
     with file_lock(os.path.join(vault.state, "backfill.lock"), "reading history", wait=3600):
         return _Step(vault, job, STEP_SECONDS, dry_run=False).run()
 
 
-def rehearse(vault: Vault, job: BackfillJob) -> BackfillJob:
-    """The whole job, with nothing stored."""
+def preview(vault: Vault, job: BackfillJob) -> BackfillJob:
+    """Count what the whole job would add, and store nothing."""
     return _Step(vault, job, math.inf, dry_run=True).run()
 
 

@@ -45,7 +45,7 @@ def history_folders(client: str) -> list[str]:
 
 
 def find_source(given: str) -> Source:
-    """One that cannot be read has an error, and no paths."""
+    """What a name or a path stands for. A source that cannot be read has an error, and no paths."""
     read, path = SourceRead(source=printable(given)), os.path.abspath(os.path.expanduser(given))
     is_a_clients = any(path in history_folders(client) for client in READERS)
     if folders := [path] if is_a_clients else history_folders(given.strip().lower()):

@@ -37,7 +37,7 @@ class Totals(BaseModel):
     reported: date | None = None
 
     def count(self, new: Sequence[Capture]) -> None:
-        """One commit, or the exchanges of one conversation."""
+        """Add one commit, or the exchanges of one conversation."""
         days, commits = [capture.occurred.date() for capture in new], int(is_commit(new[0]))
         total = Total(conversations=1 - commits, commits=commits, first=min(days), last=max(days))
         self.add(new[0].project or NO_PROJECT, total)
@@ -55,7 +55,7 @@ def add(vault: Vault, more: Totals) -> None:
 
 
 def report_lines(vault: Vault) -> list[str]:
-    """For today's report, however often that is written. Tomorrow's no longer has them."""
+    """The lines on backfills for today's report, however often it is written. Tomorrow's lacks them."""
     totals, lines = _unreported(vault), []
     if totals.projects:
         _save(vault, Totals(projects=totals.projects, reported=vault.now().date()))

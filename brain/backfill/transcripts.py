@@ -27,7 +27,7 @@ class Head(NamedTuple):
 
 
 def read_head(path: str, here: str = "") -> Head | None:
-    """None for a client's file in which nothing was said. `here` may be the folder that Gemini only hashed."""
+    """Who wrote a transcript and where; None if nothing was said. `here` may be a folder that Gemini hashed."""
     stem, unknown = os.path.splitext(os.path.basename(path))[0], False
     for row in _first_rows(path):
         payload, session = table(row.get("payload")), string(row, "sessionId")
@@ -47,7 +47,7 @@ def read_head(path: str, here: str = "") -> Head | None:
 
 
 def is_one_document(path: str) -> bool:
-    """Before it wrote a row at a time, Gemini CLI kept each chat as one JSON document."""
+    """Whether it is an older chat of Gemini CLI, which is one JSON document and not a row a line."""
     return path.lower().endswith(".json")
 
 

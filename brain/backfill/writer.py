@@ -35,7 +35,7 @@ class StreamWriter(Stored):
         self._begin()
 
     def has(self, identity: str) -> bool:
-        """Also true for one that was forgotten."""
+        """Whether the capture is stored, waits to be, or was forgotten."""
         return identity in self._pending or identity in self._waiting or bool(self._look_up([identity]))
 
     def held(self, identity: str) -> Capture | None:

@@ -54,7 +54,7 @@ def unfiled_items(unfiled: Sequence[Waiting]) -> Iterator[Item]:
 
 
 def in_scope(vault: Vault, scope: Scope, items: Iterable[Item], unfiled: Sequence[Waiting]) -> Iterator[Item]:
-    """A filed line also goes as soon as a capture `replaces` its own."""
+    """The items that the scope may see, less those whose capture an unfiled one `replaces`."""
     replaced = [f"#^{item.capture.replaces}|" for item in unfiled if item.capture.replaces]
     for item in items:
         if _admits(scope, item.project) and vault.layout.readable_by(scope.agent, item.path):
@@ -63,7 +63,7 @@ def in_scope(vault: Vault, scope: Scope, items: Iterable[Item], unfiled: Sequenc
 
 
 def agenda_lines(items: Sequence[Item], scope: Scope, today: date) -> list[BriefLine]:
-    """Of much that is overdue, the latest. Old boxes must not hide what is due today."""
+    """The brief's agenda. Of much that is overdue only the latest is shown, so as not to hide today's."""
     overdue = [item for item in items if item.is_overdue(today)]
     shown = [*overdue[-_MOST_OVERDUE:], *(item for item in items if item.due and not item.is_overdue(today))]
     lines = [item_line(item, scope, f"- {item.when(today)}: ") for item in shown]

@@ -17,7 +17,7 @@ _FILE = internal("brief", "endings.tsv")
 
 
 def store_endings(vault: Vault, endings: Mapping[str, Sequence[Ending]]) -> None:
-    """`endings` has each project's folder, the most recently active first."""
+    """Store the endings by each project's folder. The most recently active project comes first."""
     lines = (f"{folder}\t{json.dumps(items, ensure_ascii=False)}\n" for folder, items in endings.items())
     if (data := "".join(lines).encode("utf-8", "replace")) != (vault.store.read(_FILE) or b""):
         vault.store.put(_FILE, data)

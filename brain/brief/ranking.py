@@ -54,7 +54,7 @@ def store_ranking(vault: Vault, cards: "Iterable[NoteCard] | None" = None) -> No
 def rank(
     cards: "Iterable[NoteCard]", reads: Mapping[str, Sequence[date]], today: date, zone: tzinfo
 ) -> "list[NoteCard]":
-    """Each day of use counts twice as much as the last edit, and both fade by half in a month."""
+    """The live notes, best first. A day of use counts twice the last edit, and both halve in a month."""
 
     def fading(day: date) -> float:
         return 0.5 ** (max(0, (today - day).days) / _HALF_LIFE_DAYS)

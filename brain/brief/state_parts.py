@@ -52,7 +52,7 @@ class StateReader:
         return self._part(name, source, weight, [line for lines in found.values() for line in lines])
 
     def statuses(self, weight: int) -> Part:
-        """The page has a line for each project, whose name is the line's subject."""
+        """The status of each project in scope. A line of that page has its project's name as its subject."""
         lines = self._lines("Projects", path := self._vault.layout.state_page("Projects"))
         own = [line for line in lines if not line.after or self._scope.admits(_subject(line))]
         return self._part("Projects", path, weight, own)

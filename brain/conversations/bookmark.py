@@ -13,7 +13,7 @@ _KEPT_SECONDS = 30 * 86400
 
 
 class Bookmark:
-    """Losing one costs only time: the transcript is read again, and what the vault has is not stored twice."""
+    """A conversation's place in its transcript. If it is lost, the transcript is only read again."""
 
     def __init__(self, vault: Vault, conversation: str) -> None:
         self._shelf = local_store(vault.location, "conversations")

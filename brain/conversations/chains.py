@@ -20,7 +20,7 @@ def part_id(first: str, number: int) -> str:
 
 
 def checksum(text: str) -> str:
-    """The same for a reply in a transcript and in a hook's payload, which may space it differently."""
+    """A hash of the words without their spacing, which differs between a transcript and a hook's payload."""
     return short_id(*text.split())
 
 
@@ -32,7 +32,7 @@ class Stored:
         self._page: tuple[str, dict[str, Capture]] = ("", {})
 
     def part(self, identity: str) -> Exchange | None:
-        """None if it was never stored. One that was forgotten, or rewritten by hand, has no turns."""
+        """A stored part, or None. One that was forgotten, or rewritten by hand, has no turns."""
         vault, path = self._vault, f"{self._vault.layout.inbox}/{identity}.md"
         data = None if vault.store.root else inbox.outbox(vault).read(f"{identity}.md")
         with suppress(Unavailable):

@@ -59,7 +59,7 @@ def run_name(started: datetime) -> str:
 
 @contextmanager
 def open_conversation(vault: Vault, origin: Origin) -> Iterator["Conversation"]:
-    """What it was given is stored when the block ends. One process at a time has a conversation open."""
+    """Open a conversation, in one process at a time, and store what it was given when the block ends."""
     bookmark = Bookmark(vault, origin.conversation)
     with file_lock(bookmark.lock, "storing a conversation", wait=25):
         bookmark.load()
@@ -100,7 +100,7 @@ class Conversation:
             raise Unavailable(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
 
     def hear(self, events: Iterable[Event], *, in_order: bool = True) -> None:
-        """`in_order` says that what follows a prompt is the whole of its exchange so far."""
+        """Take in events. `in_order` says that what follows a prompt is the whole of its exchange so far."""
         for event in events:
             match event:
                 case Said(opens=identity) if identity:
@@ -118,7 +118,7 @@ class Conversation:
                     self._chain = None
 
     def hear_last_reply(self, text: str) -> None:
-        """The reply as a hook was told it. The transcript may have it already, or get it later."""
+        """Take in the reply that a hook was told. The transcript may have it already, or get it later."""
         heard = [turn.text for turn, _ in self._chain.heard.values()][-9:] if self._chain else []
         words = self._kept(Said("agent", text))
         if "".join(words.split()) not in "".join("".join(heard).split()):
@@ -236,7 +236,7 @@ class Conversation:
             text = without_forgotten(text, self._forgotten, projects, day)
         text = shortened(text, find_pastes=said.speaker == "person").strip("\n").rstrip()
         if said.speaker == "person" and (request := request_not_to_keep(text)):
-            bookmark.muted = "conversation" if request.whole_conversation else bookmark.muted or "exchange"
+            bookmark.muted = request if request == "conversation" else bookmark.muted or request
         if len(text) > _LONGEST_TURN:
             text = f"{text[: _LONGEST_TURN - 20_000]}\n[… {len(text) - _LONGEST_TURN} characters]\n{text[-20_000:]}"
         return text

@@ -47,7 +47,7 @@ _ERROR = (
 
 
 def shortened(text: str, *, find_pastes: bool) -> str:
-    """Only what is fenced is ever cut. With `find_pastes`, logs and code that came unfenced are fenced first."""
+    """The text with its fences shortened. With `find_pastes`, unfenced logs and code are fenced first."""
     if "```" in text:  # People open and close a fence in mid-line.
         text = re.sub(r"(?m)^([^`\n]*[^`\s>*+.)-][ :]?)(```\w*)$", r"\1\n\2", text)
         text = _with_nested_fences(text)

@@ -2,7 +2,7 @@
 
 import re
 from binascii import crc32
-from typing import NamedTuple
+from typing import Literal
 
 from ..text.fences import without_fenced
 from ..text.sentences import split_sentences
@@ -32,26 +32,21 @@ _IN_RUSSIAN = (
     r"|\bэто не (?:сохраняй|записывай|запоминай)(?:те)?|\bне для (?:записи|протокола))"
     r"(?=[ ,]*(?:пожалуйста)? *(?:[:;,.!)\n—–]|- |но\b|$))"
 )
+_CUES = ("not ", "n't", "n’t", "dont", "never", "record", "memory")
+_KEEPING = r"(?:save|store|record|capture|keep|log|put|write|add|remember|memori.e) [atiw]|record"
 _WHOLE = ("conversation", "chat", "session", "разговор", "чат", "диалог", "переписку", "сессию")
 
 
-class Request(NamedTuple):
-    whole_conversation: bool
-
-
-def request_not_to_keep(text: str) -> Request | None:
-    """A plain request in English or Russian, in the person's own words. "Don't save this file" is not one."""
+def request_not_to_keep(text: str) -> Literal["exchange", "conversation"] | None:
+    """What the person plainly asks, in English or Russian, not to be kept. "Don't save this file" asks nothing."""
     lowered = without_fenced(text).lower()
-    if "не " in lowered and (found := re.search(_IN_RUSSIAN, lowered, re.MULTILINE)):
-        return Request(any(word in found[0] for word in _WHOLE))
-    if not any(cue in lowered for cue in ("not ", "n't", "n’t", "dont", "never", "record", "memory")):
+    found = re.search(_IN_RUSSIAN, lowered, re.MULTILINE) if "не " in lowered else None
+    # Most prompts are spared the time that the long pattern takes to compile.
+    if not found and any(cue in lowered for cue in _CUES) and re.search(_KEEPING, lowered):
+        found = re.search(_REQUEST, lowered, re.MULTILINE)
+    if not found:
         return None
-    if not re.search(
-        r"(?:save|store|record|capture|keep|log|put|write|add|remember|memori.e) [atiw]|record", lowered
-    ):
-        return None
-    found = re.search(_REQUEST, lowered, re.MULTILINE)
-    return found and Request(any(word in found[0] for word in _WHOLE))
+    return "conversation" if any(word in found[0] for word in _WHOLE) else "exchange"
 
 
 def without_private(text: str) -> tuple[str, list[int]]:

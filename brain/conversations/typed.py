@@ -26,7 +26,7 @@ _QUOTING_TAG = r"<(stdin|pasted[-_][a-z]+|(?<=\A<)[a-z]+[-_][a-z_-]+)(?: [^<>\n]
 
 
 def typed_words(message: str) -> str:
-    """Empty for a message that a machine wrote. A slash command comes back as it was typed."""
+    """The person's own part of a message; empty if a machine wrote it. A slash command is given as typed."""
     text = without_ours(message).partition("--- Content from referenced files ---")[0]
     if "<" in text:
         text = _without_tags(text)
@@ -36,7 +36,7 @@ def typed_words(message: str) -> str:
 
 
 def without_ours(text: str) -> str:
-    """Without our brief and our recall, which memory would otherwise feed on."""
+    """The text without our brief and our recall, which memory would otherwise feed on."""
     for opening, closing in ((OPENING, CLOSING), (RECALL_OPENING, RECALL_CLOSING)):
         first, *others = text.split(opening)
         # With no end, a mark alone on its line opens a block that was cut short. Otherwise it is only mentioned.

@@ -25,14 +25,14 @@ _SPENT_FOR_A_TOKEN = 3
 
 
 def begin(vault: Vault) -> None:
-    """Afterwards the ledger says truly what the vault has, which decides what is new."""
+    """Bring the vault and its ledger up to date, since the ledger decides what is new."""
     recover(vault)
     upgrade(vault)
     reconcile(vault)
 
 
 def publish(vault: Vault) -> None:
-    """The conversations get their pages, the brief learns where they ended, and keywords find all of it."""
+    """Write the conversations' pages and endings, and index it all by keyword."""
     refresh_conversations(vault)
     open_index(vault).refresh(vectors=False)
 
@@ -47,7 +47,7 @@ def embed(vault: Vault) -> Embedding:
 
 
 def take_up(vault: Vault, planner: Planner | None) -> None:
-    """With a model, old conversations get what today's work leaves of half the day's budget."""
+    """Put backfilled work in the inbox. A model gets what today's work leaves of half the day's budget."""
     _file_commits(vault)
     if planner == "offline":
         backlog.draw_rules(vault)

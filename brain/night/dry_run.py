@@ -16,7 +16,7 @@ from . import steps
 
 
 def preview_night(vault: Vault, planner: Planner) -> Routed:
-    """Each packet is planned once, against the vault as it is: none sees another's notes, or is repaired."""
+    """Plan each packet once, against the vault as it is: none sees another's notes, or is repaired."""
     routed, model = Routed(report=None, captures=[]), llm.choose(vault, planner)
     if listed := sorted(batches.list_inbox(vault, for_model=model is not None)):
         open_index(vault).refresh()
@@ -37,7 +37,7 @@ def preview_night(vault: Vault, planner: Planner) -> Routed:
 
 
 def preview_plan(vault: Vault, handed: HandedIn) -> Routed:
-    """Only the checks of code are made."""
+    """What a plan that was handed in would do. Only the checks of code are made."""
     open_index(vault).refresh()
     routed, work = Routed(report=None, captures=[]), Planning(vault, handed.batch)
     if checked := handed.batch.claims:

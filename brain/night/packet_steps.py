@@ -69,7 +69,7 @@ def settle(vault: Vault, ref: PacketRef) -> Checked:
 
 
 def file(vault: Vault, ref: PacketRef) -> PacketResult:
-    """A capture leaves the inbox in the change that files it, so a repeat finds nothing to do."""
+    """Commit the settled plan. A capture leaves the inbox in that change, so a repeat finds nothing to do."""
     settled = load_record(vault, work_path(ref.night, f"settled-{ref.name}"), Settled)
     if settled is None:
         return leave_waiting(vault, Stop(ref=ref, reason=_FORGOTTEN))
@@ -93,7 +93,7 @@ def file(vault: Vault, ref: PacketRef) -> PacketResult:
 
 
 def halve(vault: Vault, ref: PacketRef) -> Halves:
-    """Between two conversations if there are several, and otherwise between two captures."""
+    """Split the packet in two: between conversations if there are several, and otherwise between captures."""
     work, names = _planning(vault, ref), [f"{ref.packet}a", f"{ref.packet}b"]
     if vault.store.stat(work_path(ref.night, f"batch-{names[1]}")):
         return Halves(packets=names)
@@ -107,7 +107,7 @@ def halve(vault: Vault, ref: PacketRef) -> Halves:
 
 
 def set_aside(vault: Vault, stop: Stop) -> PacketResult:
-    """For the one capture that cannot be planned. A person is asked about it, unless it was only talk."""
+    """Deal with the one capture that cannot be planned. A person is asked, unless it is an exchange."""
     ref, work = stop.ref, _planning(vault, stop.ref)
     if work.batch.refiling:
         results = [Filed(id=capture.id, outcome="stream", reason=stop.reason) for capture in work.captures]
@@ -153,7 +153,7 @@ def leave_waiting(vault: Vault, stop: Stop) -> PacketResult:
 
 
 def leave_the_rest(vault: Vault, stop: Stop) -> PacketResult:
-    """The same for this packet and all after it. Unless the night has failed, the reason is also its notice."""
+    """Say why this packet and all after it wait. Unless the night has failed, that is also its notice."""
     names, number = list[str](), int(stop.ref.packet)
     while batch := load_record(vault, work_path(stop.ref.night, f"batch-{number:05}"), Batch):
         names += [capture.id for capture in Planning(vault, batch).captures]

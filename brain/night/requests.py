@@ -28,7 +28,7 @@ class _Request(BaseModel):
 
     @property
     def answer_path(self) -> str:
-        """By content, so that a night which follows a terminated one finds what that one paid for."""
+        """Where its answer is kept. It goes by content, so a later night finds what a terminated one paid for."""
         return f"{ANSWERS}/{short_id(self.system, self.content)}.json"
 
 
@@ -37,7 +37,7 @@ class _Answer(BaseModel):
 
 
 def ask(vault: Vault, asking: Asking) -> Asked:
-    """Raises a `ModelError` if the model is down or badly set up. An answer that is stored is not asked for again."""
+    """Ask the model, unless its answer is stored. Raises a `ModelError` if it is down or badly set up."""
     ref, step = asking.ref, f"{asking.ref.name}-{asking.about}{'-again' * asking.again}"
     request = _request(vault, ref, asking.about)
     if stored := load_record(vault, work_path(ref.night, f"asked-{step}"), Asked):

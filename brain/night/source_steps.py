@@ -16,7 +16,7 @@ from .steps import record
 
 
 def prepare(vault: Vault, ref: PacketRef) -> Prepared:
-    """A part is not sent while one before it is unread."""
+    """Write the request for this part, unless one before it is unread."""
     batch, part = _batch(vault, ref)
     first_round = _stored(vault, ref.model_copy(update={"repair": False}), "settled") if ref.repair else None
     if (model := llm.choose(vault, batch.planner)) is None or not (first_round or parts.is_next(vault, part)):
@@ -50,7 +50,7 @@ def settle(vault: Vault, ref: PacketRef) -> Checked:
 
 
 def file(vault: Vault, ref: PacketRef) -> PacketResult:
-    """The part counts as read once anything of it is filed, or nothing is left to mend."""
+    """Write the claims. The part counts as read once any is filed, or nothing is left to mend."""
     (batch, part), waiting = _batch(vault, ref), PacketResult(outcomes={"waiting": 1})
     if (settled := _stored(vault, ref, "settled")) is None:
         return waiting
@@ -74,7 +74,7 @@ def file(vault: Vault, ref: PacketRef) -> PacketResult:
 
 
 def halve(vault: Vault, ref: PacketRef) -> Halves:
-    """A repair is not halved, because the rest of its part has been filed."""
+    """Split the part in two. A repair is not split, because the rest of its part has been filed."""
     batch, part = _batch(vault, ref)
     halves = dict(
         zip(
@@ -89,7 +89,7 @@ def halve(vault: Vault, ref: PacketRef) -> Halves:
 
 
 def set_aside(vault: Vault, stop: Stop) -> PacketResult:
-    """A few passages that the model cannot take are passed over, so that the rest of the source is read."""
+    """Pass over a few passages that the model cannot take, so that the rest of the source is read."""
     _, part = _batch(vault, stop.ref)
     parts.mark_read(vault, part)
     what = "Some claims from" if stop.ref.repair else "A part of"
@@ -99,7 +99,7 @@ def set_aside(vault: Vault, stop: Stop) -> PacketResult:
 
 
 def leave_waiting(vault: Vault, stop: Stop) -> PacketResult:
-    """The mark of what has been read stays where it is."""
+    """Leave the part unread."""
     return PacketResult(outcomes={"waiting": 1})
 
 

@@ -59,7 +59,7 @@ def begin(vault: Vault, night: str, workflow_id: str, run_id: str) -> Counts:
 
 
 def catch_up_index(vault: Vault) -> Counts:
-    """Planning looks for neighbours, so only then are vectors needed."""
+    """Index what has changed. Vectors are made only if captures wait, whose planning needs them."""
     report = open_index(vault).refresh(vectors=bool(inbox.entries(vault)))
     return Counts(counts={"changed": report.changed, "embedded": report.embedded})
 
@@ -152,7 +152,7 @@ def _source_batches(vault: Vault, planner: Planner) -> list[Batch]:
 
 
 def note_unread_sources(vault: Vault, night: str) -> None:
-    """For the report of a night that had a model."""
+    """Record for the report how many sources wait to be read, if the night had a model."""
     found = load_record(vault, work_path(night, "snapshot"), Snapshot)
     if found and found.planner not in (None, "offline") and next(owed_parts(vault, _SMALLEST_PACKET), None):
         notice = f"Sources that wait to be read, in whole or in part: {len(unread_sources(vault)):,}."

@@ -54,7 +54,7 @@ def draw_for_model(vault: Vault, tokens: int) -> None:
 
 
 def draw_rules(vault: Vault) -> None:
-    """Without a model only rules are taken from a conversation, so the other exchanges stay where they are."""
+    """Put the exchanges that lay down a rule in the inbox. Without a model nothing else is taken from them."""
     if pages := load_table(vault, _FILE):
         read = dealt_with(vault)
         owed = (capture for page, since in pages.items() for capture in _owed(vault, page, since, read))

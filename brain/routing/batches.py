@@ -61,7 +61,7 @@ def in_time_order(listed: Sequence[Listed]) -> list[list[Listed]]:
 
 
 def packets(listed: Sequence[Listed], budget: int) -> list[list[Listed]]:
-    """A conversation is cut, between exchanges, only if it does not fit a packet alone."""
+    """The packets for a model. A conversation is cut, between exchanges, only if it does not fit one alone."""
     units: dict[tuple[str, str], list[Listed]] = {}
     for item in sorted(listed):
         units.setdefault(

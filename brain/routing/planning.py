@@ -86,7 +86,7 @@ class Planning:
         return check(self.day, proposal, self.applier())
 
     def settle(self, proposal: Proposal, applier: ChangeApplier | None = None, *, asked: int = 0) -> Settled:
-        """A capture waits the first time that a change of its is refused: that is the round of repair."""
+        """Decide each capture's outcome. The first time that a change of its is refused, it waits for a repair."""
         again = {name for item in self.refused_before for name in item.captures}
         policy = Policy(
             self.vault.settings.routing.threshold,
@@ -98,7 +98,7 @@ class Planning:
         return settle(self.day, proposal, applier or self.applier(), policy)
 
     def settle_offline(self, *, asked: int = 0) -> Settled:
-        """`asked` counts tonight's questions that are not yet in Review."""
+        """Plan and settle without a model. `asked` counts tonight's questions that are not yet in Review."""
         if not self.captures:
             return Settled()
         policy = Policy(

@@ -137,12 +137,12 @@ def night_path(night: str, name: str) -> str:
 
 
 def work_path(night: str, name: str) -> str:
-    """For what holds the words of captures, and is cleared when the night ends."""
+    """Where a record is kept that holds the words of captures, and so is cleared when the night ends."""
     return night_path(night, f"work/{name}")
 
 
 def nights(vault: Vault) -> Iterator[Night]:
-    """The newest first."""
+    """The nights on record, newest first."""
     names = reversed(vault.store.children(NIGHTS))
     return (night for name in names if (night := load_record(vault, night_path(name, "night"), Night)))
 

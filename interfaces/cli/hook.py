@@ -11,8 +11,6 @@ from .. import hooks
 from ..hooks.clients import CLIENTS, parse_call
 from .quick import quick_parser, read_file
 
-_PROMPT_SECONDS = 12
-
 
 def parser() -> argparse.ArgumentParser:
     arguments = quick_parser(
@@ -39,7 +37,7 @@ def run(arguments: list[str]) -> int:
         strict.parse_known_args(arguments, options)  # A flag from a later version must not stop captures.
         if options.event == "prompt":  # The person is waiting, even for a store that hangs.
             signal.signal(signal.SIGALRM, lambda *_: os._exit(0))
-            signal.alarm(_PROMPT_SECONDS)
+            signal.alarm(hooks.PROMPT_SECONDS)
         reply = _answer(options)
     except Exception as error:
         reply = hooks.fail(options.event, options.client, options.vault, error)

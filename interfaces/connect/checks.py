@@ -19,7 +19,7 @@ _TRUST = "Type /hooks there."
 
 
 def connection_checks(vault: Vault) -> list[Check]:
-    """One for each client that mentions nightclerk, in the user's settings or this folder's."""
+    """A check for each client that mentions nightclerk, in the user's settings or this folder's."""
     checks = []
     for client in HOOKS:
         scopes = [None] if client == "claude-desktop" or Path.cwd() == Path.home() else [None, Path.cwd()]

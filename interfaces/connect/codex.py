@@ -24,7 +24,7 @@ _SETTINGS = (
 
 
 def with_codex_server(text: str, server: Table | None) -> str:
-    """None removes ours. Of the other settings, one that the person has chosen stays as it is."""
+    """Codex's settings with our server, or with None without it. What the person has chosen stays."""
     servers = shaped(parse(text, toml=True).get("mcp_servers", {}), dict, "mcp_servers")
     server = merged_server(servers, server)
     edited = text.replace("\r\n", "\n")

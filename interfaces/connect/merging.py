@@ -26,7 +26,7 @@ def parse(text: str, *, toml: bool) -> Table:
 
 
 def merged_server(servers: Table, server: Table | None) -> Table | None:
-    """Keys and variables that the user added to our entry stay."""
+    """Our entry, with the keys and variables that the user added to it."""
     if not server or SERVER not in servers:
         return server
     old = shaped(servers[SERVER], dict, SERVER)

@@ -22,12 +22,13 @@ from ...schemas.errors import NightclerkError
 from .clients import Call, context_reply
 
 EVENTS = ("start", "prompt", "stop", "end")
+PROMPT_SECONDS = 12
 _READING_SECONDS = {"stop": 20, "end": 5}
 _LOSSES = {"start": "no memory was loaded", "prompt": "nothing was recalled"}
 
 
 def handle(event: str, call: Call, location: str | None, agent: str | None) -> str:
-    """What to print, which is nothing after a turn."""
+    """Run a hook, and return what to print, which is nothing after a turn."""
     repository = find_repository(call.folder)
     if has_ignore_file(call.folder, repository):
         return ""
@@ -90,7 +91,7 @@ def _on_prompt(vault: Vault, call: Call, origin: Origin) -> str:
 
         parts.append(brief_for(vault, origin))
     labels = {"agent": origin.agent, "project": origin.project, "conversation": origin.conversation}
-    parts.append(recall_text(vault, prompt, **labels, seconds=12))
+    parts.append(recall_text(vault, prompt, **labels, seconds=PROMPT_SECONDS))
     return "\n\n".join(filter(None, parts))
 
 

@@ -66,7 +66,7 @@ def parse_call(installed_for: str, text: str) -> Call:
 
 
 def context_reply(client: str, event: str, text: str) -> str:
-    """`event` is "start" or "prompt"."""
+    """Added context in the client's shape. `event` is "start" or "prompt"."""
     if client == "cursor":
         return json.dumps({"additional_context": text}, ensure_ascii=False)
     name = "SessionStart" if event == "start" else "BeforeAgent" if client == "gemini" else "UserPromptSubmit"

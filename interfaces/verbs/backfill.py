@@ -31,7 +31,7 @@ class BackfillVerbs(Verbs):
         ChatGPT or Claude. `project` chooses one project of a client's history, and names that of any other source.
         A file that cannot be read is named in its source's `error`, and does not stop the rest.
         """
-        from ...brain.backfill.reading import read_some, rehearse
+        from ...brain.backfill.reading import preview, read_some
         from ...brain.backfill.sources import find_source
         from ...brain.text.dates import day_given
         from ...brain.text.encoding import printable
@@ -55,7 +55,7 @@ class BackfillVerbs(Verbs):
         )
         if dry_run or not any(source.paths for source in job.sources):
             return Backfilled(
-                sources=[source.read for source in rehearse(vault, job).sources], dry_run=dry_run
+                sources=[source.read for source in preview(vault, job).sources], dry_run=dry_run
             )
         if is_home(vault):
             return self._run_backfill(job, progress)

@@ -1,6 +1,7 @@
 """Filing, journals and Review."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ...schemas.errors import BadInput, Conflict, NightclerkError
@@ -120,32 +121,16 @@ class RoutingVerbs(Verbs):
 
         vault = self._vault
         options.plan = handing_in.store(vault, handed) if handed else None
+        start = partial(run_workflow, vault, agent=self.agent, progress=progress, exclusive=True)
         try:
             if isinstance(options, RefileOptions):
-                ended = run_workflow(
-                    vault,
-                    Refile.run,
-                    options,
-                    summary="Refile",
-                    agent=self.agent,
-                    progress=progress,
-                    exclusive=True,
-                )
+                ended = start(Refile.run, options, summary="Refile")
             else:
-                ended = run_workflow(
-                    vault,
-                    Nightly.run,
-                    options,
-                    summary="File the inbox",
-                    agent=self.agent,
-                    progress=progress,
-                    exclusive=True,
-                )
+                ended = start(Nightly.run, options, summary="File the inbox")
         except NightclerkError as error:
             failure = getattr(error.__cause__, "cause", None)
-            if getattr(failure, "type", None) != MODEL_FAILED or not (
-                details := getattr(failure, "details", ())
-            ):
+            details = getattr(failure, "details", ())
+            if getattr(failure, "type", None) != MODEL_FAILED or not details:
                 raise
             ended = NightSummary.model_validate(details[0])
         finally:

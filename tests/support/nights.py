@@ -2,9 +2,9 @@
 
 from itertools import count
 
+from nightclerk.activities.nightly import steps_for
 from nightclerk.brain.models.llm import ModelError
 from nightclerk.brain.night import finish, packet_steps, requests, steps
-from nightclerk.brain.night.kinds import steps_for
 from nightclerk.brain.pages.cited import lines_of
 from nightclerk.brain.routing import handing_in
 from nightclerk.schemas.routing import Asking, Ending, Intake, NightOptions, PacketRef, Stop

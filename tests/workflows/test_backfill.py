@@ -88,6 +88,14 @@ def test_the_command_goes_on_after_a_kill(cli, vault, tmp_path):
     assert len(stored(vault)) == len(set(stored(vault))) == 200
 
 
+def test_it_speaks_of_tokens_and_rules_only_where_there_are_conversations(cli, tmp_path):
+    path = export(tmp_path, 2)
+
+    assert "would send it about" in cli("backfill", path, "--dry-run").stdout
+    assert "reach the brief with the next night" in cli("backfill", path).stdout
+    assert cli("backfill", path, "--dry-run").stdout.endswith("\nNothing was stored.\n")
+
+
 @pytest.mark.parametrize("answer", ["n", "y", None])
 def test_connect_reads_the_history_only_after_a_yes(answer, cli, folder, temporal):
     held(talk("Is the shelf full?", "It holds marmalade."), "/a/b/shop")

@@ -34,7 +34,7 @@ Event = Said | Edited | Rewound
 
 
 def exchange_id(client: str, place: str, prompt: str) -> str:
-    """`place` is whatever the client keeps when it copies a prompt into a resumed or forked transcript."""
+    """An exchange's id. `place` is what the client keeps when it copies a prompt into a resumed transcript."""
     return short_id("exchange", client, place, prompt.strip())
 
 
@@ -50,7 +50,7 @@ class Reader(ABC):
         """Whether the first row says that another agent, and no person, wrote the prompts."""
 
     def read(self, line: bytes) -> list[Event] | None:
-        """None for a line that is not JSON, such as one that is still being written."""
+        """A line's events. None if it is not JSON, such as one that is still being written."""
         try:
             row = json.loads(line.decode("utf-8", "replace").removeprefix("\ufeff"), strict=False)
         except (ValueError, RecursionError):

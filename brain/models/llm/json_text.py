@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from .errors import Malformed
 
@@ -31,6 +31,12 @@ def json_in(text: str) -> Any:
     value = _first_object(text)
     inner = next((value[key] for key in _ENVELOPES if value.get(key)), None)
     return _first_object(inner) if isinstance(inner, str) else inner if isinstance(inner, dict) else value
+
+
+def first_fault(error: ValidationError) -> str:
+    """Where an answer first fails its schema, and how."""
+    first = error.errors()[0]
+    return f"at {'.'.join(map(str, first['loc']))[:80] or 'the top'}: {first['msg']}"
 
 
 def _first_object(text: str) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from ...text.tokens import estimate_tokens
 from ...vault import Vault
 from . import spending
 from .errors import Malformed, Misconfigured, ModelError, TooLarge
-from .json_text import as_one_text, json_in
+from .json_text import as_one_text, first_fault, json_in
 from .request import Backend, Image, Request, Response
 
 Value = TypeVar("Value")
@@ -68,11 +68,8 @@ class Model:
         try:
             return Reply(answer.model_validate(reply.value), reply.tokens)
         except ValidationError as error:
-            first = error.errors()[0]
-            place = ".".join(map(str, first["loc"]))[:80] or "the top"
-            raise Malformed(
-                f"The model's answer does not fit the schema at {place}: {first['msg']}.", reply.tokens
-            ) from error
+            said = f"The model's answer does not fit the schema {first_fault(error)}."
+            raise Malformed(said, reply.tokens) from error
 
     def ask_json(
         self,

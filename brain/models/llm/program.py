@@ -28,7 +28,7 @@ exec <"$files/prompt"; rm "$files/prompt"
 
 @dataclass(frozen=True)
 class Program:
-    """Claude Code, Codex and Gemini CLI are known by name, and confined. Any other program runs as it is given."""
+    """A command as the backend. Claude Code, Codex and Gemini CLI are confined; any other runs as given."""
 
     command: Sequence[str]
     seconds: float

@@ -17,7 +17,7 @@ SHORTEST_ANSWER = 1000
 
 
 def spent_today(vault: Vault) -> int:
-    """Calls that are under way on this machine count too."""
+    """The tokens spent today, with those of the calls that are under way on this machine."""
     stores = (local_store(vault.location, "spending"), vault.store)
     counts = (name.partition("-")[0] for store in stores for name in store.children(_folder(vault)))
     return sum(int(count) for count in counts if count.isdigit())

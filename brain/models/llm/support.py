@@ -38,7 +38,7 @@ def prompt(
 
 
 def faults(verdicts: Verdicts, count: int) -> dict[int, str]:
-    """By index. A claim that got no verdict has one too."""
+    """The fault of each claim that does not hold or got no verdict, by its index."""
     given = {one.claim - 1: one for one in sorted(verdicts.verdicts, key=lambda one: not one.holds)}
     return {
         n: clip(given[n].fault, 100) if n in given else "It got no verdict."

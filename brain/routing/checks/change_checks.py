@@ -27,7 +27,7 @@ _THEIR_WORDS = "Quote what they typed themselves: not the agent, nor code, nor p
 
 @dataclass
 class ChangeChecks:
-    """A check that fails adds its reason and goes on, so that a planner is given all the reasons at once."""
+    """The checks of one change. Each that fails adds its reason, so a planner is given them all at once."""
 
     editor: PageEditor
     new_notes: Mapping[str, plan.NewNote]

@@ -48,7 +48,7 @@ def check(day: PlannerInput, proposal: Proposal, applier: ChangeApplier) -> Prop
 
 
 def refusal_of(item: Proposed, reasons: Sequence[str], others: Sequence[str] = ()) -> Refused:
-    """`reasons` name a field of the change, and `others` a field of the plan."""
+    """The record of a refused change. `reasons` name its fields, and `others` fields of the plan."""
     return Refused(
         reasons=[*(f"{item.field}.{reason}" for reason in reasons), *others],
         captures=item.captures,
@@ -57,7 +57,7 @@ def refusal_of(item: Proposed, reasons: Sequence[str], others: Sequence[str] = (
 
 
 def with_links(day: PlannerInput, change: plan.Action) -> plan.Action:
-    """A line links to the person's notes that it names. A line that every run reads has no room for that."""
+    """The change with links to the person's notes that it names. A line of state has no room for them."""
     if not isinstance(change, plan.Add | plan.Supersede | plan.Correct | plan.Remember | plan.OpenTask):
         return change
     cited = {source.id for source in change.sources}

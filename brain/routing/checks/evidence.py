@@ -23,7 +23,7 @@ def is_talk(capture: Capture) -> bool:
 
 
 def project_of(capture: Capture) -> str | None:
-    """A conversation with no project is kept apart, so that it reaches no project's brief."""
+    """A capture's project. Conversations with none get one of their own, so that they reach no other's brief."""
     return capture.project or (NO_PROJECT if is_exchange(capture) else None)
 
 
@@ -64,7 +64,7 @@ class Evidence(NamedTuple):
             yield f"{field}: What it cites never mentions {clip(', '.join(invented), 40)}."
 
     def bears_on(self, line: CitedLine) -> bool:
-        """A conversation may be in another language than the line, so there a model decides."""
+        """Whether it shares a word with the line. For a conversation, perhaps in another language, a model decides."""
         words = set(content_words(line.fact.words))
         return self.is_conversation or any(
             capture.replaces in line.cited or not words.isdisjoint(content_words(capture.text))

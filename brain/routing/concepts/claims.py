@@ -19,7 +19,6 @@ from ...pages import notes
 from ...pages.cited import CitedLine, as_text
 from ...pages.editor import PageEditor, Refusal
 from ...pages.facts import Fact
-from ...pages.waking import wake_into, whole_text
 from ...search import open_index
 from ...text.links import links_as_words
 from ...text.numbers import numbers
@@ -27,8 +26,9 @@ from ...text.quotes import is_evidence
 from ...text.tokens import clip, estimate_tokens
 from ...vault import Vault
 from ...vault.changes.draft import Draft
-from ...vault.changes.retry import commit_afresh
 from ...vault.scope import Scope
+from ..filing.commit import commit_edit, editor_on, wake_named
+from ..inputs.load_input import reading_editor
 from ..records import AUTHOR
 from .packet import takes_claims
 from .parts import Passage, Source, load_source
@@ -55,9 +55,8 @@ def concepts_in(plan: Any) -> list[Any]:
 
 
 def check_claims(vault: Vault, part: SourcePart, plan: Any) -> Claims:
-    """One bad claim refuses only itself."""
-    editor = PageEditor(vault.layout, vault.now().date(), lambda path: whole_text(vault, path))
-    writer, checked = _Writer(vault, editor, load_source(vault, part.path), part), Claims()
+    """Sort a plan's claims into the accepted and the refused. A bad one refuses only itself."""
+    writer, checked = _Writer(vault, reading_editor(vault), load_source(vault, part.path), part), Claims()
     for number, item in enumerate(_claims_in(concepts_in(plan))):
         if number == _MOST_CLAIMS:
             checked.refused.append(
@@ -103,12 +102,10 @@ def file_claims(
     """
     source, made, filed = load_source(vault, part.path), list[str](), list[str]()
 
-    def fill(draft: Draft) -> None:
-        for path in {placed.path for placed in accepted} | {
-            at.note for one in accepted for at in one.claim.lines
-        }:
-            wake_into(draft, path)
-        editor = PageEditor(vault.layout, vault.now().date(), draft.text)
+    def edit(draft: Draft) -> PageEditor:
+        disputed = (line.note for placed in accepted for line in placed.claim.lines)
+        wake_named(draft, [*(placed.path for placed in accepted), *disputed])
+        editor = editor_on(draft)
         writer = _Writer(vault, editor, source, part)
         made[:], filed[:] = [], []
         for placed in accepted:
@@ -118,11 +115,10 @@ def file_claims(
         for path, other in combinations(dict.fromkeys(filed), 2):
             notes.link(editor, path, other)
         made.extend(path for path in editor.written if draft.read(path) is None)
-        for path, text in editor.written.items():
-            draft.write(path, text)
+        return editor
 
     reason = f"Work {clip(source.title, 20)} into the notes"
-    return (made, filed) if not accepted or commit_afresh(vault, fill, author=AUTHOR, reason=reason) else None
+    return (made, filed) if not accepted or commit_edit(vault, reason, edit) else None
 
 
 def _claims_in(concepts: list[Any]) -> Iterator[Placed | RefusedClaim]:
@@ -159,7 +155,7 @@ class _Writer:
         self.named = {link_key(stem(card.path)): card.path for card in cards}
 
     def write(self, placed: Placed) -> dict[str, str]:
-        """Raises a `Refusal` with every reason. Gives the evidence that the line rests on, by name."""
+        """Write a claim, and return the evidence that it rests on. Raises a `Refusal` with every reason."""
         claim, faults = placed.claim, list[str]()
         passages, lines = self._quoted(claim, faults), self._lines(claim, faults)
         words = lines[0].fact.words if claim.kind == "repeat" and lines else as_text(claim.text)

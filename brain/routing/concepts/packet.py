@@ -35,7 +35,7 @@ def text_tokens(packet_tokens: int) -> int:
 def takes_claims(
     layout: Layout, path: str, identity: str | None, kind: str | None, project: str | None
 ) -> bool:
-    """Only our notes of general knowledge do. A person's note, a decision or a project's note is never changed."""
+    """Whether a source may add to the note: only to one of ours, of general knowledge and of no project."""
     general = kind == "knowledge" and not project and domain_of(layout, path) not in ("research", "answers")
     return general and is_our_note(identity) and layout.kind_of(path) == "note"
 

@@ -109,7 +109,7 @@ def owed_parts(vault: Vault, tokens: int) -> Iterator[SourcePart]:
 
 
 def halves(vault: Vault, part: SourcePart) -> list[SourcePart]:
-    """None for a part so small that its size is not what is wrong."""
+    """The part split in two. Empty for one so small that its size is not what is wrong."""
     passages = load_source(vault, part.path).within(part)
     if len(passages) < 2 or sum(passage.tokens for passage in passages) < _SMALLEST_PART:
         return []
@@ -134,7 +134,7 @@ def is_next(vault: Vault, part: SourcePart) -> bool:
 
 
 def mark_read(vault: Vault, part: SourcePart) -> None:
-    """Only the next part moves the mark, so none is ever skipped."""
+    """Record that the part has been read. Only the next one moves the mark, so none is ever skipped."""
     if is_next(vault, part):
         mark = _WHOLE if part.last >= len(load_source(vault, part.path).passages) else [part.last]
         save_table(vault, _READ, load_table(vault, _READ) | {short_id(part.path): mark})

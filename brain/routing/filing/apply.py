@@ -30,7 +30,7 @@ class Faults(Refusal):
 
 class ChangeApplier(ChangeChecks):
     def file(self, changes: Sequence[plan.Action], *, provisional: bool = False) -> list[str]:
-        """The pages that were written into. Raises `Faults`, having changed nothing."""
+        """Make the changes, and return the pages written into. Raises `Faults`, having changed nothing."""
         self._marks, self._pages, self.named = ("provisional",) if provisional else (), [], []
         with self.editor.all_or_nothing():
             for change in sorted(changes, key=lambda change: isinstance(change, plan.Link)):

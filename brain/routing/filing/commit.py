@@ -73,7 +73,7 @@ def still_waiting(vault: Vault, files: Mapping[str, str]) -> list[Waiting]:
 def make_applier(
     vault: Vault, editor: PageEditor, captures: Iterable[Capture], notes: Iterable[plan.NewNote] = ()
 ) -> ChangeApplier:
-    """`captures` are those that the planner has read. A change may also cite any that has been filed."""
+    """An applier for a plan that has read `captures`. A change may also cite any that has been filed."""
     read, pages = {capture.id: capture for capture in captures}, stream.Pages(vault)
 
     @cache
@@ -102,14 +102,14 @@ def make_applier(
 
 
 def wake_named(draft: Draft, paths: Iterable[str]) -> None:
-    """A note that sleeps is woken before it is written into."""
+    """Wake those of the notes that sleep, so that they can be written into."""
     for path in set(paths):
         if "sleep_original" in (draft.text(path) or ""):
             wake_into(draft, path)
 
 
 def file_batch(vault: Vault, files: Mapping[str, str], settled: Settled, *, whole: bool = False) -> Done:
-    """`whole` makes it one change, as it must be where one line may draw on several captures."""
+    """Commit a packet's filings. `whole` makes it one change, as where a line draws on several captures."""
     results = {filing.result.id: filing.result for filing in settled.filings}
     waiting = still_waiting(vault, files)
     by_id: dict[str, dict[str, str]] = {}

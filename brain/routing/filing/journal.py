@@ -29,7 +29,7 @@ _NO_RUN = "day"
 
 
 def write_journals(editor: PageEditor, captures: Mapping[str, Capture], settled: Settled) -> None:
-    """Repeating this adds nothing. A run that goes on after it got its line has that line extended."""
+    """Give each run its line, or extend the line of one that went on. Repeating this adds nothing."""
     runs: dict[tuple[str, str], list[Capture]] = {}
     made: dict[str, list[plan.Action]] = {}
     for change in (change for unit in settled.accepted for change in unit.changes if change.sources):
@@ -57,7 +57,7 @@ def write_journals(editor: PageEditor, captures: Mapping[str, Capture], settled:
 
 
 def entries(vault: Vault, agent: str) -> Iterator[JournalEntry]:
-    """The newest first, reading only as many months as the caller does."""
+    """An agent's entries, newest first, reading only as many months as the caller does."""
     folder = f"{vault.layout.agent_folder(agent)}/Journal"
     for name in reversed(vault.store.children(folder)):
         path, found = f"{folder}/{name}", []

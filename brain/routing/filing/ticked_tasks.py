@@ -50,7 +50,7 @@ def first_ticked(path: str, text: str) -> Ticked | None:
 
 
 def close_ticked(vault: Vault) -> int:
-    """The capture is stored before the line goes, and under a key, so a crash between the two loses nothing."""
+    """Close the ticked tasks, and count them. Each outcome is captured first, so a crash loses nothing."""
     closed = 0
 
     def edit(draft: Draft) -> PageEditor:

@@ -17,7 +17,7 @@ REMOVED = ""
 
 
 def remove_lines(editor: PageEditor, lines: Sequence[CitedLine]) -> None:
-    """Lines of one page. A heading goes with its last line."""
+    """Take lines out of one page. A heading goes with its last line."""
     headings = {notes.heading_above(editor, line) for line in lines}
     for line in sorted(set(lines), key=lambda line: -line.number):
         editor.put(line)
@@ -35,7 +35,7 @@ def move_lines(editor: PageEditor, lines: Sequence[CitedLine], to: str) -> None:
 
 
 def remove_if_empty(editor: PageEditor, path: str, heir: str | None, backlinks: Backlinks) -> None:
-    """A note stays while it holds anything but its title, or while a person's page links to it."""
+    """Remove a note of ours that holds only its title, unless a person's page links to it."""
     _, body = split_front_matter(editor.text(path) or "")
     if body.strip() == f"# {stem(path)}" and editor.is_ours(path) and not _theirs(editor, backlinks(path)):
         _retire(editor, path, heir, backlinks)

@@ -13,7 +13,6 @@ from ...pages.notes import domain_of
 from ...pages.waking import whole_text
 from ...search import open_index
 from ...vault import Vault
-from ...vault.captures import stream
 from ...vault.ignored import ignored_by_git
 from ...vault.layout import STATE_PAGES
 from ...vault.scope import Scope
@@ -38,7 +37,7 @@ def reading_editor(vault: Vault, staged: Mapping[str, str] | None = None) -> Pag
 def load_input(
     vault: Vault, captures: Sequence[Capture], editor: PageEditor | None = None, *, placing: bool = False
 ) -> PlannerInput:
-    """Conversations get no neighbours, and so cost no embedding here, unless a person is `placing` them."""
+    """A planner's input. Exchanges get no neighbours, and so no embedding, unless a person is `placing` them."""
     layout, index, editor = vault.layout, open_index(vault), editor or reading_editor(vault)
     plain = [capture for capture in captures if placing or not is_talk(capture)]
     answered = [(entry.capture.text, note) for entry, note in precedents.recent(vault)] if plain else []
@@ -94,10 +93,6 @@ def load_input(
             lambda: index.notes(Scope(kinds=("note", "source"))), lambda path: ignored().covers(path)
         ),
     )
-
-
-def filed_capture(vault: Vault, identity: str) -> Capture | None:
-    return entry.capture if (entry := stream.find(vault, identity)) else None
 
 
 def _awake_text(vault: Vault, path: str) -> str | None:

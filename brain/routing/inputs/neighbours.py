@@ -56,7 +56,7 @@ def as_neighbour(
 
 
 class Neighbourhood:
-    """Valid as long as its reader. Where that has no embedder, vectors are `keyword_vectors`."""
+    """Finds the notes and domains nearest to a text, while its reader is open."""
 
     def __init__(self, layout: Layout, reader: Reader) -> None:
         self._layout, self._reader, self._embedder = layout, reader, reader.embedder

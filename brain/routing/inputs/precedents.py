@@ -19,7 +19,7 @@ def record(vault: Vault, capture: str, note: str | None, change: str | None = No
 
 
 def follow(vault: Vault, path: str, to: str) -> None:
-    """A note has been renamed or merged."""
+    """Make the earlier answers follow a note that was renamed or merged."""
     answers = load_table(vault, _PATH)
     for name, place in answers.items():
         if path == (place[0] if isinstance(place, list) else place):
@@ -28,7 +28,7 @@ def follow(vault: Vault, path: str, to: str) -> None:
 
 
 def recent(vault: Vault) -> list[tuple[StreamEntry, str | None]]:
-    """Oldest first. What was undone teaches nothing: an answer's question is then open again."""
+    """The latest answers, oldest first, less those that were undone: their question is then open again."""
     if not (table := load_table(vault, _PATH)):
         return []
     asked = {name for question in open_questions(vault).values() for name in question.captures}

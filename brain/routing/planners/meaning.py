@@ -10,6 +10,8 @@ from pydantic import ValidationError
 from ....schemas import plan
 from ....schemas.capture import Capture
 from ....schemas.errors import BadInput
+from ...models.llm import support
+from ...models.llm.json_text import first_fault
 from ...text.fences import split_fenced
 from ...text.quotes import comparable, stands_in
 from ...text.terms import content_words
@@ -18,7 +20,7 @@ from ...vault.captures.exchange import is_exchange, parse_exchange
 from ..checks.check_plan import refusal_of
 from ..checks.evidence import LookUp, is_talk
 from ..checks.grounding import persons_words
-from ..records import Proposal, Proposed
+from ..records import Proposal, Proposed, Refused
 from .packet import Prompt, instructions
 from .shown import CUT, both_ends
 
@@ -73,22 +75,16 @@ def read_verdicts(value: Any) -> plan.Verdicts:
     try:
         return plan.Verdicts.model_validate(value)
     except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))[:80] or "the top"
-        raise BadInput(f"The verdicts do not fit the schema at {place}: {first['msg']}.") from error
+        raise BadInput(f"The verdicts do not fit the schema {first_fault(error)}.") from error
 
 
 def with_verdicts(proposal: Proposal, verdicts: plan.Verdicts, look_up: LookUp) -> Proposal:
-    """A claim that got no verdict is refused too."""
-    given = {v.claim: v for v in sorted(verdicts.verdicts, key=lambda verdict: not verdict.holds)}
-    refused = {}
-    for number, item in enumerate(claims(proposal, look_up), 1):
-        if (verdict := given.get(number)) is None or not verdict.holds:
-            fault = clip(verdict.fault, 100) if verdict else "It got no verdict."
-            field = "text" if isinstance(item.change, plan.Wording | plan.Rewrite) else "line"
-            refused[item.field] = refusal_of(
-                item, [f"{field}: Its sources do not bear it out. {fault}".strip()]
-            )
+    """The plan without the changes that were found false, or that got no verdict."""
+    checked, refused = claims(proposal, look_up), dict[str, Refused]()
+    for number, fault in support.faults(verdicts, len(checked)).items():
+        item = checked[number]
+        field = "text" if isinstance(item.change, plan.Wording | plan.Rewrite) else "line"
+        refused[item.field] = refusal_of(item, [f"{field}: Its sources do not bear it out. {fault}".strip()])
     kept = [item for item in proposal.changes if item.field not in refused]
     return proposal.model_copy(
         update={"changes": kept, "refused": [*proposal.refused, *refused.values()], "judged": True}

@@ -50,7 +50,7 @@ class _Card(NamedTuple):
 
 
 def room_for_captures(packet_tokens: int) -> int:
-    """The rest is for the instructions, the state pages and the notes."""
+    """The tokens that a packet's captures may take. The rest is for instructions, state pages and notes."""
     return max(500, (packet_tokens - _INSTRUCTION_TOKENS) * 4 // 5)
 
 

@@ -20,7 +20,7 @@ _BY_VERB: dict[str, Any] = {
 
 
 def as_json(given: "BaseModel | dict[str, Any] | str") -> Any:
-    """Text may hold the answer in prose, a code fence or a headless agent's envelope."""
+    """An answer as JSON. Text may hold it in prose, a code fence or a headless agent's envelope."""
     if isinstance(given, BaseModel):
         return given.model_dump(mode="json")
     text = given if isinstance(given, str) else json.dumps(given, default=str)
@@ -33,7 +33,7 @@ def as_json(given: "BaseModel | dict[str, Any] | str") -> Any:
 
 
 def read_plan(value: Any) -> Proposal:
-    """Raises `BadInput` only if there is no plan in the JSON at all."""
+    """A plan from its JSON, with the unreadable changes refused. Raises `BadInput` if it is no plan at all."""
     if not isinstance(value, dict) or not any(
         isinstance(value.get(k), list) for k in ("changes", "captures")
     ):

@@ -40,7 +40,7 @@ def shown(capture: Capture) -> str:
 
 
 def both_ends(text: str, tokens: int) -> str:
-    """A long text opens with its subject, and closes with what follows from it."""
+    """A long text cut to its opening, which has its subject, and its close, which has what follows from it."""
     if estimate_tokens(text) <= tokens:
         return text
     tail = clip(text[::-1], tokens // 3)[::-1]

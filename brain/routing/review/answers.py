@@ -6,12 +6,13 @@ from ...base.progress import beat
 from ...pages import generated
 from ...pages.editor import PageEditor, Refusal
 from ...vault import Vault
+from ...vault.captures import stream
 from ...vault.changes.draft import Draft
 from ...vault.questions import Choice, Question, open_questions
 from ..checks.check_plan import notes_named
 from ..filing.commit import commit_edit, editor_on, make_applier, wake_named
 from ..inputs import precedents
-from ..inputs.load_input import filed_capture, load_input, reading_editor
+from ..inputs.load_input import load_input, reading_editor
 from ..planners.offline import plan_offline
 from ..planners.parse_plan import as_json, proposal_of, read_plan
 from ..records import Done, Proposal, Settled
@@ -34,7 +35,7 @@ def room_for_follow_ups(vault: Vault) -> int:
 
 
 def apply_answers(vault: Vault) -> Done:
-    """A question leaves Review in the same change that carries out its answer."""
+    """Carry out the ticked and the lapsed questions. Each leaves Review in the change that does so."""
     done, today = Done(), vault.now().date()
     for path, question in open_questions(vault).items():
         overdue = (today - question.asked).days >= vault.settings.routing.lapse_days
@@ -54,7 +55,7 @@ def apply_answers(vault: Vault) -> Done:
 def _carry_out(vault: Vault, path: str, question: Question, choice: Choice, lapsed: bool, done: Done) -> None:
     shown = vault.store.read(path)
     generated.rescue(vault, path)
-    captures = [capture for name in question.captures if (capture := filed_capture(vault, name))]
+    captures = _captures_of(vault, question)
     files = captures and choice.action not in ("dismiss", asking.STREAM)
     settled = _settle_answer(vault, captures, choice, lapsed) if files else Settled()
 
@@ -91,7 +92,7 @@ def _retire(vault: Vault, path: str, question: Question, overdue: bool, done: Do
     if not (choice or overdue) and retiring.line_of(reading_editor(vault), question):
         return
     generated.rescue(vault, path)
-    capture = filed_capture(vault, question.captures[0]) if question.captures else None
+    capture = next(iter(_captures_of(vault, question)), None)
 
     def edit(draft: Draft) -> PageEditor | None:
         if draft.read(path) != shown:
@@ -106,6 +107,10 @@ def _retire(vault: Vault, path: str, question: Question, overdue: bool, done: Do
         vault, "Apply an answer from Review" if choice else "Remove a question that has lapsed", edit
     ):
         done.events.append("answered" if choice else "lapsed")
+
+
+def _captures_of(vault: Vault, question: Question) -> list[Capture]:
+    return [entry.capture for name in question.captures if (entry := stream.find(vault, name))]
 
 
 def _settle_answer(vault: Vault, captures: list[Capture], choice: Choice, lapsed: bool) -> Settled:
