@@ -57,8 +57,11 @@ class Candidates:
                 terms.update(() if held or sample.sections_with[word.term] else slips_of(word))
         return self._allowed(self._stored.matching(terms, self._where, count // 2))
 
-    def by_facet(self, name: str, count: int) -> list[Row]:
-        return self._allowed(self._stored.with_facet(name, self._where, count))
+    def by_name(self, name: str, asked: Sequence[Keyword], found: Sequence[Row], count: int) -> list[Row]:
+        """The notes with a name's facet. They hold all its words, so only many others that do can crowd them out."""
+        terms = {word.term for word in asked}
+        is_crowded = len(found) >= count and sum(row.counts.keys() >= terms for row in found) >= _RARE
+        return self._allowed(self._stored.with_facet(name, self._where, count)) if is_crowded else []
 
     def by_date(self, asked: Sequence[Keyword], periods: Sequence[Period], count: int) -> list[Row]:
         """Of the days that a query names: those that match it best, and others if those are few."""

@@ -158,7 +158,7 @@ class Reader:
             worded,
             self._near(vector, count),
             candidates.by_rare_words(question.keywords, worded, self._sample, count),
-            candidates.by_facet(question.name, count) if question.name and len(worded) >= count else (),
+            candidates.by_name(question.name, question.keywords, worded, count) if question.name else (),
             candidates.by_date(question.keywords, question.periods, count),
         )
         self._rows.update((row.ref, row) for row in rows)
