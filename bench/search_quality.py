@@ -1,16 +1,20 @@
 """How well `Brain.search` ranks, with default settings, beside SQLite's BM25 over the same sections.
 
-python -m bench.search_quality [locomo] [chat] [rerank] [notes] [silence] [facts] [awkward]
+python -m bench.search_quality [locomo] [chat] [rerank] [notes] [silence] [facts] [awkward] [languages] [ablation]
 """
 
 import re
 import sqlite3
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from statistics import mean
 from types import SimpleNamespace
+from unittest.mock import patch
 
+from bench.recall import LANGUAGES, played
+from bench.recall import questions as questions_on
 from bench.search_collections import (
     FOAM_QUESTIONS,
     changing_facts,
@@ -19,14 +23,18 @@ from bench.search_collections import (
     programming_notes,
 )
 from nightclerk.brain.search import open_index
+from nightclerk.brain.search.ranking import Weights
 from nightclerk.brain.text.stop_words import STOP_WORDS
 from nightclerk.brain.text.tokens import estimate_tokens
 from nightclerk.brain.vault import Vault
 from nightclerk.interfaces import Brain
+from tests.support.conversations import PROJECTS
 from tests.support.data import DATA, awkward_vault, real_vault
 from tests.support.servers import isolate
 
+BRAIN = "nightclerk.brain"
 BUDGET = 2000
+MEASURES = ("keywords", "meaning", "note", "date", "phrase", "sentence")
 TUNED_ON = ("conv-26", "conv-30", "conv-41")
 
 
@@ -159,8 +167,34 @@ def awkward(folder):
     print(f"{sum(not found(case, 1000) for case in never)} of {len(never)} rightly absent")
 
 
+def languages(folder):
+    """Things to know from real conversations, found in 1,500 tokens of their project's hits."""
+    brain = played(Path(folder, "conversations"))
+    for project in PROJECTS:
+        labels, found = questions_on(project), 0
+        for label in labels:
+            hits = brain.search(label["question"], budget=1500, project=project).hits
+            shown = "\n".join(hit.text for hit in hits)
+            found += all(re.search(pattern, shown, re.IGNORECASE) for pattern in label["regexes"])
+        print(f"{LANGUAGES[project]} conversations: {found} of {len(labels)} things to know")
+
+
+def ablation(folder):
+    """The ranking without each of its measures in turn."""
+    changes = {
+        name: patch(f"{BRAIN}.search.query.Weights", partial(Weights, **{name: 0})) for name in MEASURES
+    }
+    for name, change in (changes | {"neighbours": patch(f"{BRAIN}.index.evidence.NEIGHBOURS", 0)}).items():
+        with change:
+            report(f"LoCoMo without {name}", conversations(folder), ours)
+            report(f"Programming notes without {name}", [programming_notes(folder)], ours)
+
+
 def main():
-    parts = {part.__name__: part for part in (locomo, chat, rerank, notes, silence, facts, awkward)}
+    parts = {
+        part.__name__: part
+        for part in (locomo, chat, rerank, notes, silence, facts, awkward, languages, ablation)
+    }
     if not DATA.exists():
         print("Skipped: ../shared/data is not beside this checkout.")
         return

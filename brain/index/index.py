@@ -87,6 +87,11 @@ class SectionIndex:
                 backlog.start_again()
         logged = 0 if self.vault.store.root or not vectors else log.length(self.vault)
         changes = self._read_files(progress, thorough=True)
+        with self._lock:
+            notes, sections = len(sync.versions), sync.rows.count()
+            warnings = [warning for card in sync.rows.cards(has(WARNED)) for warning in card.warnings]
+            warnings += [f"{path}: {why}" for path, why in sync.listing.skipped.items()]
+            warnings += sync.unreadable.values()
         embedder = backlog.embedder(retry=True) if vectors else None
         embedded = backlog.fill(embedder, progress) if embedder else 0
         if embedder and not backlog.count_missing(embedder):
@@ -95,20 +100,17 @@ class SectionIndex:
                     backlog.share(embedder, logged)
             backlog.stored(embedder).drop_unused()
             backlog.stored(embedder).table.optimise(patience=_AT_ONCE)
-        with self._lock:
-            warnings = [warning for card in sync.rows.cards(has(WARNED)) for warning in card.warnings]
-            warnings += [f"{path}: {why}" for path, why in sync.listing.skipped.items()]
-            return IndexReport(
-                mode="hybrid" if embedder and not backlog.problem else "keyword",
-                notes=len(sync.versions),
-                sections=sync.rows.count(),
-                changed=changes.changed,
-                removed=changes.removed,
-                embedded=embedded,
-                without_vectors=backlog.count_missing(embedder),
-                warnings=sorted([*warnings, *sync.unreadable.values()]),
-                notice=" ".join(filter(None, [self._damage(), backlog.problem if vectors else None])) or None,
-            )
+        return IndexReport(
+            mode="hybrid" if embedder and not backlog.problem else "keyword",
+            notes=notes,
+            sections=sections,
+            changed=changes.changed,
+            removed=changes.removed,
+            embedded=embedded,
+            without_vectors=backlog.count_missing(embedder),
+            warnings=sorted(warnings),
+            notice=" ".join(filter(None, [self._damage(), backlog.problem if vectors else None])) or None,
+        )
 
     def embed_slice(self, most: int) -> EmbeddedSlice:
         """Catch up with the files, then give a vector to at most so many sections."""

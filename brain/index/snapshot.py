@@ -45,7 +45,7 @@ class Snapshot:
         self._counts = Cache[str, int]()
 
     def count(self, where: str = "") -> int:
-        with self._reading():
+        with self.reading():
             return self._counts.get(
                 [where], lambda _: {where: wait_for(self._table.count_rows(where or None))}
             )[where]
@@ -80,7 +80,7 @@ class Snapshot:
             )
             return dict(zip(rows["_rowid"].to_pylist(), decode(rows), strict=True))
 
-        with self._reading():
+        with self.reading():
             return list(self._taken.get(ids, fetch).values())
 
     def select(self, columns: list[str], where: str = "", count: int | None = None) -> pa.Table:
@@ -95,20 +95,21 @@ class Snapshot:
 
     def batches(self, rows: int = 20_000) -> Iterator[pa.Table]:
         """The whole table, in flat memory."""
-        with self._reading():
+        with self.reading():
             reader = wait_for(self._table.query().to_batches(max_batch_length=rows))
             while (batch := wait_for(_next_of(reader))) is not None:
                 batch.validate(full=True)
                 yield pa.Table.from_batches([batch])
 
     def _run(self, query: Any, columns: list[str], where: str, count: int | None) -> pa.Table:
-        with self._reading():
+        with self.reading():
             query = query.where(where) if where else query
             query = query.limit(count) if count else query
             return wait_for(query.select(columns).with_row_id().to_arrow())
 
     @contextmanager
-    def _reading(self) -> Iterator[None]:
+    def reading(self) -> Iterator[None]:
+        """Whatever fails inside this block marks the table for a check."""
         try:
             yield
         except (Unavailable, MemoryError):

@@ -2,10 +2,10 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +17,8 @@ from .note_metadata import NoteCard
 from .rows import Row, rows_in
 from .snapshot import Snapshot
 from .tables import Indexes
+
+Item = TypeVar("Item")
 
 INDEXES: Indexes = {
     "keywords": "text",
@@ -83,19 +85,19 @@ class StoredRows:
 
     def matching(self, terms: Iterable[str], where: str, count: int) -> list[Row]:
         """The best by BM25."""
-        return self._take(self.table.matching("keywords", terms, where, count) if self.table else [])
+        return self._rows(lambda table: table.matching("keywords", terms, where, count))
 
     def with_facet(self, name: str, where: str, count: int) -> list[Row]:
-        ids = self.table.matching("links", [token(name)], where, count) if self.table else []
-        return [row for row in self._take(ids) if name in row.passage.facets]
+        rows = self._rows(lambda table: table.matching("links", [token(name)], where, count))
+        return [row for row in rows if name in row.passage.facets]
 
     def linked(self, facets: Iterable[str]) -> dict[str, list[Row]]:
         """All the rows that have each of these facets, in one query."""
 
         def fetch(missing: list[str]) -> dict[str, list[Row]]:
             found: dict[str, list[Row]] = {name: [] for name in missing}
-            ids = self.table.matching("links", map(token, missing), "", None) if self.table else []
-            for row in sorted(self._take(ids), key=lambda row: (row.path, row.position)):
+            rows = self._rows(lambda table: table.matching("links", map(token, missing), "", None))
+            for row in sorted(rows, key=lambda row: (row.path, row.position)):
                 for name in found.keys() & row.passage.facets:
                     found[name].append(row)
             return found
@@ -107,25 +109,26 @@ class StoredRows:
 
         def fetch(missing: list[int]) -> dict[int, list[Row]]:
             found: dict[int, list[Row]] = {place: [] for place in missing}
-            for row in rows_in(self.table.having("place", missing, ["row"])) if self.table else ():
+            for row in self._read(lambda table: rows_in(table.having("place", missing, ["row"]))):
                 found[row.place].append(row)
             return found
 
         return self._current(chain.from_iterable(self._placed.get(places, fetch).values()))
 
     def where(self, condition: str, count: int | None = None) -> list[Row]:
-        return self._take(self.table.ids(condition, count) if self.table else [])
+        return self._rows(lambda table: table.ids(condition, count))
 
     def of_notes(self, paths: Iterable[str]) -> list[Row]:
         """By path, then in the order of the note."""
         asked = set(paths)
-        stored = self.table.having("note", map(note_number, asked), []) if self.table else None
-        rows = self._take(stored["_rowid"].to_pylist() if stored else [])
+        rows = self._rows(
+            lambda table: table.having("note", map(note_number, asked), [])["_rowid"].to_pylist()
+        )
         return sorted((row for row in rows if row.path in asked), key=lambda row: (row.path, row.position))
 
     def cards(self, where: str) -> list[NoteCard]:
         """Of the notes whose first section meets the condition."""
-        stored = _cards_in(self.table.select(["card"], both(has(OPENS), where))) if self.table else []
+        stored = self._read(lambda table: _cards_in(table.select(["card"], both(has(OPENS), where))))
         return self._current_cards(stored)
 
     def cards_named(self, paths: Iterable[str]) -> list[NoteCard]:
@@ -133,8 +136,8 @@ class StoredRows:
 
         def fetch(missing: list[int]) -> dict[int, list[NoteCard]]:
             found: dict[int, list[NoteCard]] = {note: [] for note in missing}
-            stored = self.table.having("note", missing, ["card"], has(OPENS)) if self.table else None
-            for card in self._current_cards(_cards_in(stored) if stored else []):
+            stored = self._read(lambda table: _cards_in(table.having("note", missing, ["card"], has(OPENS))))
+            for card in self._current_cards(stored):
                 found.get(note_number(card.path), []).append(card)
             return found
 
@@ -142,16 +145,18 @@ class StoredRows:
 
     def cards_with(self, name: str) -> list[NoteCard]:
         """Of the notes whose first section has this facet."""
-        ids = self.table.matching("links", [token(name)], "", None) if self.table else []
-        return self.cards_named(row.path for row in self._take(ids))
+        rows = self._rows(lambda table: table.matching("links", [token(name)], "", None))
+        return self.cards_named(row.path for row in rows)
 
     def following(self, talk: int, after: float, count: int) -> list[Row]:
         """The rows of the next few exchanges of a conversation."""
-        if self.table is None:
-            return self._take([])
-        later = self.table.select(["occurred"], f"{among('talk', [talk])} AND occurred > {after!r}")
-        times = later["occurred"].to_numpy()
-        return self._take(later["_rowid"].to_numpy()[np.isin(times, np.unique(times)[:count])].tolist())
+
+        def find(table: Snapshot) -> list[int]:
+            later = table.select(["occurred"], f"{among('talk', [talk])} AND occurred > {after!r}")
+            times = later["occurred"].to_numpy()
+            return later["_rowid"].to_numpy()[np.isin(times, np.unique(times)[:count])].tolist()
+
+        return self._rows(find)
 
     def sample(self, where: str) -> Sample:
         return self._samples.get([where], lambda _: {where: self._sampled(where)})[where]
@@ -176,8 +181,15 @@ class StoredRows:
             self._lasting_samples[where] = sample
         return sample
 
-    def _take(self, ids: list[int]) -> list[Row]:
-        return self._current(self.table.take(ids, ["row"], rows_in) if self.table else ())
+    def _rows(self, find: Callable[[Snapshot], list[int]]) -> list[Row]:
+        """`find` gives their ids."""
+        return self._current(self._read(lambda table: table.take(find(table), ["row"], rows_in)))
+
+    def _read(self, read: Callable[[Snapshot], list[Item]]) -> list[Item]:
+        if self.table is None:
+            return []
+        with self.table.reading():
+            return read(self.table)
 
     def _current(self, stored: Iterable[Row]) -> list[Row]:
         return [*(row for row in stored if row.path not in self.unsaved), *self._unsaved_rows]

@@ -1,5 +1,6 @@
 """Keeps the index's sections equal to the vault's files."""
 
+import json
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -60,21 +61,13 @@ class IndexSync:
         self.versions: dict[str, str] = {}
         self.pending: set[str] = set()
         """The files that are known to differ from the index."""
-        self._unsaved: dict[str, Unsaved] = {}
         self._samples: dict[str, Sample] = {}
-        self._rows: StoredRows | None = None
+        self.rows = StoredRows(None, {}, self._samples)
+        """The index as it last caught up. It is taken with the lock held, so it shows no write by halves."""
         self.unreadable: dict[str, str] = {}
         self._excluded = Excluded(vault.layout)
         self._loaded = False
         self._interrupted = False
-
-    @property
-    def rows(self) -> StoredRows:
-        """The index as it is now, which later changes leave alone."""
-        table, rows = self.table.snapshot() if self.table.exists else None, self._rows
-        if rows is None or rows.table is not table or rows.unsaved is not self._unsaved:
-            rows = self._rows = StoredRows(table, self._unsaved, self._samples)
-        return rows
 
     def catch_up(self, *, relist: bool = False, partly: bool = False) -> None:
         """Read what has changed. With `partly`, only the newest files while someone else is reading many."""
@@ -86,7 +79,7 @@ class IndexSync:
         for batch in self.batches(stale):
             self.apply(batch, must_save=False)
         self.leave_bookmark()
-        if stale and not self._unsaved:  # Where nothing else runs, nothing else would.
+        if stale and not self.rows.unsaved:  # Where nothing else runs, nothing else would.
             with suppress(Unavailable):
                 self.table.optimise(patience=SEARCH_PATIENCE, wait=0)
 
@@ -117,7 +110,7 @@ class IndexSync:
         return not any(self.apply(sorted(asked), must_save=False))
 
     def start_again(self) -> None:
-        self.versions, self._unsaved, self._samples, self._rows, self._loaded = {}, {}, {}, None, False
+        self.versions, self._samples, self._loaded = {}, {}, False
 
     def _resume(self) -> None:
         """A large bucket is too slow to list for one search, so go on from where the stored index stands."""
@@ -130,18 +123,26 @@ class IndexSync:
                 self.listing.resume(entries, log_read)
 
     def leave_bookmark(self) -> None:
-        if self.vault.store.root is None and not (self.pending or self._unsaved) and self.table.is_mirrored:
+        if (
+            self.vault.store.root is None
+            and not (self.pending or self.rows.unsaved)
+            and self.table.is_mirrored
+        ):
             with suppress(OSError):
                 self._bookmark.write_text(f"{self.listing.log_read} {len(self.versions)}\n", "ascii")
 
     def _load(self, thorough: bool = False) -> bool:
         """Read the versions of the stored files again, and say so, if they may not be those that are held."""
-        if self._loaded and self.table.is_mirrored and not (self._unsaved and thorough):
+        if self._loaded and self.table.is_mirrored and not (self.rows.unsaved and thorough):
             return False
         with self.table.locked():
-            self.versions, self._unsaved = self.table.load(_versions) or {}, {}
+            self.versions = self.table.load(_versions, check=_decode) or {}
+            self._take_rows({})
             self._loaded = True
         return True
+
+    def _take_rows(self, unsaved: dict[str, Unsaved]) -> None:
+        self.rows = StoredRows(self.table.snapshot() if self.table.exists else None, unsaved, self._samples)
 
     def _stale(self, touched: set[str] | None) -> list[str]:
         entries, versions = self.listing.entries, self.versions
@@ -189,17 +190,20 @@ class IndexSync:
             known = (path for path in batch if path in read or path in self.versions)
             if not (dropped := [path for path in known if path not in self.unreadable]):
                 return Changes()
-            if not (is_locked and self._save(dropped, rows, must_save)):
-                self._unsaved = self._unsaved | dict.fromkeys(dropped, Unsaved()) | as_unsaved(rows)
-            elif self._unsaved:
-                self._unsaved = {path: file for path, file in self._unsaved.items() if path not in dropped}
+            if is_locked and self._save(dropped, rows, must_save):
+                self._take_rows(
+                    {path: file for path, file in self.rows.unsaved.items() if path not in dropped}
+                )
+            else:
+                unsaved = {**self.rows.unsaved, **dict.fromkeys(dropped, Unsaved()), **as_unsaved(rows)}
+                self.rows = StoredRows(self.rows.table, unsaved, self._samples)
             for path in dropped:
                 self.versions.pop(path, None)
             self.versions.update(read)
         return Changes(len(read), len(dropped) - len(read))
 
     def _save(self, paths: list[str], rows: pa.Table, must_save: bool) -> bool:
-        is_known = self.table.is_mirrored and not self._unsaved
+        is_known = self.table.is_mirrored and not self.rows.unsaved
         stored = [path for path in paths if path in self.versions] if is_known else paths
         names = ", ".join("'" + path.replace("'", "''") + "'" for path in stored)
         try:
@@ -256,6 +260,11 @@ class IndexSync:
 
     def _cannot_read(self, path: str, reason: str) -> None:
         self.unreadable[path] = f"{path}: skipped. {reason}".encode("utf-8", "replace").decode()
+
+
+def _decode(rows: pa.Table) -> None:
+    for stored in (*rows["row"].to_pylist(), *rows["card"].drop_null().to_pylist()):
+        json.loads(stored)
 
 
 def _versions(table: Snapshot) -> dict[str, str]:

@@ -94,14 +94,20 @@ class CacheTable:
                 self._snapshot = (stamp, Snapshot(table, connection.taken))
             return self._snapshot[1]
 
-    def load(self, build: Callable[[Snapshot], Loaded]) -> Loaded | None:
-        """`build` applied to the table. None if there is no table, or none that can be trusted."""
+    def load(
+        self, build: Callable[[Snapshot], Loaded], check: Callable[[pa.Table], object] = len
+    ) -> Loaded | None:
+        """`build` applied to the table. None if there is no table, or none that can be trusted.
+
+        After a query has failed, every row is read first, and given to `check`.
+        """
         loaded, is_suspect = None, self.has_failed
         if is_suspect:
             self._snapshot = self._connection = None
         if self.exists:
             try:
-                for _ in self.snapshot().batches() if is_suspect else ():
+                for batch in self.snapshot().batches() if is_suspect else ():
+                    check(batch)
                     beat()
                 for column in self._text_indexes:
                     self.snapshot().matching(column, ["anything"], "", 1)
@@ -153,15 +159,17 @@ class CacheTable:
         looseness = max(loose / _LOOSE_ROWS, (wait_for(table.version()) - last.version) / _LOOSE_WRITES)
         if looseness < patience * (10 if started < last.rests_until else 1):
             return
+        # Readers may hold the latest version, however old that is.
+        kept = _KEPT_FOR_READERS + timedelta(
+            seconds=max(0, started - Path(self.path, "_versions").stat().st_mtime)
+        )
         is_outgrown = size > 2 * last.clustered
         for column, kind in wanted.items():
             if column not in indexed or (kind == "nearest" and is_outgrown):
                 self._build(table, column)
         compaction = {"target_rows_per_fragment": _LARGE_FILE if loose >= _SMALL_FILE else _SMALL_FILE}
         while_beating(
-            lambda: wait_for(
-                table.optimize(cleanup_older_than=_KEPT_FOR_READERS, compaction_options=compaction)
-            )
+            lambda: wait_for(table.optimize(cleanup_older_than=kept, compaction_options=compaction))
         )
         rests_until = int(started + _REST * (time.time() - started))
         done = _Optimised(wait_for(table.version()), size if is_outgrown else last.clustered, rests_until)

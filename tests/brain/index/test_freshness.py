@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
@@ -19,6 +20,7 @@ from nightclerk.brain.vault.captures import inbox
 from nightclerk.brain.vault.captures.capture_file import render_capture
 from nightclerk.brain.vault.captures.intake import make_capture
 from nightclerk.brain.vault.changes.draft import Draft
+from nightclerk.brain.vault.scope import Scope
 from nightclerk.interfaces import Brain
 from nightclerk.schemas.errors import Unavailable
 from tests.support.command import eventually
@@ -156,13 +158,60 @@ def test_a_damaged_index_rebuilds_itself(vault, write, endpoint, damage, part):
 
 
 def test_search_answers_while_another_process_holds_the_index(vault, write, keywords_only):
-    index = Index(vault)
+    index, gone = Index(vault), write("Notes/B.md", "Gannets nest.")
+    write("Notes/A.md", "Puffins dive.")
     index.refresh()
-    write("Notes/A.md", "Gannets dive.")
+    write("Notes/A.md", "Gannets dive. [[C]]")
+    write("Notes/C.md", "Cliffs.")
+    gone.unlink()
     with file_lock(os.path.join(vault.state, "index", "lock"), "testing"):
-        assert found(index, "gannets") == ["Notes/A.md"]
+        assert (found(index, "gannets"), found(index, "puffins")) == (["Notes/A.md"], [])
+        assert [card.path for card in index.notes() if card.kind == "note"] == ["Notes/A.md", "Notes/C.md"]
+        assert [link.path for link in index.links_of("Notes/C.md").backlinks] == ["Notes/A.md"]
     index.refresh()
     assert Index(vault).refresh().changed == 0
+    assert found(Index(vault), "gannets") == ["Notes/A.md"]
+
+
+def test_damage_that_only_a_search_meets_is_mended_too(vault, write, endpoint):
+    write("Notes/A.md", "Gannets dive.")
+    Index(vault).refresh()
+    for path in index_files(vault):
+        if path.parent.name == "data":
+            path.write_bytes(path.read_bytes().replace(b'"Notes/A.md"', b'"Notes/A.md]'))
+
+    result = Index(vault).search("gannets")
+
+    assert (result.hits[0].path, result.notice) == (
+        "Notes/A.md",
+        "The index was damaged, and has been rebuilt.",
+    )
+
+
+def test_the_vectors_of_earlier_drafts_crowd_out_no_section(vault, write, endpoint):
+    write("Notes/Sea.md", "Gannets dive off the northern cliffs in summer.")
+    draft = write("Notes/Draft.md", "".join(f"## Birds\nGannets dive {'!' * n}\n" for n in range(1, 60)))
+    index = Index(vault)
+    index.refresh()
+    draft.unlink()
+
+    with index.query(Scope(kinds=("note",))) as reader:
+        nearest = reader.by_vector(reader.embedder.embed_query("draft birds gannets dive"), 3)
+
+    assert [item.section.path for item in nearest] == ["Notes/Sea.md"]
+
+
+def test_a_reader_outlasts_the_optimising_of_an_old_table(vault, write, keywords_only, monkeypatch):
+    index = Index(vault)
+    for name in ("Gannets", "Puffins", "Terns"):
+        write(f"Notes/{name}.md", f"{name} dive.")
+        index.notes()
+    monkeypatch.setattr(tables, "_KEPT_FOR_READERS", timedelta(seconds=1))
+    time.sleep(1.5)
+
+    with index.catalogue() as reader:
+        Index(vault).refresh()
+        assert [item.section.path for item in reader.by_keywords("puffins", 5)] == ["Notes/Puffins.md"]
 
 
 def test_first_indexing_resumes_after_a_kill_and_keywords_work_meanwhile(
