@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from temporalio import activity
 
-from ..brain.vault import Vault, health, weekly
+from ..brain.pages.logbook import log_pass
+from ..brain.vault import Vault, health
 from ..schemas.lint import LintEnding, LintSummary
 
 
@@ -15,7 +16,7 @@ class LintActivities:
     @activity.defn
     def lint_vault(self) -> LintSummary:
         """Check every note and store the findings. The model's verdicts are stored, so a repeat only reads again."""
-        from ..brain.lint import deep_pass
+        from ..brain.lint.passes import deep_pass
 
         health.clear(self.vault, "lint")
         report = deep_pass(self.vault)
@@ -26,12 +27,10 @@ class LintActivities:
     @activity.defn
     def end_lint(self, ending: LintEnding) -> None:
         """Record how the run ended, under the run's own id."""
-        from ..brain.pages.logbook import log_pass
-
         if ending.summary is None:
             health.report(
                 self.vault, "lint", f"The weekly lint did not finish: {ending.failure} Run `nightclerk lint`."
             )
         else:
             log_pass(self.vault, "lint", ending.summary.headline, ending.run)
-            weekly.record_run(self.vault, "lint")
+            health.record_success(self.vault, "lint")

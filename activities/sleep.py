@@ -14,10 +14,10 @@ from ..brain.sleep.answers import answered, apply_answer, propose
 from ..brain.sleep.consolidation import consolidate
 from ..brain.sleep.links import refresh_links
 from ..brain.sleep.planning import plan
-from ..brain.sleep.put_to_sleep import left, prepare, rest
+from ..brain.sleep.put_to_sleep import commit_summary, prepare_summary, skipped
 from ..brain.sleep.rules import lift_rules
 from ..brain.sleep.survey import Survey
-from ..brain.vault import Vault, health, usage, weekly
+from ..brain.vault import Vault, health, usage
 from ..brain.vault.changes.commit import commit, recover
 from ..schemas.errors import BadInput, Conflict, NotFound
 from ..schemas.sleep import (
@@ -58,7 +58,7 @@ class SleepActivities:
     @activity.defn
     def summarise_note(self, note: SleepNote) -> None:
         """Store a summary of the note. The first one wins, so a retry does not pay twice."""
-        prepare(self.vault, note, Survey(self.vault).linked_parts(note.path))
+        prepare_summary(self.vault, note, Survey(self.vault).linked_parts(note.path))
 
     @activity.defn
     def settle_note(self, task: NoteToSettle) -> SleepNote:
@@ -68,12 +68,12 @@ class SleepActivities:
             if note.action == "ask":
                 return propose(self.vault, note)
             if note.action == "sleep":
-                return rest(self.vault, note, run)
+                return commit_summary(self.vault, note, run)
             change = f"wake-{short_id(run, note.path)}"
             woken = wake(self.vault, note.path, author=AUTHOR, commit=commit, id=change)
             return woken.model_copy(update={"score": note.score, "why": f"{note.why} {woken.why}"})
         except (BadInput, Conflict, NotFound) as error:
-            return left(note, str(error))
+            return skipped(note, str(error))
 
     @activity.defn
     def merge_duplicates(self) -> list[Merge]:
@@ -109,4 +109,4 @@ class SleepActivities:
         open_index(self.vault).refresh(vectors=False)
         if ending.whole_pass:
             health.clear(self.vault, "sleep")
-            weekly.record_run(self.vault, "sleep")
+            health.record_success(self.vault, "sleep")

@@ -57,5 +57,6 @@ def test_the_demo_runs_twice_from_a_wheel(tmp_path):
         assert "search lags by a minute" in recall
         assert idle.strip().startswith("Nothing.")
         assert search.index("120 requests") < search.index("40 requests")
-        assert "Figure 1" in figure and "nightclerk init" in ending
+        assert "Figure 1" in figure
+        assert "nightclerk init" in ending
     assert not (tmp_path / "my-real-vault").exists()

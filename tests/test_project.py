@@ -49,10 +49,8 @@ def test_imports_point_one_way_and_the_library_knows_nothing_of_temporal():
     for level, layer in enumerate(LAYERS):
         forbidden = {*LAYERS[level + 1 :], "nightclerk", *(["temporalio"] if level < 2 else [])}
         paths = list((ROOT / layer).rglob("*.py"))
-        assert (
-            paths
-            and {str(path): found for path in paths if (found := forbidden & set(imports_of(path)))} == {}
-        )
+        assert paths
+        assert {str(path): found for path in paths if (found := forbidden & set(imports_of(path)))} == {}
 
 
 def own_imports(path):
@@ -126,6 +124,16 @@ def test_the_web_pages_reach_the_vault_only_through_brain():
     assert below == set()
     files = (ROOT / "interfaces/web").rglob("*.py")
     assert [path.name for path in files if re.search(r"(?<!brain)\._?vault\b", path.read_text("utf-8"))] == []
+
+
+def test_the_tests_import_no_benchmark():
+    """Benchmarks use `tests/support`, so an import the other way would close a circle."""
+    assert [path.name for path in (ROOT / "tests").rglob("*.py") if "bench" in imports_of(path)] == []
+
+
+def test_each_folder_of_tests_has_its_folder_of_source():
+    folders = {path.parent.relative_to(ROOT / "tests") for path in (ROOT / "tests").rglob("test_*.py")}
+    assert [folder for folder in folders if not (ROOT / folder).is_dir()] == []
 
 
 def test_every_activity_takes_at_most_one_input(vault):

@@ -1,7 +1,9 @@
 """The nine promises, each under its own name."""
 
 import os
-import socket
+import shutil
+import subprocess
+import sys
 from dataclasses import replace
 from datetime import timedelta
 
@@ -10,16 +12,18 @@ from temporalio.testing import ActivityEnvironment
 
 from nightclerk.brain.documents.workspace import Workspace
 from nightclerk.brain.pages.facts import block_citations, parse_fact
-from nightclerk.brain.vault import Vault
 from nightclerk.brain.vault.captures import inbox, stream
 from nightclerk.interfaces import Brain
+from nightclerk.interfaces.demo.paper import make_paper
 from nightclerk.schemas.documents import Submission
 from nightclerk.workers.client.connection import connect
 from nightclerk.workers.client.runs import run_blocking
 from nightclerk.workers.registry import activities
 from nightclerk.workers.runner import run_workflow
 from nightclerk.workflows.ingest import Ingest
+from nightclerk.workflows.lint import Lint
 from tests.support.claude import Fail
+from tests.support.clients import OWN_NETWORK
 from tests.support.data import awkward_vault, files_in
 from tests.support.saving import LONG_NOTE
 
@@ -73,8 +77,10 @@ def test_2_a_capture_is_filed_exactly_once_and_leaves_the_inbox_last(brain, vaul
     filed = files_in(folder / "Notes")
     assert a_filed_day(brain) == ids
 
-    assert in_stream_when_removed == [True] * len(DAY) and inbox.entries(vault) == []
-    assert sorted(stream_ids(vault)) == sorted(ids) and files_in(folder / "Notes") == filed != {}
+    assert in_stream_when_removed == [True] * len(DAY)
+    assert inbox.entries(vault) == []
+    assert sorted(stream_ids(vault)) == sorted(ids)
+    assert files_in(folder / "Notes") == filed != {}
 
 
 def small_awkward_vault(tmp_path):
@@ -101,7 +107,8 @@ def test_3_bytes_that_a_person_saved_are_never_destroyed(tmp_path, make):
     a_filed_day(brain)
     brain.index(), brain.search("levain"), brain.read("Sourdough"), brain.context(), brain.lint()
 
-    assert "Home.md" in theirs and files_in(path).items() >= theirs.items()
+    assert "Home.md" in theirs
+    assert files_in(path).items() >= theirs.items()
 
 
 def test_4_every_filed_line_cites_the_capture_that_it_came_from(brain, vault, folder):
@@ -130,8 +137,10 @@ def test_5_every_change_can_be_undone(brain, folder):
 
     after = files_in(folder)
     questions = b"".join(after.pop(path) for path in list(after) if path.startswith("Review/"))
-    assert after == before and all(identity.encode() in questions for identity in ids)
-    assert brain.route().captures == [] and files_in(folder / "Notes") == {}
+    assert after == before
+    assert all(identity.encode() in questions for identity in ids)
+    assert brain.route().captures == []
+    assert files_in(folder / "Notes") == {}
 
 
 def test_6_repeating_any_activity_however_late_changes_nothing_further(brain, vault, folder):
@@ -149,19 +158,20 @@ def test_6_repeating_any_activity_however_late_changes_nothing_further(brain, va
     assert brain.history().changes == changes
 
 
-def test_6_holds_for_ingest_and_sleep_too(brain, vault, folder, tmp_path):
+def test_6_holds_for_ingest_sleep_and_lint_too(brain, vault, folder, tmp_path):
     (tmp_path / "Crates.md").write_text(LONG_NOTE)
     brain.ingest(tmp_path / "Crates.md")
     brain.write("Notes/Long.md", LONG_NOTE)
     brain.sleep("Notes/Long.md", apply=True)
-    calls = run_blocking(activities_of(vault, runs=2))
+    run_workflow(vault, Lint.run, summary="Lint")
+    calls = run_blocking(activities_of(vault, runs=3))
     brain.wake("Notes/Long.md")
     before, changes = files_in(folder), brain.history().changes
 
     for call in calls:
         repeat(*call)
 
-    assert {function.__name__ for function, _, _ in calls} >= {"publish_source", "settle_note"}
+    assert {function.__name__ for function, _, _ in calls} >= {"publish_source", "settle_note", "end_lint"}
     assert files_in(folder) == before
     assert brain.history().changes == changes
 
@@ -228,23 +238,48 @@ def test_8_work_that_is_overdue_or_failed_shows_in_the_next_context(brain, vault
     assert "refused the key" in brain.context().text
 
     brain.route(planner="offline")
-    assert brain.status().overdue == [] and "refused the key" not in brain.context().text
+    assert brain.status().overdue == []
+    assert "refused the key" not in brain.context().text
 
 
-def test_9_nothing_leaves_the_machine_and_nothing_is_spent_unless_asked(folder, claude, monkeypatch):
-    monkeypatch.delenv("NIGHTCLERK_CLAUDE__ENABLED")
-    monkeypatch.setenv("ANTHROPIC_BASE_URL", claude.url)
-    reached = []
-    monkeypatch.setattr(socket.socket, "connect", lambda self, address: reached.append(address))
-    brain = Brain(Vault.open(str(folder)))
+A_DAY_IN_AN_EMPTY_NETWORK = """
+unroutable() { nstat --ignore --noupdate --zeros IpOutNoRoutes | awk 'NR > 1 { print $2 }'; }
+(: </dev/tcp/127.0.0.1/9) 2>/dev/null  # Even loopback is down, which shows that a try is counted.
+unroutable
+set -e
+ip link set lo up
+{
+    nightclerk capture "The billing API allows 40 requests a minute."
+    nightclerk ingest "$1"
+    nightclerk route
+    nightclerk ask "What is the billing limit?"
+    nightclerk lint
+    nightclerk doctor
+} >&2
+unroutable
+"""
 
-    a_filed_day(brain)
-    brain.ask("What is the billing limit?"), brain.lint(), brain.sleep(apply=True), brain.doctor()
 
-    assert os.environ["ANTHROPIC_API_KEY"] and claude.requests == [] and reached == []
+def test_9_nothing_leaves_the_machine_and_nothing_is_spent_unless_asked(folder, tmp_path, monkeypatch):
+    """The kernel counts each try to reach another address, by any process or native library."""
+    if not shutil.which("nstat") or subprocess.run([*OWN_NETWORK, "true"], capture_output=True).returncode:
+        pytest.skip("this needs unshare, iproute2 and leave to make a network namespace")
+    monkeypatch.delenv("TEMPORAL_ADDRESS")
+    monkeypatch.delenv("NIGHTCLERK_SEARCH__EMBEDDER")
+    assert Brain(folder).index().notice is None  # The first use may download the embedder.
+    make_paper(paper := tmp_path / "paper.pdf")
+    env = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+    env |= {"NIGHTCLERK_VAULT": str(folder), "ANTHROPIC_API_KEY": "a-key-for-other-work"}
+    env["PATH"] = f"{os.path.dirname(sys.executable)}:{env['PATH']}"
+
+    command = [*OWN_NETWORK, "bash", "-c", A_DAY_IN_AN_EMPTY_NETWORK, "bash", paper]
+    done = subprocess.run(command, env=env, capture_output=True, text=True)
+
+    assert (done.returncode, done.stdout.split()) == (0, ["1", "1"]), done.stderr
 
 
 def test_a_document_left_in_the_inbox_is_kept_and_named(brain, folder):
     (folder / "Inbox/scan.pdf").write_bytes(b"%PDF-1.7")
     brain.route()
-    assert (folder / "Inbox/scan.pdf").exists() and "Inbox/scan.pdf cannot be filed" in brain.context().text
+    assert (folder / "Inbox/scan.pdf").exists()
+    assert "Inbox/scan.pdf cannot be filed" in brain.context().text

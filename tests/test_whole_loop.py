@@ -43,7 +43,8 @@ def test_a_real_conversation_is_routed_into_a_real_vault(store, request, tmp_pat
     ids = [item["id"] for item in cli.json("capture", "--jsonl", "-", input=lines)["captures"]]
     routed = cli.json("route")["captures"]
 
-    assert sorted(item["id"] for item in routed) == sorted(set(ids)) and cli.json("status")["inbox"] == 0
+    assert sorted(item["id"] for item in routed) == sorted(set(ids))
+    assert cli.json("status")["inbox"] == 0
     streamed = in_stream(vault)
     assert Counter(item.id for item in streamed) == Counter(set(ids))
     assert {item.id: item.text for item in streamed} == {
@@ -88,10 +89,10 @@ def test_eight_capturers_lose_and_double_nothing_while_route_is_killed(cli, vaul
         acknowledged = [identity for ids in capturing for identity in ids]
     cli("route")
 
-    assert left_behind and eventually(lambda: not any(map(is_alive, left_behind)))
-    assert inbox.entries(vault) == [] and Counter(item.id for item in in_stream(vault)) == Counter(
-        acknowledged
-    )
+    assert left_behind
+    assert eventually(lambda: not any(map(is_alive, left_behind)))
+    assert inbox.entries(vault) == []
+    assert Counter(item.id for item in in_stream(vault)) == Counter(acknowledged)
     filed = b"".join(
         data for path, data in files_in(folder).items() if path.startswith(("Notes/", "Review/"))
     )

@@ -93,7 +93,7 @@ def _temporal(vault: Vault) -> Finding:
 
 
 def _nights(vault: Vault) -> Finding:
-    last = health.last_good_night(vault)
+    last = health.last_success(vault, "night")
     ran = f"the last good night was {last:%Y-%m-%d %H:%M}" if last else "no night has run yet"
     if up_address.addresses(vault):
         return "ok", f"`up` is running; {ran}"

@@ -11,7 +11,7 @@ from ..activities.ingest import IngestActivities
 from ..activities.lint import LintActivities
 from ..activities.nightly import NightlyActivities
 from ..activities.sleep import SleepActivities
-from ..brain.vault import Vault, health, weekly
+from ..brain.vault import Vault, health
 from ..schemas.sleep import SleepRequest
 from ..workflows.backfill import Backfill
 from ..workflows.capture import Capture
@@ -61,7 +61,7 @@ def scheduled_runs(vault: Vault) -> list[ScheduledRun]:
             at=settings.sleep.at,
             weekday=0,
             arguments=[SleepRequest(scheduled=True)],
-            owed=lambda: weekly.is_owed(vault, "sleep"),
+            owed=lambda: health.weekly_pass_is_owed(vault, "sleep"),
         ),
         ScheduledRun(
             name="lint",
@@ -69,6 +69,6 @@ def scheduled_runs(vault: Vault) -> list[ScheduledRun]:
             summary="The weekly lint",
             at=settings.lint.at,
             weekday=0,
-            owed=lambda: weekly.is_owed(vault, "lint"),
+            owed=lambda: health.weekly_pass_is_owed(vault, "lint"),
         ),
     ]

@@ -12,7 +12,7 @@ from temporalio.client import Client
 from temporalio.service import RPCError
 
 from ..activities.nightly import report_lost_nights
-from ..brain.admin.metrics import vitals
+from ..brain.admin.metrics import gauges
 from ..brain.base import telemetry
 from ..brain.documents.workspace import owed_now
 from ..brain.vault import Vault, health
@@ -158,5 +158,5 @@ async def while_home(vault: Vault) -> None:
 
 
 async def _publish_gauges(vault: Vault) -> None:
-    for metric, value in (await asyncio.to_thread(vitals, vault)).items():
+    for metric, value in (await asyncio.to_thread(gauges, vault)).items():
         telemetry.measure(metric, value, {"nightclerk.vault": vault.id})

@@ -23,18 +23,18 @@ def issue_token(vault: Vault, agent: str) -> str:
 
 
 def revoke_token(vault: Vault, agent: str) -> None:
-    shelf, path = FolderStore(vault.identity), f"{_FOLDER}/{agent_name(vault, agent)}"
-    if shelf.stat(path) is None:
+    folder, path = FolderStore(vault.identity), f"{_FOLDER}/{agent_name(vault, agent)}"
+    if folder.stat(path) is None:
         raise NotFound(f"{agent} has no token on this machine. One given in {VARIABLE} is removed there.")
-    shelf.discard(path)
+    folder.discard(path)
 
 
-def bearers(vault: Vault) -> dict[str, str]:
+def token_holders(vault: Vault) -> dict[str, str]:
     """The agent behind each token's hash, as things stand now."""
-    shelf = FolderStore(vault.identity)
+    folder = FolderStore(vault.identity)
     known = {
-        (shelf.read(f"{_FOLDER}/{agent}") or b"").decode("ascii", "replace"): agent
-        for agent in shelf.children(_FOLDER)
+        (folder.read(f"{_FOLDER}/{agent}") or b"").decode("ascii", "replace"): agent
+        for agent in folder.children(_FOLDER)
     }
     for pair in os.environ.get(VARIABLE, "").replace(",", " ").split():
         agent, _, token = pair.partition("=")
@@ -48,9 +48,9 @@ def bearers(vault: Vault) -> dict[str, str]:
     return known
 
 
-def bearer_of(vault: Vault, token: str) -> str | None:
+def holder_of(vault: Vault, token: str) -> str | None:
     presented = _hash(token).encode()
-    holders = bearers(vault).items()
+    holders = token_holders(vault).items()
     return next((agent for known, agent in holders if hmac.compare_digest(known.encode(), presented)), None)
 
 

@@ -59,7 +59,7 @@ def create_advisor(
         if draft.read(path := vault.layout.agent_page(name, page)) is None:
             draft.write(path, text)
     if draft.steps:
-        outcome = commit(vault, draft.change(author=author, reason=f"Add the advisor {name}"), draft.contents)
+        outcome = draft.commit(author=author, reason=f"Add the advisor {name}", through=commit)
         if outcome.status != "done":
             raise Conflict(
                 f"{outcome.conflict} appeared just now, and was kept. Run this again for the rest."

@@ -11,7 +11,7 @@ def review_count(vault: Vault) -> int:
     return sum(is_markdown(entry.path) for entry in vault.store.walk(vault.layout.review))
 
 
-def vitals(vault: Vault) -> dict[str, float]:
+def gauges(vault: Vault) -> dict[str, float]:
     """By metric name."""
     unfiled = inbox.entries(vault)
     figures = {
@@ -20,6 +20,6 @@ def vitals(vault: Vault) -> dict[str, float]:
         "nightclerk.review.backlog": review_count(vault),
         "nightclerk.problems": len(health.overdue(vault, unfiled)),
     }
-    if night := health.last_good_night(vault):
+    if night := health.last_success(vault, "night"):
         figures["nightclerk.night.last_success"] = night.timestamp()
     return figures

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import BinaryIO
 
-from ...schemas.errors import BadInput, Conflict, NotHome, Unavailable
+from ...schemas.errors import BadInput, Conflict, Unavailable
 from ...schemas.vault import Transferred
 from ..markdown import link_key
 from ..store import Entry, Store, open_store, posix
@@ -18,7 +18,7 @@ from ..store.names import on_disk
 from ..text.encoding import printable
 from ..vault.captures import inbox
 from ..vault.changes import log
-from ..vault.changes.commit import recover
+from ..vault.changes.commit import recover_if_home
 from ..vault.home import vault_lock
 from ..vault.layout import SETTINGS_FILE, internal
 from ..vault.vault import Vault
@@ -36,8 +36,7 @@ def transfer(vault: Vault, location: str) -> Transferred:
     source, target = vault.store, open_store(location)
     _claim(vault, target)
     inbox.empty_outbox(vault)
-    with suppress(NotHome):
-        recover(vault)
+    recover_if_home(vault)
     copy = _Copy(source, target)
     copy.catch_up()
     with vault_lock(vault, "copying the vault"):  # Only what changed meanwhile is copied under the lock.

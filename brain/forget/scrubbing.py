@@ -14,8 +14,9 @@ from ..markdown import parse_text, set_property, split_lines, stem
 from ..pages.facts import block_citations, parse_fact
 from ..pages.notes import domain_of
 from ..text.encoding import decode
+from ..text.front_matter import front_matter
 from ..vault.captures import stream
-from ..vault.captures.capture_file import parse_capture
+from ..vault.captures.capture_file import flat_properties, parse_capture
 from ..vault.layout import is_markdown
 from ..vault.questions import parse_question
 from ..vault.vault import Vault
@@ -219,4 +220,4 @@ class Scrubber:
 
 
 def is_ours(text: str) -> bool:
-    return is_our_note(next(iter(re.findall(r"(?m)^id: *[\"']?([\w-]+)", text[:2000])), None))
+    return is_our_note(flat_properties(front_matter(text)).get("id"))

@@ -206,4 +206,4 @@ class NoteSet:
 
     @cached_property
     def last_night(self) -> float | None:
-        return night.timestamp() if (night := health.last_good_night(self.vault)) else None
+        return night.timestamp() if (night := health.last_success(self.vault, "night")) else None

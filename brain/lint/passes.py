@@ -24,7 +24,7 @@ Check = Callable[[NoteSet], Iterator[Found]]
 
 REPAIR = "Repair what lint found"
 _MOST_IN_A_QUICK_PASS = 500
-_GRAVITY = {"error": 0, "warning": 1, "notice": 2}
+_SEVERITY_ORDER = {"error": 0, "warning": 1, "notice": 2}
 # Each check, with the rules that it reports. The quick ones need no note but the one that they look at.
 _QUICK: dict[Check, str] = {
     links.check_links: "broken-link broken-anchor source-moved missing-page",
@@ -180,7 +180,7 @@ def _repair(vault: Vault, results: Sequence[Found], author: str, commit: Commit)
             repair(draft)
     if not draft.steps:
         return None
-    outcome = commit(vault, draft.change(author=author, reason=REPAIR), draft.contents)
+    outcome = draft.commit(author=author, reason=REPAIR, through=commit)
     if outcome.status != "done":
         raise Conflict(
             f"{outcome.conflict} was edited during the repairs, and is kept as it is. Run this again."
@@ -197,7 +197,7 @@ def _report(vault: Vault, findings: list[Finding], checked: int) -> LintReport:
         notices=counts["notice"],
         checked=checked,
         findings=sorted(
-            findings, key=lambda item: (_GRAVITY[item.severity], item.path, item.line, item.rule)
+            findings, key=lambda item: (_SEVERITY_ORDER[item.severity], item.path, item.line, item.rule)
         ),
     )
 

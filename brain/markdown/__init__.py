@@ -13,7 +13,7 @@ from .edits import (
     set_property,
 )
 from .lines import bare_lines, line_ending, split_lines
-from .names import LinkResolver, link_key, safe_name, wikilink
+from .names import LinkResolver, can_link, link_key, safe_name, wikilink
 from .note import Block, Heading, Link, Note, Task, Value
 from .parse import MAX_NOTE_BYTES, parse_note, parse_text, stem, too_large
 
@@ -28,6 +28,7 @@ __all__ = [
     "Value",
     "append",
     "bare_lines",
+    "can_link",
     "find_heading",
     "line_ending",
     "link_key",

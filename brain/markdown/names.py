@@ -33,6 +33,11 @@ def wikilink(path: str, label: str | None = None, part: str | None = None) -> st
     return f"[[{path.removesuffix('.md')}{f'#{part}' if part else ''}{f'|{label}' if label else ''}]]"
 
 
+def can_link(path: str) -> bool:
+    """Whether a wikilink can lead to this path."""
+    return not re.search(r"[#|^\[\]\x00-\x1f]", path)
+
+
 def link_key(path: str) -> str:
     """A path as links compare it: letter case and Unicode form do not matter."""
     return unicodedata.normalize("NFC", path).casefold()

@@ -1,7 +1,5 @@
 """Commit a mend as one change. Where the home cannot be reached, it waits in Review for the next night."""
 
-from contextlib import suppress
-
 from pydantic import ValidationError
 
 from ...schemas.errors import BadInput, Conflict, NightclerkError, NotHome
@@ -22,7 +20,7 @@ from ..vault.captures import private
 from ..vault.captures.capture_file import render_capture
 from ..vault.captures.inbox import Waiting
 from ..vault.captures.intake import PERSON, make_capture
-from ..vault.changes.commit import Commit, commit, recover
+from ..vault.changes.commit import Commit, commit, recover_if_home
 from ..vault.changes.draft import Draft
 from ..vault.questions import Choice, Question, open_questions, question_path, render_question
 from . import notes
@@ -38,8 +36,7 @@ _ATTEMPTS = 10
 def carry_out(vault: Vault, mend: Mend, through: Commit = commit, *, asked: str | None = None) -> Written:
     """`asked` is the question that the mend answers, which goes in the same change."""
     for _ in range(_ATTEMPTS):
-        with suppress(NotHome):
-            recover(vault)
+        recover_if_home(vault)
         drafted = _fill(draft := Draft(vault), mend)
         if asked:
             draft.remove(asked)
@@ -104,23 +101,23 @@ def _fill(draft: Draft, mend: Mend) -> Drafted:
         if mend.do in ("rename", "merge"):
             return (notes.rename if mend.do == "rename" else notes.merge)(draft, mend)
         own = private.captures_of(draft.vault, mend.agent)
-        if confided := next((item for item in own if item.capture.id == capture_id(mend.target)), None):
-            return _mend_private(draft, mend, confided)
+        if kept := next((item for item in own if item.capture.id == capture_id(mend.target)), None):
+            return _mend_private(draft, mend, kept)
         mender = LineMender(draft, mend)
         return {"correct": mender.correct, "move": mender.move, "drop": mender.drop}[mend.do]()
     except Refusal as refusal:
         raise BadInput(f"{refusal} Nothing was changed.") from refusal
 
 
-def _mend_private(draft: Draft, mend: Mend, confided: Waiting) -> Drafted:
+def _mend_private(draft: Draft, mend: Mend, kept: Waiting) -> Drafted:
     """It is a file of its own, and nothing of it may reach the stream or a shared page."""
     if mend.do == "move":
         raise BadInput("That capture is private, so it goes to no note. To share it, capture it again.")
-    draft.remove(confided.path)
+    draft.remove(kept.path)
     if mend.do == "correct":
         text = make_capture({"text": mend.to}, draft.vault.now()).text
-        draft.write(confided.path, render_capture(confided.capture._replace(text=text)))
-    return Drafted(confided.path, f"{mend.do.capitalize()} a private capture")
+        draft.write(kept.path, render_capture(kept.capture._replace(text=text)))
+    return Drafted(kept.path, f"{mend.do.capitalize()} a private capture")
 
 
 def _leave_for_the_home(vault: Vault, mend: Mend) -> str:

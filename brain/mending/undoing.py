@@ -1,11 +1,10 @@
 """Undo, with an account of what it leaves, and a question for each capture that loses its place."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 from ...schemas.capture import Capture
 from ...schemas.change import Undone
-from ...schemas.errors import Conflict, NotHome
+from ...schemas.errors import Conflict
 from ...schemas.mending import Mend
 from ..base.messages import some
 from ..pages.cited import as_text, lines_of
@@ -15,7 +14,7 @@ from ..text.quotes import stands_in
 from ..vault import Vault, mended
 from ..vault.captures import stream
 from ..vault.captures.exchange import is_exchange
-from ..vault.changes.commit import Commit, recover
+from ..vault.changes.commit import Commit, recover_if_home
 from ..vault.changes.draft import Draft
 from ..vault.changes.undo import Reversal, plan_undo
 from ..vault.layout import is_markdown
@@ -29,8 +28,7 @@ _MOST_SEARCHED_FOR = 100
 
 
 def undo(vault: Vault, change_id: str, *, agent: str | None, commit: Commit, dry_run: bool = False) -> Undone:
-    with suppress(NotHome):
-        recover(vault)
+    recover_if_home(vault)
     planned = plan_undo(vault, change_id, agent)
     if isinstance(planned, Undone):
         return planned

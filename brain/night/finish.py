@@ -7,7 +7,7 @@ from ...schemas.routing import Counts, Ending, NightSummary, Routed
 from ..admin.git import commit_to_git
 from ..base.progress import beat
 from ..brief.ranking import store_ranking
-from ..lint import quick_pass
+from ..lint.passes import quick_pass
 from ..pages import generated
 from ..pages.logbook import log_line
 from ..projections import reports

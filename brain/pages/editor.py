@@ -1,4 +1,4 @@
-"""Pages being edited in memory. Checking a plan and applying it are the same edits, on different desks."""
+"""Pages being edited in memory. Checking a plan and applying it make the same edits, each in its own editor."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

@@ -88,7 +88,7 @@ def path_for(vault: Vault, path: str) -> str:
 
 def rescue_all(vault: Vault) -> None:
     """Capture what was typed on generated pages since the last night, so that this one files it."""
-    layout, since = vault.layout, health.last_good_night(vault)
+    layout, since = vault.layout, health.last_success(vault, "night")
     folders = (layout.maps, layout.agents, layout.projects, layout.conversations)
     entries = [
         vault.store.stat(layout.home),

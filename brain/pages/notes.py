@@ -6,7 +6,7 @@ from ...schemas.capture import Capture
 from ...schemas.errors import BadInput
 from ...schemas.plan import LineKind, NewNote, Remember
 from ..base.ids import note_id
-from ..markdown import bare_lines, parse_text, render_note, safe_name, stem, wikilink
+from ..markdown import bare_lines, can_link, parse_text, render_note, safe_name, stem, wikilink
 from ..store import check_path
 from ..text.tokens import estimate_tokens
 from ..vault.layout import Layout
@@ -52,7 +52,7 @@ def require_new_path(layout: Layout, path: str) -> None:
     require_plain_path(layout, path)
     if domain_of(layout, path) is None or path.count("/") > layout.notes.count("/") + 4:
         raise Refusal(f"A new note goes in {layout.notes}/<domain>/<Title>.md, not at {path[:80]!r}.")
-    if safe_name(stem(path)) != stem(path) or re.search(r"[#|^\[\]\x00-\x1f]", path):
+    if safe_name(stem(path)) != stem(path) or not can_link(path):
         raise Refusal(f"{path[:80]!r} is not a safe name. Try {safe_name(stem(path))!r}.")
 
 
@@ -159,9 +159,15 @@ def weigh_belief(editor: PageEditor, path: str, capture: Capture, *, revised: bo
 
 
 def link(editor: PageEditor, path: str, other: str) -> None:
-    """Each of the two that is ours gets a link to the other."""
+    """Give each of the two notes that is ours a link to the other."""
     for source, target in ((path, other), (other, path)):
-        links, new = editor.values(source, "links"), wikilink(target, stem(target))
-        linkable = not re.search(r"[#|^\[\]]", target) and editor.layout.kind_of(source) in ("note", "memory")
-        if linkable and editor.is_ours(source) and new not in links and len(links) < MOST_LINKS:
-            editor.set_value(source, "links", [*links, new])
+        if editor.is_ours(source):
+            add_link(editor, source, target)
+
+
+def add_link(editor: PageEditor, path: str, target: str) -> None:
+    """Add to a note's `links` property, if it has room."""
+    links, new = editor.values(path, "links"), wikilink(target, stem(target))
+    has_room = editor.layout.kind_of(path) in ("note", "memory") and len(links) < MOST_LINKS
+    if has_room and can_link(target) and new not in links:
+        editor.set_value(path, "links", [*links, new])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..vault import Vault
 from ..vault.changes import log
-from ..vault.changes.commit import Commit
+from ..vault.changes.commit import Commit, commit
 from ..vault.changes.draft import Draft
 from ..vault.questions import Choice, Question, open_questions, question_path, render_question
 from . import generated
@@ -28,19 +28,13 @@ def was_asked(vault: Vault, name: str) -> bool:
 
 
 def ask(
-    vault: Vault,
-    name: str,
-    title: str,
-    body: str,
-    choices: Sequence[Choice],
-    commit: Commit | None = None,
+    vault: Vault, name: str, title: str, body: str, choices: Sequence[Choice], through: Commit = commit
 ) -> str:
-    """Returns the change's id."""
+    """Put a question in Review, and return the change's id."""
     question = Question(name, KIND, title, body, tuple(choices), vault.now().date())
     draft = Draft(vault)
     draft.write(question_path(vault.layout, question), render_question(question))
-    about = {"author": AUTHOR, "reason": "Ask a question", "id": f"ask-{name}"}
-    return (commit(vault, draft.change(**about), draft.contents) if commit else draft.commit(**about)).id
+    return draft.commit(author=AUTHOR, reason="Ask a question", id=f"ask-{name}", through=through).id
 
 
 def withdraw(draft: Draft, action: str, value: str) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from ...schemas.sleep import TIER_TOKENS, Tier
 from ..base.ids import short_id
-from ..markdown import set_property, wikilink
+from ..markdown import can_link, set_property, wikilink
 from ..text.dates import parse_day
 from ..text.encoding import unix_lines
 from ..text.front_matter import split_front_matter
@@ -51,7 +51,7 @@ def archived_at(link: str) -> str | None:
 def put_to_sleep(summary: str, original: str, tier: Tier, today: date) -> str:
     """The text of a sleeping note. `summary` is the whole file but for our properties."""
     # A name that a wikilink cannot hold is given as a plain path.
-    link = original if re.search(r"[#|^\[\]]", original) else wikilink(original)
+    link = wikilink(original) if can_link(original) else original
     text = summary
     for key, value in ((ORIGINAL, link), (TIER, tier), (SLEPT, today.isoformat()), (SEAL, seal_of(summary))):
         text = set_property(text, key, value)

@@ -98,7 +98,7 @@ def wake(
     if not _restore(draft, path, found):
         return note.model_copy(update={"why": "It is awake."})
     sleep_questions.withdraw(draft, "wake", path)
-    outcome = commit(vault, draft.change(author=author, reason=f"Wake {path}", id=id), draft.contents)
+    outcome = draft.commit(author=author, reason=f"Wake {path}", id=id, through=commit)
     if outcome.status != "done":
         why = f"{outcome.conflict} was edited just now, and is kept as it is. Run the wake again."
         return note.model_copy(update={"why": why, "failed": True})
@@ -141,5 +141,5 @@ def _ask(vault: Vault, path: str, summary: bytes, cause: str, commit: Commit) ->
     ]
     name = short_id("wake", path, digest(summary))
     sleep_questions.ask(
-        vault, name, "Wake an edited summary?", f"{cause}\n\n{wikilink(path)}", choices, commit=commit
+        vault, name, "Wake an edited summary?", f"{cause}\n\n{wikilink(path)}", choices, through=commit
     )

@@ -4,13 +4,16 @@ import posixpath
 import re
 import unicodedata
 
-from ...schemas.errors import BadInput, Conflict, NotFound
-from ...schemas.notes import Edit
+from ...schemas.errors import BadInput, Conflict, NotFound, NotHome
+from ...schemas.notes import Edit, Written
 from .. import markdown
-from ..base.ids import digest
+from ..base.ids import digest, random_id
 from ..text.encoding import unix_lines
 from ..text.secrets import mask_secrets, secrets_in
 from ..text.tokens import estimate_tokens
+from ..vault.captures import inbox
+from ..vault.captures.intake import PERSON
+from ..vault.changes.commit import Commit
 from ..vault.changes.draft import Draft
 from ..vault.ignored import ignored_by_git
 from ..vault.layout import is_markdown
@@ -23,9 +26,37 @@ _NOT_BY_HAND = {
     "drop": "is in the drop folder. Use `ingest`",
     "archive": "is an archived original. Use `wake` to bring it back",
 }
+_ATTEMPTS = 50
+"""Others may be appending to the same note."""
 
 
-def draft_edit(vault: Vault, edit: Edit, agent: str | None) -> tuple[str, Draft]:
+def write(vault: Vault, edit: Edit, *, agent: str | None, reason: str | None, through: Commit) -> Written:
+    """Make the edit as one change. Where the home cannot be reached, capture it for the night instead."""
+    for _ in range(_ATTEMPTS):
+        path, draft = _draft_edit(vault, edit, agent)
+        if not draft.steps:
+            return Written(path=path, outcome="unchanged", hash=draft.hash_before(path))
+        [step], original = draft.steps, vault.store.read(path)
+        why = mask_secrets(reason or "") or f"{'Edit' if step.before else 'Create'} {path}"
+        try:
+            outcome = draft.commit(author=agent or PERSON, reason=why, through=through)
+        except NotHome:
+            if is_private(vault, path):
+                raise  # As a capture, it would reach every agent, and git.
+            receipt = inbox.capture(
+                vault, {"text": _as_capture(path, edit), "agent": agent, "key": random_id()}
+            )
+            return Written(path=path, outcome="captured", hash=step.before, capture=receipt.id)
+        if outcome.status == "done" and not outcome.refusal:
+            done = "edited" if step.before else "created"
+            return Written(path=path, outcome=done, hash=step.after, change=outcome.id)
+        if (outcome.status == "stopped" or outcome.refusal) and vault.store.read(path) == original:
+            advice = outcome.refusal or "Check its folder, and that you may write there."
+            raise BadInput(f"{path} could not be written. {advice}")
+    raise Conflict(f"{edit.path} keeps changing, so nothing was written. Try again in a moment.")
+
+
+def _draft_edit(vault: Vault, edit: Edit, agent: str | None) -> tuple[str, Draft]:
     """The note's path, and a draft that makes the edit."""
     path = writable_path(vault, edit.path, agent)
     draft = Draft(vault)
@@ -80,7 +111,7 @@ def edited(path: str, old: str | None, edit: Edit) -> str:
     return text
 
 
-def as_capture(path: str, edit: Edit) -> str:
+def _as_capture(path: str, edit: Edit) -> str:
     """The words of an edit that cannot be committed from here."""
     place = markdown.wikilink(path, part=edit.section)
     properties = [
@@ -146,7 +177,7 @@ def writable_path(vault: Vault, given: str, agent: str | None) -> str:
 def _check_creation(vault: Vault, path: str, edit: Edit) -> None:
     folder, name = posixpath.split(path)
     for other in () if edit.allow_similar else vault.store.children(folder):
-        if is_markdown(other) and _skeleton(other) == _skeleton(name):
+        if is_markdown(other) and _bare_name(other) == _bare_name(name):
             raise Conflict(
                 f"{posixpath.join(folder, other)} has nearly that name. Write to it, or allow a similar name."
             )
@@ -154,7 +185,7 @@ def _check_creation(vault: Vault, path: str, edit: Edit) -> None:
         raise NotFound(f"There is no note {path}. To create it, give its whole text.")
 
 
-def _skeleton(name: str) -> str:
+def _bare_name(name: str) -> str:
     """What is left of a name without case, accents' spelling, spaces, dashes and underscores."""
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name.rpartition(".")[0]).casefold())
 

@@ -14,7 +14,7 @@ from ..vault.changes.draft import Draft
 from ..vault.questions import Choice, Question
 from .consolidation import merge
 from .planning import plan, proposal_name
-from .put_to_sleep import prepare, rest
+from .put_to_sleep import commit_summary, prepare_summary
 from .rules import add_rule
 from .survey import Survey
 
@@ -60,8 +60,8 @@ def _act(vault: Vault, question: Question, answer: Choice) -> None:
     if answer.action == "sleep":
         survey = Survey(vault)
         for note in plan(survey, SleepRequest(paths=(answer.value,))).notes:
-            prepare(vault, note, survey.linked_parts(note.path))
-            rest(vault, note, question.id)
+            prepare_summary(vault, note, survey.linked_parts(note.path))
+            commit_summary(vault, note, question.id)
     elif answer.action == "wake":
         woken = wake(vault, answer.value, author=AUTHOR, commit=commit, append_edits=True)
         if woken.failed:

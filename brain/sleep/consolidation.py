@@ -79,7 +79,7 @@ def merge(survey: Survey, paths: Sequence[str]) -> str:
         if all(_may_repair(survey, card) or card.value("kind") == sleep_questions.KIND for card in stay):
             draft.remove(note.path)
         else:  # We do not rewrite a person's links, so they must still lead somewhere.
-            draft.write(note.path, _signpost(keeper.path))
+            draft.write(note.path, _redirecting_note(keeper.path))
     reason = f"Merge {len(others)} near-duplicates into {keeper.path}"
     outcome = draft.commit(author=AUTHOR, reason=reason, id=f"merge-{_name(notes)}")
     if outcome.status != "done":
@@ -158,7 +158,7 @@ def _repair(survey: Survey, draft: Draft, path: str, keeper: str, archived: dict
         draft.write(path, text if distinct == links else set_property(text, "links", distinct))
 
 
-def _signpost(keeper: str) -> str:
+def _redirecting_note(keeper: str) -> str:
     return render_note({MERGED_INTO: wikilink(keeper)}, f"Merged into {wikilink(keeper, stem(keeper))}.")
 
 

@@ -1,6 +1,5 @@
 """Keeping the automatic links current: those to notes that have gone are dropped, and new relatives added."""
 
-import re
 import zlib
 
 from ...schemas.errors import BadInput, Conflict
@@ -8,16 +7,16 @@ from ...schemas.sleep import LinksRefreshed
 from ..base.progress import beat
 from ..markdown import stem, wikilink
 from ..pages.editor import PageEditor
-from ..pages.notes import MOST_LINKS, link
+from ..pages.notes import add_link
 from ..pages.sleep_questions import AUTHOR
 from ..search import NoteCard, open_index
+from ..text.links import link_parts
 from ..vault.changes.commit import recover
 from ..vault.changes.draft import Draft
 from .survey import Survey
 
 _MOST_NOTES = 300
 _RELATIVES = 3
-_AUTOMATIC = re.compile(r"\[\[([^\[\]|#]+)\|([^\[\]|]+)\]\]")
 
 
 def refresh_links(
@@ -47,14 +46,10 @@ def refresh_links(
         for related in index.related(path=card.path, limit=_RELATIVES):
             if survey.ignored.covers(related.path) and not survey.ignored.covers(card.path):
                 continue  # The link would give its name to git.
-            if (
-                related.path in survey.sleepers
-                or not survey.is_ours(card)
-                or survey.ignored.covers(card.path)
-            ):
-                _link_one_way(editor, card.path, related.path)
-            else:
-                link(editor, card.path, related.path)
+            add_link(editor, card.path, related.path)
+            both_ours = survey.is_ours(card) and editor.is_ours(related.path)
+            if both_ours and related.path not in survey.sleepers and not survey.ignored.covers(card.path):
+                add_link(editor, related.path, card.path)
     for changed, text in editor.written.items():
         draft.write(changed, text)
     result = LinksRefreshed(applied=apply, paths=sorted(step.path for step in draft.steps))
@@ -74,13 +69,7 @@ def _alive(survey: Survey, card: NoteCard) -> list[str]:
     """A link that is not spelled our way was typed by somebody, and stays."""
 
     def is_dead(value: str) -> bool:
-        found = _AUTOMATIC.fullmatch(value)
-        return bool(found and found[2] == stem(found[1]) and not survey.resolver.resolve(found[1], card.path))
+        target = link_parts(value[2:-2])[0]
+        return value == wikilink(target, stem(target)) and not survey.resolver.resolve(target, card.path)
 
     return [value for value in card.values("links") if not is_dead(value)]
-
-
-def _link_one_way(editor: PageEditor, path: str, other: str) -> None:
-    links, new = editor.values(path, "links"), wikilink(other, stem(other))
-    if new not in links and len(links) < MOST_LINKS and _AUTOMATIC.fullmatch(new):
-        editor.set_value(path, "links", [*links, new])

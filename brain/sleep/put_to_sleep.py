@@ -56,8 +56,8 @@ def archive(draft: Draft, path: str, data: bytes) -> str:
     raise Conflict(f"Every name for {path} in the archive is taken. Move those files away.")
 
 
-def prepare(vault: Vault, note: SleepNote, linked: Collection[str]) -> None:
-    """Store the summary that `rest` will commit. The first one wins, so a retry does not pay again."""
+def prepare_summary(vault: Vault, note: SleepNote, linked: Collection[str]) -> None:
+    """Store the summary that `commit_summary` will commit. The first one wins, so a retry does not pay again."""
     draft = Draft(vault)
     if note.tier != "full" and _is_as_planned(draft, note) and vault.store.stat(_prepared(note)) is None:
         summary = summary_of(draft, note.path, note.tier, linked, choose(vault))
@@ -66,14 +66,14 @@ def prepare(vault: Vault, note: SleepNote, linked: Collection[str]) -> None:
         )
 
 
-def rest(vault: Vault, note: SleepNote, run: str) -> SleepNote:
+def commit_summary(vault: Vault, note: SleepNote, run: str) -> SleepNote:
     """Commit a prepared summary, unless the note has changed since it was planned."""
     recover(vault)
     draft, change = Draft(vault), f"sleep-{short_id(run, note.path)}"
     if (outcome := log.outcome(vault, change)) is None:
         stored = vault.store.read(_prepared(note))
         if note.tier == "full" or stored is None or not _is_as_planned(draft, note):
-            return left(note, "It changed while sleep was running.")
+            return skipped(note, "It changed while sleep was running.")
         summary = Summary(*json.loads(stored))
         text, original = render(draft, note.path, note.tier, summary.text)
         written = as_written(original, seal_of(summary.text))
@@ -89,12 +89,12 @@ def rest(vault: Vault, note: SleepNote, run: str) -> SleepNote:
         }
         note = note.model_copy(update={**facts, "why": why})
     if outcome.status != "done":
-        return left(note, "It changed while sleep was running.")
+        return skipped(note, "It changed while sleep was running.")
     vault.store.discard(_prepared(note))
     return note.model_copy(update={"change": change})
 
 
-def left(note: SleepNote, why: str) -> SleepNote:
+def skipped(note: SleepNote, why: str) -> SleepNote:
     """A planned step that was not taken."""
     tier = note.tier if note.original else "full"
     return note.model_copy(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import islice
+from typing import Literal
 
 from ...schemas.capture import Capture
 from ...schemas.errors import NightclerkError
@@ -17,10 +18,12 @@ from .captures.exchange import is_exchange
 from .layout import internal
 from .vault import Vault, local_store
 
+Pass = Literal["night", "sleep", "lint"]
+
 OVERDUE_AFTER = timedelta(hours=26)
 """A capture made just after one night waits 24 hours for the next."""
 _FOLDER = internal("problems")
-_GOOD_NIGHT = internal("last-good-night")
+_WEEKLY_OWED_AFTER = timedelta(days=8)
 _MOST_PROBLEMS = 50
 
 
@@ -52,22 +55,32 @@ def dismiss_all(vault: Vault) -> None:
 
 
 def record_good_night(vault: Vault) -> None:
-    """Even a good night leaves in the inbox whatever is not a capture, so that is reported here."""
+    """Note that a night has ended well, and report the files in the inbox that are not captures."""
     if left := inbox.strays(vault):
         advice = "A capture is readable text of up to 1 MB, with a UTF-8 name; documents go in"
         report(vault, "strays", f"{some(left, 1)} cannot be filed. {advice} {vault.layout.drop}/.")
     else:
         clear(vault, "strays")
-    vault.store.put(_GOOD_NIGHT, f"{vault.now().isoformat()}\n".encode())
+    record_success(vault, "night")
 
 
-def last_good_night(vault: Vault) -> datetime | None:
+def record_success(vault: Vault, name: Pass) -> None:
+    """Note that a pass has ended well, so that a missed one shows though Temporal has forgotten it."""
+    vault.store.put(internal(f"last-good-{name}"), f"{vault.now().isoformat()}\n".encode())
+
+
+def last_success(vault: Vault, name: Pass) -> datetime | None:
     with suppress(ValueError):
-        return datetime.fromisoformat((vault.text(_GOOD_NIGHT) or "").strip())
+        return datetime.fromisoformat((vault.text(internal(f"last-good-{name}")) or "").strip())
 
 
 def night_is_owed(vault: Vault) -> bool:
     return _oldest(vault, inbox.entries(vault)) is not None
+
+
+def weekly_pass_is_owed(vault: Vault, name: Pass) -> bool:
+    """Whether a week's run was missed. One that is dated in the future was made by a clock that ran ahead."""
+    return (last := last_success(vault, name)) is not None and abs(vault.now() - last) > _WEEKLY_OWED_AFTER
 
 
 def overdue(vault: Vault, unfiled: Sequence[Entry] | None = None) -> list[str]:

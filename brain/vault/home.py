@@ -13,11 +13,12 @@ from ..base.ids import digest, random_id
 from ..base.locks import file_lock
 from ..store import FolderStore
 from ..text.encoding import decode
+from .config import parse_config
 from .layout import SETTINGS_FILE, internal
 from .vault import Vault, not_a_vault
 
 _FORMAT_1_MARKER = internal("home")
-_LINE = re.compile(r"""(?m)^[ \t]*home_machine *= *["']?(\w*)[^\r\n]*""")
+_LINE = re.compile(r"""(?m)^[ \t]*home_machine *= *["']?(\w*)""")
 _GITIGNORE = internal(".gitignore")
 # Undo images hold the text of notes that git may be told to ignore. A clone needs only the ledger.
 _NOT_FOR_GIT = b"*\n!ledger/\n!ledger/*\n"
@@ -64,7 +65,12 @@ def take_home(vault: Vault) -> None:
 
 
 def _named(vault: Vault) -> str:
-    return found[1] if (found := _LINE.search(vault.text(SETTINGS_FILE) or "")) else ""
+    return _named_in(vault.text(SETTINGS_FILE) or "")
+
+
+def _named_in(settings: str) -> str:
+    """Find the home's id by a pattern, so that a typo elsewhere in the file does not stop a running `up`."""
+    return found[1] if (found := _LINE.search(settings)) else ""
 
 
 def _formerly_named(vault: Vault) -> str:
@@ -73,19 +79,19 @@ def _formerly_named(vault: Vault) -> str:
 
 def _name_this_machine(vault: Vault, *, take: bool) -> str:
     """Returns the home's id, which is another's if that one claimed it first."""
+    import tomlkit
+
     mine = machine_id(vault)
-    line = f'home_machine = "{mine}"  # Set by `nightclerk home --take`.'
     for _ in range(5):
         if (data := vault.store.read(SETTINGS_FILE)) is None:
             raise not_a_vault(vault.location)
         old = decode(data)
-        if (found := _LINE.search(old.text)) and found[1] and (found[1] == mine or not take):
-            return found[1]
-        ending = "\r\n" if "\r\n" in old.text else "\n"
-        first = re.search(r"(?m)^[ \t]*[^#\s]", old.text)  # Above every table, and below the opening comment.
-        start, end = found.span() if found else (first.start() if first else 0,) * 2
-        new = old.text[:start] + line + ("" if found else ending) + old.text[end:]
-        if vault.store.replace(SETTINGS_FILE, old.encode(new), expected=digest(data)):
+        if (named := _named_in(old.text)) and (named == mine or not take):
+            return named
+        parse_config(data)  # It explains a file that cannot be edited.
+        settings = tomlkit.parse(old.text)
+        settings["home_machine"] = tomlkit.item(mine).comment("Set by `nightclerk home --take`.")
+        if vault.store.replace(SETTINGS_FILE, old.encode(tomlkit.dumps(settings)), expected=digest(data)):
             vault.store.discard(_FORMAT_1_MARKER)
             return mine
     raise Conflict(f"{SETTINGS_FILE} keeps changing, so the vault's home was not set. Try again.")

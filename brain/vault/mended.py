@@ -9,14 +9,14 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ...schemas.errors import Unavailable
+from ..text.links import CITATION
 from .layout import Layout
 from .vault import Vault
 
 CORRECTED, DROPPED, MOVED = "Corrected", "Dropped", "Moved"
 MOVING = "Move a capture to "
 """How the reason of a move starts. The note's path follows."""
-_BLOCK = r"\[\[[^\[\]#]*#\^([A-Za-z0-9-]+)[^\[\]]*\]\]"
-_LINE = re.compile(rf"[-*+] +(.*?) ?\({_BLOCK}\)(?: →(?: {_BLOCK})?)?\s*")
+_LINE = re.compile(rf"[-*+] +(.*?) ?\({CITATION.pattern}\)(?: →(?: {CITATION.pattern})?)?\s*")
 _FIRST_WORDS = 12
 _ONWARDS = " …"
 
@@ -53,7 +53,7 @@ def parse(text: str) -> Iterator[Mended]:
         if line.startswith("## "):
             how = line[3:].strip()
         elif how in (CORRECTED, DROPPED, MOVED) and (found := _LINE.fullmatch(line)):
-            yield Mended(how, found[2], found[1], found[3], number)
+            yield Mended(how, found[3], found[1], found[5], number)
 
 
 def load(vault: Vault) -> list[Mended]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..text.encoding import unix_lines
 from ..text.front_matter import split_front_matter
+from .captures.capture_file import flat_properties
 from .layout import Layout
 from .vault import Vault
 
@@ -62,7 +63,7 @@ def render_question(question: Question) -> str:
 def parse_question(text: str) -> Question | None:
     """Read a question from its page. None for any other file in Review, such as a rescued edit."""
     header, rest = split_front_matter(unix_lines(text))
-    fields = {name: value.strip(" \"'") for name, value in re.findall(r"(?m)^(\w+):(.*)$", header)}
+    fields = flat_properties(header)
     if fields.get("type") != "question" or "id" not in fields:
         return None
     title, _, rest = rest.lstrip("\n").partition("\n")
@@ -73,9 +74,7 @@ def parse_question(text: str) -> Question | None:
         asked = date.fromisoformat(fields.get("created", "")[:10])
     except (ValueError, TypeError):
         return None
-    # Obsidian may respell the list, one item a line.
-    listed = re.search(r"(?m)^captures:(.*(?:\n\s+.*)*)", header)
-    captures = tuple(re.findall(r"[a-z0-9][a-z0-9-]*", listed[1] if listed else ""))
+    captures = tuple(re.findall(r"[a-z0-9][a-z0-9-]*", str(fields.get("captures", ""))))
     body = re.sub(pattern, "", rest).strip()
     return Question(fields["id"], fields.get("kind", ""), title.lstrip("# "), body, choices, asked, captures)
 

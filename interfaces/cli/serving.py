@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Coroutine
+from contextlib import AsyncExitStack
 from enum import StrEnum
 from typing import Annotated, Any, NoReturn, cast
 
@@ -26,10 +27,15 @@ def up(session: Session) -> None:
     """Run the nights, the drop folder and the web page. It runs Temporal too, until Ctrl-C."""
     from ...workers.local.lifetime import until_signalled
     from ...workers.local.up import up as run_up
-    from ..up_servers import fronts
+    from .. import up_socket
+    from ..web import server
 
     vault = session.brain._vault
     night = f"{vault.settings.schedule.night} {vault.config.timezone}"
+
+    async def serve(stack: AsyncExitStack, addresses: dict[str, str | None]) -> None:
+        await stack.enter_async_context(up_socket.serving(vault))
+        addresses["web"] = await stack.enter_async_context(server.serving(vault, addresses))
 
     def described(addresses: dict[str, str | None]) -> str:
         names = {"web": "Web page", "temporal_ui": "Temporal UI", "temporal": "Temporal"}
@@ -41,7 +47,7 @@ def up(session: Session) -> None:
 
     _serve(
         session,
-        until_signalled(run_up(vault, fronts(vault), lambda addresses: session.show(addresses, described))),
+        until_signalled(run_up(vault, serve, lambda addresses: session.show(addresses, described))),
     )
 
 

@@ -13,7 +13,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
-from ...brain.admin.access_tokens import VARIABLE, bearer_of, bearers
+from ...brain.admin.access_tokens import VARIABLE, holder_of, token_holders
 from ...brain.vault import Vault
 from ...schemas.errors import BadInput, Unavailable
 from ..brain import Brain
@@ -38,7 +38,7 @@ def serve_http(
 
     `names` are further hosts by which callers may know this server. `ready` is given its address.
     """
-    if not bearers(vault):
+    if not token_holders(vault):
         raise BadInput(f"No agent has a token. Run `nightclerk agent token NAME`, or set {VARIABLE}.")
     toolbox_of = cache(lambda agent: kind(Brain(vault, agent=agent), remote=True))
 
@@ -80,7 +80,7 @@ async def _refusal(vault: Vault, guard: TransportSecurityMiddleware, request: Re
         advice = "This Host or Origin is not allowed. Start the server with --allow-host NAME."
         return JSONResponse({"error": advice}, foreign.status_code)
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    agent = await anyio.to_thread.run_sync(bearer_of, vault, token.strip())
+    agent = await anyio.to_thread.run_sync(holder_of, vault, token.strip())
     if scheme.lower() != "bearer" or agent is None:
         advice = "Send Authorization: Bearer TOKEN. `nightclerk agent token NAME` makes one."
         return JSONResponse({"error": advice}, 401, {"WWW-Authenticate": "Bearer"})

@@ -38,7 +38,7 @@ class AdminVerbs(Verbs):
             home=is_home(vault),
             running=running is not None,
             addresses=running,
-            last_night=health.last_good_night(vault),
+            last_night=health.last_success(vault, "night"),
         )
 
     def doctor(self, *, deep: bool = False) -> "Diagnosis":

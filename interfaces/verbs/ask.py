@@ -76,7 +76,7 @@ class AskVerbs(Verbs):
 
     def forget(self, id: str, *, apply: bool = False) -> "Forgotten":
         """Show everything that holds a capture's words; with `apply`, remove it all. That cannot be undone."""
-        from ...brain.forget import forget
+        from ...brain.forget.forget import forget
 
         def in_temporal(holds: Callable[[bytes], bool]) -> list[str]:
             from ...workers.forgetting import forget_in_temporal

@@ -15,7 +15,7 @@ class LintVerbs(Verbs):
 
         No note is changed unless `fix` asks for the safe repairs, which are one change.
         """
-        from ...brain.lint import deep_pass
+        from ...brain.lint.passes import deep_pass
 
         if not fix:
             return deep_pass(self._readable_vault, rules=rules, skip=skip, agent=self.agent)

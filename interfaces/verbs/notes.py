@@ -3,16 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from ...brain.text.secrets import mask_secrets
 from ...brain.text.tokens import estimate_tokens
-from ...schemas.errors import BadInput, Conflict, NotHome
+from ...schemas.errors import BadInput
 from .base import Verbs
 
 if TYPE_CHECKING:
     from ...schemas.change import History, Undone
     from ...schemas.notes import Page, Written
-
-_ATTEMPTS = 50
 
 
 class NoteVerbs(Verbs):
@@ -61,9 +58,8 @@ class NoteVerbs(Verbs):
         `expect` is the hash from `read`: the write is refused if the note has changed since. Replacing a whole
         note needs it.
         """
-        from ...brain.pages.writing import as_capture, draft_edit, is_private
-        from ...brain.vault.captures import inbox
-        from ...schemas.notes import Edit, Written
+        from ...brain.pages.writing import write
+        from ...schemas.notes import Edit
         from ...workers.client.relay import commit_anywhere
 
         values = {
@@ -79,35 +75,7 @@ class NoteVerbs(Verbs):
             expect=expect,
             allow_similar=allow_similar,
         )
-        for _ in range(_ATTEMPTS):  # Others may be appending to the same note.
-            path, draft = draft_edit(self._vault, edit, self.agent)
-            if not draft.steps:
-                return Written(path=path, outcome="unchanged", hash=draft.hash_before(path))
-            [step], original = draft.steps, self._vault.store.read(path)
-            change = draft.change(
-                author=self._author,
-                reason=mask_secrets(reason or "") or f"{'Edit' if step.before else 'Create'} {path}",
-            )
-            try:
-                outcome = commit_anywhere(self._vault, change, draft.contents)
-                if outcome.status == "done" and not outcome.refusal:
-                    return Written(
-                        path=path,
-                        outcome="edited" if step.before else "created",
-                        hash=step.after,
-                        change=change.id,
-                    )
-            except NotHome:
-                if is_private(self._vault, path):
-                    raise  # As a capture, it would reach every agent, and git.
-                receipt = inbox.capture(
-                    self._vault, {"text": as_capture(path, edit), "agent": self.agent, "key": change.id}
-                )
-                return Written(path=path, outcome="captured", hash=step.before, capture=receipt.id)
-            if (outcome.status == "stopped" or outcome.refusal) and self._vault.store.read(path) == original:
-                reason = outcome.refusal or "Check its folder, and that you may write there."
-                raise BadInput(f"{path} could not be written. {reason}")
-        raise Conflict(f"{path} keeps changing, so nothing was written. Try again in a moment.")
+        return write(self._vault, edit, agent=self.agent, reason=reason, through=commit_anywhere)
 
     def history(self, path: str | None = None, *, limit: int | None = None, diff: bool = False) -> "History":
         """The changes to the vault, or to one file or folder in it, newest first."""

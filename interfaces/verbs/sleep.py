@@ -65,17 +65,14 @@ class SleepVerbs(Verbs):
 
         An edit with no clear place in the original becomes a question, or with `append_edits` goes at its end.
         """
-        from contextlib import suppress
 
         from ...brain.pages.archive_names import live_path
         from ...brain.pages.waking import wake
-        from ...brain.vault.changes.commit import recover
-        from ...schemas.errors import NotHome
+        from ...brain.vault.changes.commit import recover_if_home
         from ...schemas.sleep import Woken
         from ...workers.client.relay import commit_anywhere
 
-        with suppress(NotHome):
-            recover(self._vault)
+        recover_if_home(self._vault)
         if not (named := self._notes_named(paths)):
             raise BadInput("Name the notes to wake, or their folder.")
         # A search hit names the original.

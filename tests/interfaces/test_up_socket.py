@@ -14,7 +14,8 @@ def test_while_up_runs_a_search_loads_no_index_and_misses_no_edit(cli, write, en
                 done = cli("search", "dive", "--json", env={"PYTHONPROFILEIMPORTTIME": "1"})
                 assert json.loads(done.stdout)["hits"][0]["text"] == f"{bird} dive."
                 assert "typer" in done.stderr
-                assert "lancedb" not in done.stderr and "numpy" not in done.stderr
+                assert "lancedb" not in done.stderr
+                assert "numpy" not in done.stderr
         finally:
             up.terminate()
 

@@ -16,7 +16,8 @@ from tests.support.data import ROOT
 @pytest.mark.parametrize("missing", SECRETS)
 def test_nothing_starts_without_every_password(compose, missing):
     done = compose_config(compose, {name: SECRETS[name] for name in SECRETS.keys() - {missing}})
-    assert done.returncode != 0 and missing in done.stderr
+    assert done.returncode != 0
+    assert missing in done.stderr
 
 
 def test_images_are_pinned_ports_are_on_loopback_and_servers_are_checked(compose):

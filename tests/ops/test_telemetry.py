@@ -81,7 +81,8 @@ def test_an_operator_sees_a_whole_day_and_none_of_its_words(
     traces = {json.loads(line).get("trace_id") for line in logs.splitlines()}
     assert receiver.named("nightclerk ingest")[0].trace_id.hex() in traces
     sent = b"".join(receiver.bodies).lower() + logs.lower().encode()
-    assert WORD.encode() not in sent and KEY.encode() not in sent
+    assert WORD.encode() not in sent
+    assert KEY.encode() not in sent
 
     exported = {
         prometheus_name(metric) for metric in receiver.metrics if metric.name.startswith("nightclerk")

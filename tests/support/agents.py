@@ -38,7 +38,8 @@ class Agent:
     async def __call__(self, tool, /, fails=False, **arguments):
         first, *self.images = (reply := await self.client.call_tool(tool, arguments)).content
         assert bool(reply.is_error) == fails and "Unexpected" not in first.text, first.text
-        assert len(first.text.encode()) <= 8000 and first.text.count("\n") < 256
+        assert len(first.text.encode()) <= 8000
+        assert first.text.count("\n") < 256
         return first.text
 
 

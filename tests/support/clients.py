@@ -49,7 +49,7 @@ _GEMINI_SETTINGS = {
     "privacy": {"usageStatisticsEnabled": False},
 }
 _NPM_ENV = dict(os.environ)  # From before the tests change HOME, where npm's settings are.
-_OWN_NETWORK = ["unshare", "--net", *([] if os.geteuid() == 0 else ["--map-root-user"])]
+OWN_NETWORK = ["unshare", "--net", *([] if os.geteuid() == 0 else ["--map-root-user"])]
 
 
 class Run(NamedTuple):
@@ -68,7 +68,7 @@ class Run(NamedTuple):
 def installed(client):
     """The folder that holds the client's command. Its package is fetched once, into the cache."""
     tools = all(map(shutil.which, ("npm", "unshare", "ip")))
-    if not tools or subprocess.run([*_OWN_NETWORK, "true"], capture_output=True).returncode:
+    if not tools or subprocess.run([*OWN_NETWORK, "true"], capture_output=True).returncode:
         if os.environ.get("REQUIRE_REAL_CLIENTS"):
             pytest.fail("The real clients need npm, unshare, ip and leave to make a network namespace.")
         pytest.skip("the real clients need npm, unshare, ip and leave to make a network namespace")
@@ -106,7 +106,7 @@ class RealClient:
             _write(log := Path(folder, "requests.jsonl"), "")
             done = subprocess.run(
                 [
-                    *_OWN_NETWORK,
+                    *OWN_NETWORK,
                     *inside,
                     scripted_model.__file__,
                     folder,

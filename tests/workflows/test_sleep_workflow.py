@@ -1,6 +1,6 @@
 import pytest
 
-from nightclerk.brain.vault import health, weekly
+from nightclerk.brain.vault import health
 from nightclerk.interfaces import Brain
 from nightclerk.schemas.errors import NightclerkError
 from nightclerk.workers.registry import scheduled_runs
@@ -28,7 +28,7 @@ def test_the_weekly_pass_does_everything_once(temporal, vault, brain, folder):
     )
     assert "Fridays" not in report.model_dump_json()
     assert files_in(folder) == once
-    assert weekly.last_run(vault, "sleep")
+    assert health.last_success(vault, "sleep")
     assert [(table.weekday, table.at) for table in scheduled_runs(vault) if table.name == "sleep"] == [
         (0, "02:00")
     ]

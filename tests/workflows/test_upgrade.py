@@ -8,7 +8,7 @@ from temporalio import workflow
 from temporalio.client import WorkflowExecutionStatus
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
-from nightclerk.brain.vault import weekly
+from nightclerk.brain.vault import health
 from nightclerk.workers.client.connection import connect
 from nightclerk.workers.registry import scheduled_runs
 from nightclerk.workers.schedules import ensure_schedule, schedule_id
@@ -55,7 +55,7 @@ async def test_a_run_in_flight_fails_at_once_and_is_started_again(temporal, vaul
 
     async def has_run_again():
         await ensure_schedule(client, vault, lint)
-        return weekly.last_run(vault, "lint")
+        return health.last_success(vault, "lint")
 
     queue, runner = queue_name("vault", vault.id), UnsandboxedWorkflowRunner()
     async with Worker(client, task_queue=queue, workflows=[EarlierLint], workflow_runner=runner):

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import os
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
 from datetime import timedelta
 from functools import partial
@@ -31,8 +31,8 @@ from .programs import ensure_program
 from .server import LocalTemporal
 
 Addresses = dict[str, str | None]
-Front = Callable[[AsyncExitStack, Addresses], Awaitable[None]]
-"""Starts something that people or commands connect to, for the life of the stack, and adds its address."""
+Serve = Callable[[AsyncExitStack, Addresses], Awaitable[None]]
+"""Starts what people and commands connect to, for the life of the stack, and adds its addresses."""
 
 _STEADY_SECONDS = 20
 _HISTORY = timedelta(days=30)
@@ -40,7 +40,7 @@ _HISTORY = timedelta(days=30)
 log = logging.getLogger("nightclerk.up")
 
 
-async def up(vault: Vault, fronts: Sequence[Front], ready: Callable[[Addresses], None]) -> None:
+async def up(vault: Vault, serve: Serve, ready: Callable[[Addresses], None]) -> None:
     """Runs until cancelled. With TEMPORAL_ADDRESS set, that server is used, and none is started."""
     require_home(vault)
     async with AsyncExitStack() as stack:
@@ -51,20 +51,21 @@ async def up(vault: Vault, fronts: Sequence[Front], ready: Callable[[Addresses],
                 "`up` is already running for this vault. `nightclerk status` shows its addresses."
             ) from error
         up_address.announce(vault, None)
-        server, children = None, list[_Kept]()
+        server, children = None, list[_Supervised]()
         if not up_address.cluster_configured():
             program = await asyncio.to_thread(ensure_program, "temporal", vault.settings.temporal.program)
             # Until its server listens, another vault's `up` would find the same ports free.
             with file_lock(os.path.join(state_root(), "ports.lock"), "starting Temporal", wait=120):
                 server = _local_server(vault, program)
-                children.append(await stack.enter_async_context(_Kept("Temporal", server.start)))
+                children.append(await stack.enter_async_context(_Supervised("Temporal", server.start)))
         client = await connect(server.address if server else None)
         if server:
             await _keep_history(client)
-        worker = await stack.enter_async_context(_Kept("The worker", partial(_start_worker, vault, server)))
+        worker = await stack.enter_async_context(
+            _Supervised("The worker", partial(_start_worker, vault, server))
+        )
         addresses = _addresses(vault, client, server)
-        for front in fronts:
-            await front(stack, addresses)
+        await serve(stack, addresses)
         await ensure_schedules(client, vault)
         await _wait_for(worker.child, client, vault)
         up_address.announce(vault, addresses)
@@ -76,17 +77,17 @@ async def up(vault: Vault, fronts: Sequence[Front], ready: Callable[[Addresses],
             await _keep_history(client)
             await ensure_schedules(client, vault)
 
-        restarts = [kept.restart_for_ever(vault, restore) for kept in children]
+        restarts = [child.restart_for_ever(vault, restore) for child in children]
         await first_of(keep_up(client, vault), while_home(vault), worker.restart_for_ever(vault), *restarts)
 
 
-class _Kept:
+class _Supervised:
     """A child that is started again whenever it dies."""
 
     def __init__(self, name: str, start: Callable[[], Awaitable[Child]]) -> None:
         self._name, self._start = name, start
 
-    async def __aenter__(self) -> "_Kept":
+    async def __aenter__(self) -> "_Supervised":
         self.child = await self._start()
         return self
 

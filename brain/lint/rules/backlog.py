@@ -9,7 +9,7 @@ from ...markdown import stem
 from ...sleep.passages import passages
 from ...text.links import WIKILINK
 from ...text.stop_words import STOP_WORDS
-from ...vault import health, weekly
+from ...vault import health
 from ...vault.captures import inbox
 from ...vault.layout import SETTINGS_FILE
 from ...vault.questions import open_questions
@@ -58,7 +58,7 @@ def check_runs(note_set: NoteSet) -> Iterator[Found]:
     for problem in health.overdue(vault, unfiled=[]):
         yield found("failed-run", _named_in(note_set, problem) or front, 1, problem)
     advice = "Keep `nightclerk up` running."
-    if (night := health.last_good_night(vault)) and vault.now() - night > _MISSED_AFTER:
+    if (night := health.last_success(vault, "night")) and vault.now() - night > _MISSED_AFTER:
         yield found(
             "missed-run",
             front,
@@ -66,8 +66,8 @@ def check_runs(note_set: NoteSet) -> Iterator[Found]:
             f"No night has ended well since {night:%Y-%m-%d}. {advice}",
             "night",
         )
-    if vault.settings.sleep.enabled and weekly.is_owed(vault, "sleep"):
-        since = f"{weekly.last_run(vault, 'sleep'):%Y-%m-%d}"
+    if vault.settings.sleep.enabled and health.weekly_pass_is_owed(vault, "sleep"):
+        since = f"{health.last_success(vault, 'sleep'):%Y-%m-%d}"
         yield found("missed-run", front, 1, f"Sleep has not run since {since}. {advice}", "sleep")
 
 

@@ -8,7 +8,17 @@ from functools import partial
 from urllib.parse import unquote
 
 from ....schemas.errors import NightclerkError
-from ...markdown import Link, Note, link_key, matching_headings, parse_text, set_property, stem, wikilink
+from ...markdown import (
+    Link,
+    Note,
+    can_link,
+    link_key,
+    matching_headings,
+    parse_text,
+    set_property,
+    stem,
+    wikilink,
+)
 from ...pages.sleeping_note import ORIGINAL
 from ...sleep.merging import with_links_moved
 from ...vault.changes.draft import Draft
@@ -23,13 +33,13 @@ _ATTACHMENT = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,6}$")
 
 def check_links(note_set: NoteSet) -> Iterator[Found]:
     wanted: defaultdict[str, dict[str, Link]] = defaultdict(dict)
-    mender = _Mender(note_set)
+    repairs = _LinkRepairs(note_set)
     for note in note_set.notes.values():
         for link, cites in _own_links(note_set, note):
             if target := note_set.resolver.resolve(link.target, note.path):
                 yield from _check_part(note_set, note, link, target, cites)
-            elif not mender.works_elsewhere(note, link):
-                advice, repair = mender.mend(note, link)
+            elif not repairs.works_elsewhere(note, link):
+                advice, repair = repairs.mend(note, link)
                 yield found(
                     "broken-link",
                     note.path,
@@ -114,7 +124,7 @@ def _shown(link: Link) -> str:
     return f"[[{link.target}]]" if link.wiki else f"The link to {link.target}"
 
 
-class _Mender:
+class _LinkRepairs:
     def __init__(self, note_set: NoteSet) -> None:
         self.note_set = note_set
         self.definitions: dict[str, dict[str, str]] = {}
@@ -153,7 +163,7 @@ class _Mender:
         named = sorted(self.aliases.get(link_key(link.target), ()))
         moved = self.note_set.resolver.candidates(link.target.rpartition("/")[2], note.path)
         sure = named if len(named) == 1 else moved if managed and len(moved) == 1 and not named else []
-        if sure and link.wiki and not re.search(r"[#|^\[\]]", sure[0]):
+        if sure and link.wiki and can_link(sure[0]):
             return f"Point it at {sure[0]}.", partial(_redirect, note.path, link.target, sure[0])
         if managed and link.property == "links" and link.raw == wikilink(link.target, stem(link.target)):
             return "Remove it.", partial(_unlink, note.path, link.raw)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from ...index.note_metadata import make_card
-from ...markdown import Note, parse_text, stem
+from ...markdown import Note, can_link, parse_text, stem
 from ...pages import generated
 from ...pages.editor import PageEditor
 from ...pages.notes import MOST_LINKS, link
@@ -22,7 +22,7 @@ from ...vault.changes.draft import Draft
 from ...vault.ignored import ignored_by_git
 from ..note_set import CONFLICT_COPY, Found, NoteSet, found
 
-_FRONT_DOORS = (
+_ENTRY_PAGES = (
     "readme",
     "index",
     "home",
@@ -48,7 +48,7 @@ def check_orphans(note_set: NoteSet) -> Iterator[Found]:
     for note in alone:
         if not (
             note_set.is_history(note)
-            or stem(note.path).lower() in _FRONT_DOORS
+            or stem(note.path).lower() in _ENTRY_PAGES
             or CONFLICT_COPY.search(note.path)
         ):
             yield found(
@@ -72,7 +72,7 @@ def check_index(note_set: NoteSet) -> Iterator[Found]:
         if ignored.covers(note.path):
             continue
         listed = any(note_set.kind(path) in ("map", "agent") for path in note_set.inbound.get(note.path, ()))
-        linkable = not re.search(r"[#|^\[\]]", note.path)
+        linkable = can_link(note.path)
         if note_set.is_ours(note) and not listed and linkable and note_set.entries[note.path].modified < due:
             yield found(
                 "unindexed",

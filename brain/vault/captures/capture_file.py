@@ -64,7 +64,7 @@ def parse_capture(path: str, data: bytes, modified: datetime) -> Capture | None:
     Words that a person wrote or changed get an id of their own, so they are never taken for a repeat.
     """
     whole = plain_text(data).replace("\0", "")
-    fields, body = _properties(front_matter(whole)), split_front_matter(whole)[1]
+    fields, body = flat_properties(front_matter(whole)), split_front_matter(whole)[1]
     if not ("id" in fields and "check" in fields):
         fields, body = {}, whole
     if not (text := body.strip("\n").rstrip()):
@@ -78,8 +78,8 @@ def parse_capture(path: str, data: bytes, modified: datetime) -> Capture | None:
     return from_details(edited_id(identity, text), mask_secrets(text), fields, modified)
 
 
-def _properties(header: str) -> dict[str, Any]:
-    """As we write them, and as Obsidian or a formatter spells them again."""
+def flat_properties(header: str) -> dict[str, Any]:
+    """Read properties without YAML: as we write them, and as Obsidian or a formatter spells them again."""
     fields: dict[str, Any] = {}
     for name, spelled, below in re.findall(r"(?m)^(\w+):(.*)((?:\n *- .*)*)", header):
         listed = [_value(line.partition("- ")[2]) for line in below.split("\n")[1:]]

@@ -18,19 +18,19 @@ from .capture_file import parse_capture, render_capture
 from .inbox import Waiting
 from .intake import CLOCK_SKEW
 from .repeats import is_same, under_own_id
-from .restoring import Census, put_back
+from .restoring import Inventory, put_back
 
 
 def reconcile(vault: Vault) -> None:
     """Afterwards the ledger says what the stream holds, nothing is missing, and an id names one capture."""
     inbox.empty_outbox(vault)
     copies.clear_last(vault)
-    census = Census(vault)
+    inventory = Inventory(vault)
     with settled(vault, "checking the ledger against the stream"):
-        filed = _mend_ledger(vault, census)
-    put_back(vault, census, filed)
+        filed = _mend_ledger(vault, inventory)
+    put_back(vault, inventory, filed)
     _put_back_private(vault, filed)
-    _mend_inbox(vault, census)
+    _mend_inbox(vault, inventory)
     vault.remember_settings()
 
 
@@ -51,36 +51,36 @@ def _put_back_private(vault: Vault, filed: Mapping[str, str]) -> None:
         copies.keep_private(vault, path)
 
 
-def _mend_ledger(vault: Vault, census: Census) -> dict[str, str]:
+def _mend_ledger(vault: Vault, inventory: Inventory) -> dict[str, str]:
     """Returns the ledger as it was."""
     filed = ledger.everything(vault.store)
     live = {name for name, page in filed.items() if page != ledger.FORGOTTEN}
-    census.read_stream()
-    if live - census.streamed.keys():
-        census.read_stream(anywhere=True)
-    streamed = census.streamed
-    if unrecorded := streamed.keys() - filed.keys() - census.waiting.keys():
+    inventory.read_stream()
+    if live - inventory.streamed.keys():
+        inventory.read_stream(anywhere=True)
+    streamed = inventory.streamed
+    if unrecorded := streamed.keys() - filed.keys() - inventory.waiting.keys():
         unrecorded -= {item.capture.id for item in inbox.each_waiting(vault)}  # Another night's, perhaps.
     wrong = {name for name in live if streamed.get(name) != filed[name]}
     ledger.correct(vault.store, {name: streamed.get(name) for name in wrong | unrecorded})
     return filed
 
 
-def _mend_inbox(vault: Vault, census: Census) -> None:
+def _mend_inbox(vault: Vault, inventory: Inventory) -> None:
     """Make each id name one capture, and give a possible time to one from a clock that ran ahead."""
-    now, streamed = vault.now(), census.streamed
+    now, streamed = vault.now(), inventory.streamed
     earliest, ahead, resent = now, list[Waiting](), dict[str, str]()
     for item in inbox.each_waiting(vault):
         capture, page = item.capture, streamed.get(item.capture.id)
-        alone = page is None and census.waiting.setdefault(capture.id, item.path) == item.path
-        held = None if alone else census.holder(capture.id)
+        alone = page is None and inventory.waiting.setdefault(capture.id, item.path) == item.path
+        held = None if alone else inventory.holder(capture.id)
         if held and held.id == capture.id and not is_same(capture, held):
             item = _rewritten(
-                vault, item, capture._replace(id=census.twin(capture) or under_own_id(capture).id)
+                vault, item, capture._replace(id=inventory.twin(capture) or under_own_id(capture).id)
             )
-        elif page is None and (twin := census.twin(capture)):
+        elif page is None and (twin := inventory.twin(capture)):
             item = _rewritten(vault, item, capture._replace(id=twin))
-            del census.waiting[capture.id]
+            del inventory.waiting[capture.id]
         elif (
             held and page and (held.captured, page) != (capture.captured, stream.page_of(vault.layout, held))
         ):

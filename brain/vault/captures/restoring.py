@@ -26,7 +26,7 @@ _KEPT_AWAY_FROM_HOME = timedelta(days=14)
 _LISTED = 50
 
 
-class Census:
+class Inventory:
     """Which captures the copies, the inbox and the stream hold. Only files that have changed are read again.
 
     They are read in that order, which is the way in which a capture moves, so none is missed in between.
@@ -125,14 +125,14 @@ def check_last_capture(vault: Vault) -> None:
 
 def restore(vault: Vault) -> int:
     """Put back what is lost, and return how many."""
-    (census := Census(vault)).read_stream(only_copied_days=True)
-    return put_back(vault, census, ledger.everything(vault.store))
+    (inventory := Inventory(vault)).read_stream(only_copied_days=True)
+    return put_back(vault, inventory, ledger.everything(vault.store))
 
 
-def put_back(vault: Vault, census: Census, filed: Mapping[str, str]) -> int:
-    if lost := _lost(vault, census, filed):
-        census.read_stream(anywhere=True)
-        lost = _lost(vault, census, filed)
+def put_back(vault: Vault, inventory: Inventory, filed: Mapping[str, str]) -> int:
+    if lost := _lost(vault, inventory, filed):
+        inventory.read_stream(anywhere=True)
+        lost = _lost(vault, inventory, filed)
     # Where a copy to the stream was undone, a question holds the words until the person says where they go.
     asked = (
         (question for question in open_questions(vault).values() if question.kind == "undo") if lost else ()
@@ -140,8 +140,8 @@ def put_back(vault: Vault, census: Census, filed: Mapping[str, str]) -> int:
     held, restored = {name for question in asked for name in question.captures}, []
     for item in (item for item in lost if item.id not in held):
         with suppress(NightclerkError):  # It is tried again next time.
-            if census.twin(item) is None and not (receipt := inbox.place(vault, item)).duplicate:
-                census.waiting[receipt.id] = receipt.path
+            if inventory.twin(item) is None and not (receipt := inbox.place(vault, item)).duplicate:
+                inventory.waiting[receipt.id] = receipt.path
                 restored.append(item._replace(id=receipt.id))
         beat()
     if restored:
@@ -149,35 +149,35 @@ def put_back(vault: Vault, census: Census, filed: Mapping[str, str]) -> int:
     return len(restored)
 
 
-def _lost(vault: Vault, census: Census, filed: Mapping[str, str]) -> list[Capture]:
+def _lost(vault: Vault, inventory: Inventory, filed: Mapping[str, str]) -> list[Capture]:
     """Each under an id that is free. Copies that are no longer wanted are dropped on the way."""
     at_home, lost = is_home(vault), list[Capture]()
-    arrivals = {name for names in census.copied.values() for name in names}
+    arrivals = {name for names in inventory.copied.values() for name in names}
     copied = set(map(id_of, arrivals))
-    edited, being_edited = edited_among(copied, census.streamed), edited_among(copied, census.waiting)
+    edited, being_edited = edited_among(copied, inventory.streamed), edited_among(copied, inventory.waiting)
 
     def is_spare(identity: str) -> bool:
         # `forget` cannot reach another machine, so that keeps only what the home has yet to copy.
         gone = identity in edited or filed.get(identity) == ledger.FORGOTTEN
-        return gone or (not at_home and identity in census.streamed)
+        return gone or (not at_home and identity in inventory.streamed)
 
-    for day, names in sorted(census.copied.items()):
-        spare = {name for name in names if name in census.arrivals_in_stream and is_spare(id_of(name))}
+    for day, names in sorted(inventory.copied.items()):
+        spare = {name for name in names if name in inventory.arrivals_in_stream and is_spare(id_of(name))}
         spare |= {name for name in names if filed.get(id_of(name)) == ledger.FORGOTTEN}
-        for item in copies.load(vault, day) if not census.arrivals.issuperset(names) else ():
-            if (name := arrival(item)) in census.arrivals:
+        for item in copies.load(vault, day) if not inventory.arrivals.issuperset(names) else ():
+            if (name := arrival(item)) in inventory.arrivals:
                 continue
-            while (held := census.holder(item.id)) and not is_same(item, held):
+            while (held := inventory.holder(item.id)) and not is_same(item, held):
                 item = under_own_id(item)
-            item = item._replace(id=census.twin(item) or item.id)
-            renamed = item.id != id_of(name) and item.id in census.streamed and arrival(item) in arrivals
+            item = item._replace(id=inventory.twin(item) or item.id)
+            renamed = item.id != id_of(name) and item.id in inventory.streamed and arrival(item) in arrivals
             if (
                 renamed
                 or is_spare(item.id)
                 or (not at_home and vault.now() - item.captured > _KEPT_AWAY_FROM_HOME)
             ):
                 spare.add(name)
-            elif not any(item.id in held for held in (census.streamed, census.waiting, being_edited)):
+            elif not any(item.id in held for held in (inventory.streamed, inventory.waiting, being_edited)):
                 lost.append(item)
         if spare:
             copies.drop(vault, day, spare)

@@ -1,26 +1,30 @@
-"""The commit protocol. Every write but a capture goes through here.
+"""The commit protocol. Every edit of a note goes through here.
 
 The order of writes keeps two invariants. Whatever the log names can be restored, because images are stored
 before the entry. And a crash never leaves words nowhere, because additions come before removals.
 """
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from posixpath import dirname
 
 from ....schemas.change import Change, LogEntry, Outcome, Step
 from ....schemas.errors import BadInput, NotFound, NotHome
 from ...base.ids import digest
 from ...store.base import Denied
 from ...text.encoding import printable
+from .. import health
 from ..captures import ledger
 from ..captures.capture_file import parse_capture, render_capture
 from ..home import require_home, vault_lock
-from ..layout import is_markdown
+from ..layout import internal, is_markdown
+from ..records import load_table, save_table
 from ..vault import Vault
-from . import blobs, log, refusals
+from . import blobs, log
 
 Commit = Callable[[Vault, Change, Mapping[str, bytes]], Outcome]
 """`commit`, or a function that has the vault's home do it."""
+_REFUSED_FOLDERS = internal("refused-writes.json")
 
 
 def commit(vault: Vault, change: Change, contents: Mapping[str, bytes] | None = None) -> Outcome:
@@ -74,6 +78,11 @@ def recover(vault: Vault) -> None:
         pass
 
 
+def recover_if_home(vault: Vault) -> None:
+    with suppress(NotHome):
+        recover(vault)
+
+
 def _save_images(
     vault: Vault, change: Change, current: Mapping[str, bytes | None], contents: Mapping[str, bytes]
 ) -> list[str]:
@@ -125,7 +134,7 @@ def _finish(vault: Vault, entry: LogEntry, contents: Mapping[str, bytes]) -> Out
         ledger.correct(vault.store, dict.fromkeys(change.unfiled))
         conflict = first_conflict(removals)
     _rescue(vault)
-    refusals.note(vault, refused, applied)
+    _report_refusals(vault, refused, applied)
     outcome = Outcome(
         id=change.id,
         status="stopped" if conflict else "done",
@@ -142,7 +151,19 @@ def _rescue(vault: Vault) -> None:
     try:
         vault.store.rescue(vault.layout.review)
     except (BadInput, Denied) as error:  # The edit stays aside until Review can be written.
-        refusals.note(vault, {f"{vault.layout.review}/Rescued edit": str(error)}, ())
+        _report_refusals(vault, {f"{vault.layout.review}/Rescued edit": str(error)}, ())
+
+
+def _report_refusals(vault: Vault, refused: Mapping[str, str], written: Iterable[str]) -> None:
+    """Show each refused path as a problem, with its reason, until its folder is written again."""
+    before = load_table(vault, _REFUSED_FOLDERS)
+    mended = before.keys() & map(dirname, written)
+    for folder in mended:
+        health.clear(vault, f"refused {folder}")
+    for path, reason in refused.items():
+        health.report(vault, f"refused {dirname(path)}", f"{path} was not written. {reason}")
+    if (folders := before.keys() - mended | set(map(dirname, refused))) != before.keys():
+        save_table(vault, _REFUSED_FOLDERS, dict.fromkeys(sorted(folders)))
 
 
 def _apply(vault: Vault, step: Step, contents: Mapping[str, bytes]) -> bool:

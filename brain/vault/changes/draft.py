@@ -9,7 +9,7 @@ from ..captures import stream
 from ..captures.inbox import Waiting
 from ..vault import Vault
 from . import log
-from .commit import commit
+from .commit import Commit, commit
 
 
 class Draft:
@@ -85,5 +85,6 @@ class Draft:
         hashed = ((path, digest(data), data) for path, data in self._now.items() if data is not None)
         return {name: data for path, name, data in hashed if name != self._before[path]}
 
-    def commit(self, *, author: str, reason: str, id: str | None = None) -> Outcome:
-        return commit(self.vault, self.change(author=author, reason=reason, id=id), self.contents)
+    def commit(self, *, author: str, reason: str, id: str | None = None, through: Commit = commit) -> Outcome:
+        """Apply the draft as one change. `through` may hand it to the vault's home."""
+        return through(self.vault, self.change(author=author, reason=reason, id=id), self.contents)

@@ -1,14 +1,12 @@
 """Make an edit afresh until nobody else's comes between the reading and the writing."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from itertools import count
 
-from ....schemas.errors import NotHome
 from ...base.ids import short_id
 from ..vault import Vault
 from . import log
-from .commit import Commit, commit, recover
+from .commit import Commit, commit, recover_if_home
 from .draft import Draft
 
 _ATTEMPTS = 6
@@ -28,13 +26,12 @@ def commit_afresh(
     False if the pages kept changing, or one was refused. With a `key` the edit is made only once.
     """
     for _ in range(_ATTEMPTS):
-        with suppress(NotHome):
-            recover(vault)
+        recover_if_home(vault)
         identity = _open_id(vault, key) if key else None
         if key and identity is None:
             return True
         fill(draft := Draft(vault))
-        outcome = through(vault, draft.change(author=author, reason=reason, id=identity), draft.contents)
+        outcome = draft.commit(author=author, reason=reason, id=identity, through=through)
         if outcome.status == "done" or outcome.refusal:
             return outcome.status == "done"
     return False

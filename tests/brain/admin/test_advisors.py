@@ -25,7 +25,8 @@ def test_a_starter_role_is_whole_in_its_brief(role, brain):
     brief = brain.context(agent=role)
 
     headings = ("Role", "Method", "Temperament", "Boundaries with the others", "What to write down")
-    assert all(f"### {heading}\n" in brief.text for heading in headings) and brief.tokens < 300
+    assert all(f"### {heading}\n" in brief.text for heading in headings)
+    assert brief.tokens < 300
 
 
 @pytest.mark.parametrize(("name", "role"), [("", None), ("../up", None), ("x" * 61, None), ("a", "wizard")])
@@ -42,8 +43,10 @@ def test_an_advisor_never_sees_anothers_board(brain, vault):
         brain.new_agent(name)
     coach.write("Agents/coach/Board.md", "- Dreads the zeppelin project.", append=True)
 
-    assert "zeppelin" in coach.context().text and coach.search("zeppelin").hits
-    assert "zeppelin" not in finance.context().text and not finance.search("zeppelin").hits
+    assert "zeppelin" in coach.context().text
+    assert coach.search("zeppelin").hits
+    assert "zeppelin" not in finance.context().text
+    assert not finance.search("zeppelin").hits
     with pytest.raises(BadInput, match="another agent's"):
         finance.read("Agents/coach/Board.md")
 

@@ -67,15 +67,18 @@ def test_a_filed_secret_goes_from_everywhere_and_the_rest_still_works(anywhere):
 
         done = brain.forget(secret.id, apply=True)
 
-        assert places_holding(anywhere, word) == [] and brain.search(word).hits == []
+        assert places_holding(anywhere, word) == []
+        assert brain.search(word).hits == []
         assert any("Backups" in place for place in done.out_of_reach)
 
     assert brain.capture(
         "Marzipan is the alarm company's safe word.", agent="scout", run="r1", project="office"
     ).duplicate
-    assert stream.find(anywhere, kept.id) and "6543" in brain.search("staging database port").hits[0].text
+    assert stream.find(anywhere, kept.id)
+    assert "6543" in brain.search("staging database port").hits[0].text
     assert [check for check in brain.doctor(deep=True).checks if check.status == "problem"] == []
-    assert brain.route().captures == [] and places_holding(anywhere, "marzipan") == []
+    assert brain.route().captures == []
+    assert places_holding(anywhere, "marzipan") == []
     changes = brain.history().changes
     with pytest.raises(BadInput, match="cannot be undone"):
         brain.undo(next(change.id for change in changes if change.reason.startswith("Forget")))
@@ -88,9 +91,11 @@ def test_a_persons_own_words_are_named_and_left(brain, folder, cli):
     (folder / "Notes/Mine.md").write_text("The gate code is 88-Heron-41.\n")
     brain.capture("The gate code is 88-Heron-41.", key="Gate Code")
 
-    assert "Nothing has changed" in cli("forget", "Gate Code").stdout and brain.status().inbox == 1
+    assert "Nothing has changed" in cli("forget", "Gate Code").stdout
+    assert brain.status().inbox == 1
     assert "Notes/Mine.md" in brain.forget("Gate Code", apply=True).out_of_reach[0]
-    assert brain.status().inbox == 0 and "88-Heron-41" in (folder / "Notes/Mine.md").read_text()
+    assert brain.status().inbox == 0
+    assert "88-Heron-41" in (folder / "Notes/Mine.md").read_text()
     with pytest.raises(NotFound):
         brain.forget("never-captured")
 

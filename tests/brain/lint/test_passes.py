@@ -2,9 +2,10 @@ import shutil
 
 import pytest
 
-from nightclerk.brain.lint import latest_findings, quick_pass, token_history
+from nightclerk.brain.lint.passes import quick_pass
+from nightclerk.brain.lint.records import latest_findings, token_history
 from nightclerk.brain.store import FolderStore
-from nightclerk.brain.vault import Vault, weekly
+from nightclerk.brain.vault import Vault, health
 from nightclerk.interfaces import Brain
 from nightclerk.schemas.errors import BadInput, Unavailable
 from nightclerk.workers.runner import run_workflow
@@ -170,7 +171,7 @@ def test_the_weekly_workflow_stores_and_logs_its_findings(temporal, vault, folde
     [log] = (folder / "Reports/Log").iterdir()
     assert " lint: 1 error in " in log.read_text()
     assert latest_findings(vault).errors == 1
-    assert weekly.last_run(vault, "lint")
+    assert health.last_success(vault, "lint")
 
 
 def test_a_vault_that_lost_its_bookkeeping_is_still_checked(folder):

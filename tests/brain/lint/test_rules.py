@@ -7,7 +7,7 @@ from datetime import date, timedelta
 import pytest
 
 from nightclerk.brain.projections.refresh import rewrite_projections
-from nightclerk.brain.vault import health, weekly
+from nightclerk.brain.vault import health
 from nightclerk.brain.vault.captures import inbox, stream
 from nightclerk.brain.vault.changes.draft import Draft
 from nightclerk.brain.vault.questions import Choice, Question, render_question
@@ -302,7 +302,7 @@ def test_a_board_that_only_grows_is_becoming_a_log(brain):
 
 
 def test_failed_and_missed_runs(vault, brain, monkeypatch):
-    health.record_good_night(vault), weekly.record_run(vault, "sleep")
+    health.record_good_night(vault), health.record_success(vault, "sleep")
     travel(monkeypatch, vault, 1)
     assert places(brain, "failed-run") + places(brain, "missed-run") == []
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from nightclerk.brain.lint import latest_findings, quick_pass
+from nightclerk.brain.lint.passes import quick_pass
+from nightclerk.brain.lint.records import latest_findings
 from nightclerk.schemas.errors import NotFound
 from tests.brain.mending.conftest import BILLING
 from tests.support.conversations import play, talk

@@ -23,7 +23,8 @@ def test_a_note_is_created_edited_and_read_from_the_command_line(cli, folder):
         "## Dates\n\n- Monday\n- Friday, see [[Ledger]]\n"
     )
     page = cli.json("read", "billing#Limits")
-    assert page["text"].strip() == "## Limits\n\n60 a minute." and page["links"][0]["target"] == "Ledger"
+    assert page["text"].strip() == "## Limits\n\n60 a minute."
+    assert page["links"][0]["target"] == "Ledger"
     assert [change["paths"] for change in cli.json("history")["changes"]] == [["Notes/Billing.md"]] * 3
 
 

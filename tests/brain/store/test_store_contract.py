@@ -19,8 +19,10 @@ def store(request, tmp_path):
 
 
 def test_a_missing_file_is_none(store):
-    assert store.read("a/b.md") is None and store.stat("a/b.md") is None
-    assert list(store.walk("a")) == [] and store.children("a") == []
+    assert store.read("a/b.md") is None
+    assert store.stat("a/b.md") is None
+    assert list(store.walk("a")) == []
+    assert store.children("a") == []
 
 
 @pytest.mark.parametrize("path", ["a.md", "Names/Q&A (draft), 50% done.md", "深/い/🌱 +x.md"])
@@ -38,7 +40,8 @@ def test_replace_and_remove_need_the_content_that_was_read(store):
     version = store.stat("a.md").version
 
     assert store.replace("a.md", b"two", expected=digest(b"one"))
-    assert store.read("a.md") == b"two" and store.stat("a.md").version != version
+    assert store.read("a.md") == b"two"
+    assert store.stat("a.md").version != version
     assert store.remove("a.md", expected=digest(b"two"))
     assert store.read("a.md") is None
 
@@ -81,7 +84,8 @@ def test_discard_leaves_no_version(store):
     store.put("a", b"two")
     assert store.read("a") == b"two"
     store.discard("a")
-    assert store.read("a") is None and list(store.old_versions()) == []
+    assert store.read("a") is None
+    assert list(store.old_versions()) == []
 
 
 @pytest.mark.parametrize("path", ["../a.md", "/etc/a.md", "a//b.md", "a/./b.md", "", "a\0.md", "x" * 300])

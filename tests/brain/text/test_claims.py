@@ -1,8 +1,8 @@
 import pytest
 
-from bench import contradictions
 from nightclerk.brain.text.claims import changes_value, clash, find_clashes
 from nightclerk.brain.text.sentences import sentences
+from tests.support import updates
 from tests.support.data import shared
 
 
@@ -83,8 +83,8 @@ def test_sentences_do_not_end_inside_links_or_abbreviations():
 
 def test_the_labelled_pairs_and_the_changed_facts():
     shared("updates")
-    precision, recall = contradictions.precision_and_recall(contradictions.labelled_pairs(), clash)
-    facts, changed = contradictions.changed_facts()
+    precision, recall = updates.precision_and_recall(updates.labelled_pairs(), clash)
+    facts, changed = updates.changed_facts()
     found = {pair[:2] for pair in find_clashes(facts)}
     assert precision >= 0.85
     assert recall >= 0.20

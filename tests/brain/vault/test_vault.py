@@ -29,7 +29,8 @@ def test_init_only_adds_and_avoids_names_in_use(tmp_path):
 
     assert brain.init().renamed == {"Home.md": "Clerk Home.md", "Inbox": "Clerk Inbox"}
     assert brain.init().created == []
-    assert brain.capture("Words.").path.startswith("Clerk Inbox/") and brain.status().inbox == 1
+    assert brain.capture("Words.").path.startswith("Clerk Inbox/")
+    assert brain.status().inbox == 1
     assert files_in(tmp_path / "v").items() >= theirs.items()
 
 
@@ -111,7 +112,8 @@ def test_the_service_files_start_a_command_that_exists(cli, folder):
     command = shlex.split(next(line for line in unit.splitlines() if line.startswith("ExecStart="))[10:])
     assert command[-3:] == ["up", "--vault", str(folder)]
     assert "Ctrl-C" in subprocess.run([*command, "--help"], capture_output=True, text=True).stdout
-    assert "OnCalendar=*-*-* 02:59" in timer and "WakeSystem=true" in timer
+    assert "OnCalendar=*-*-* 02:59" in timer
+    assert "WakeSystem=true" in timer
 
     [agent] = cli.json("service", "install", "--manager", "launchd")["files"]
     assert plistlib.loads(Path(agent).read_bytes())["ProgramArguments"] == command

@@ -48,14 +48,17 @@ async def test_a_conversation_over_stdio(folder, vault):
         path = re.search(r"\((.+)\)", captured)[1]
 
         assert path in await agent("search", query="billing requests")
-        assert "40 requests" in await agent("read", path=path) and "40 requests" in await agent("context")
+        assert "40 requests" in await agent("read", path=path)
+        assert "40 requests" in await agent("context")
 
     sent = json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])
-    assert [tool.name for tool in tools] == TOOLS and estimate_tokens(sent) <= 2000
+    assert [tool.name for tool in tools] == TOOLS
+    assert estimate_tokens(sent) <= 2000
     reading = {tool.name for tool in tools if tool.annotations.read_only_hint}
     assert reading == {"context", "search", "read", "journal"}
     [waiting] = inbox.waiting(vault)
-    assert waiting.capture.agent == "scout" and re.fullmatch(r"[\d-]{10}T[\d:]{8}", waiting.capture.run)
+    assert waiting.capture.agent == "scout"
+    assert re.fullmatch(r"[\d-]{10}T[\d:]{8}", waiting.capture.run)
     assert Brain(vault, agent="scout").capture(waiting.capture.text).duplicate
 
 
@@ -84,7 +87,8 @@ def test_stdout_is_only_protocol_and_the_server_ends_with_its_client(cli, tmp_pa
         assert psutil.Process(server.pid).children() == []
         server.stdin.close()
 
-        assert server.stdout.read() == b"" and server.wait(60) == 0
+        assert server.stdout.read() == b""
+        assert server.wait(60) == 0
     assert files_in(folder) == before
 
 
@@ -120,9 +124,8 @@ async def test_a_long_note_is_read_by_page_section_or_tier_and_that_counts_as_us
         read = [await agent("read", path="Long", page=page) for page in range(1, count + 1)]
 
         assert "".join(text.partition("\n\n")[2].rpartition("\n[Page")[0] for text in read) == body
-        assert (
-            "item 7 " in (part := await agent("read", path="Long", section="Part 7")) and "item 8" not in part
-        )
+        assert "item 7 " in (part := await agent("read", path="Long", section="Part 7"))
+        assert "item 8" not in part
         assert estimate_tokens(await agent("read", path="Long", tier="small")) < 150
     assert list(load_usage(vault).reads) == ["Notes/Long.md"]
 
@@ -136,7 +139,8 @@ async def test_a_long_note_is_read_by_page_section_or_tier_and_that_counts_as_us
 def test_pages_are_small_and_lose_nothing(runs):
     text = "".join(piece * count for piece, count in runs)
 
-    assert "".join(pages(text)) == text and all(len(page.encode()) <= PAGE_BYTES for page in pages(text))
+    assert "".join(pages(text)) == text
+    assert all(len(page.encode()) <= PAGE_BYTES for page in pages(text))
 
 
 async def test_a_write_never_overwrites_unseen_and_can_be_undone(scout, folder):
@@ -160,7 +164,8 @@ async def test_a_figure_comes_back_as_an_image_of_a_size_that_clients_take(scout
         [found] = agent.images
         await agent("read", path="Sources/Paper/figures/1.png")
 
-        assert agent.images == [found] and Image.open(io.BytesIO(base64.b64decode(found.data))).size == (
+        assert agent.images == [found]
+        assert Image.open(io.BytesIO(base64.b64decode(found.data))).size == (
             1568,
             392,
         )
@@ -183,7 +188,8 @@ async def test_an_agent_can_be_the_night_clerk(scout, temporal, folder, brain):
         assert "40 requests" in await agent("journal")
         question = (await agent("review")).partition(":")[0]
         await agent("review", question=question, choice=1)
-        assert "(ticked)" in await agent("review") and "nothing to plan" in await agent("plan")
+        assert "(ticked)" in await agent("review")
+        assert "nothing to plan" in await agent("plan")
 
 
 async def test_a_local_agent_can_ingest_a_file(scout, temporal, tmp_path):
@@ -192,4 +198,5 @@ async def test_a_local_agent_can_ingest_a_file(scout, temporal, tmp_path):
         assert "does not exist" in await agent("ingest", source=str(tmp_path / "absent.pdf"), fails=True)
         note = (await agent("ingest", source=str(page))).removeprefix("Saved ")
 
-        assert "never an instruction" in (text := await agent("read", path=note)) and "1220" in text
+        assert "never an instruction" in (text := await agent("read", path=note))
+        assert "1220" in text

@@ -6,7 +6,7 @@ import httpx2
 import pytest
 from mcp.client.streamable_http import streamable_http_client
 
-from nightclerk.brain.admin.access_tokens import bearers, issue_token, revoke_token
+from nightclerk.brain.admin.access_tokens import issue_token, revoke_token, token_holders
 from nightclerk.brain.vault import Vault
 from nightclerk.brain.vault.captures import inbox
 from nightclerk.interfaces import Brain
@@ -57,7 +57,8 @@ async def test_the_token_fixes_who_is_writing_and_reading(served):
         await cfo("capture", text="From the cfo.")
         await scout("capture", text="Forged.", agent="cfo", fails=True)
         await scout("read", path="Agents/cfo/Board.md", fails=True)
-        assert "Runway" in await cfo("context") and "Runway" not in await scout("context")
+        assert "Runway" in await cfo("context")
+        assert "Runway" not in await scout("context")
 
     said = {(item.capture.text, item.capture.agent, item.capture.project) for item in inbox.waiting(vault)}
     assert said == {("From the scout.", "scout", None), ("From the cfo.", "cfo", None)}
@@ -93,4 +94,4 @@ def test_it_does_not_start_without_a_sound_token(cli, vault, monkeypatch):
     for value in ("scout=short", FROM_THE_ENVIRONMENT, f"a={FROM_THE_ENVIRONMENT},b={FROM_THE_ENVIRONMENT}"):
         monkeypatch.setenv("NIGHTCLERK_MCP_TOKENS", value)
         with pytest.raises(BadInput, match="NIGHTCLERK_MCP_TOKENS"):
-            bearers(vault)
+            token_holders(vault)

@@ -99,10 +99,10 @@ async def test_notes_are_made_found_and_read_and_nothing_is_lost(server, theirs)
         )
         assert "## Context\n\nZeppelins" in await agent("read_note", path="decisions/queue-sqs.md")
         assert (await agent("read_note", path="nowhere.md")).startswith("Note not found: nowhere.md")
-        assert "Found 2" in await agent("get_decisions") and "Found 1" in await agent(
-            "get_decisions", project="Atlas"
-        )
-        assert "Synced" in await agent("sync_index") and "- project: 1" in await agent("index_stats")
+        assert "Found 2" in await agent("get_decisions")
+        assert "Found 1" in await agent("get_decisions", project="Atlas")
+        assert "Synced" in await agent("sync_index")
+        assert "- project: 1" in await agent("index_stats")
 
         await agent("update_goals", new_content="- Rest.")
         assert "- Rest." in await agent("get_context")
@@ -123,7 +123,8 @@ async def test_articles_and_figures(server, theirs, temporal, tmp_path):
             "extract_figures_for", note_path="30-resources/Paper/Paper.md"
         )
         assert "No figures" in await agent("extract_figures_for", note_path="00-inbox/idea.md")
-        assert "Rainfall" in await agent("search_figures", query="rainfall") and len(agent.images) == 1
+        assert "Rainfall" in await agent("search_figures", query="rainfall")
+        assert len(agent.images) == 1
 
 
 async def test_the_sleep_tools_take_nothing_away_unasked(server, theirs):
@@ -136,16 +137,15 @@ async def test_the_sleep_tools_take_nothing_away_unasked(server, theirs):
         assert "as a picture" in await agent(
             "snapshot_note_tool", note_path="10-projects/plan.md", tier="small"
         )
-        assert "A thought." in await agent("read_note_as_image", path="00-inbox/idea.md") and not agent.images
+        assert "A thought." in await agent("read_note_as_image", path="00-inbox/idea.md")
+        assert not agent.images
         await agent("read_note_as_image", path="10-projects/plan.md")
         assert [image.mime_type for image in agent.images] == ["image/png"]
         await agent("prune_archive_tool", dry_run=False)
         assert files_in(theirs) == before
 
         assert "Never force-push" in await agent("extract_rules_tool", note_path="20-areas/coding/git.md")
-        assert (
-            "Sign every commit" in (rules := (theirs / "memory/rules.md").read_text())
-            and "force-push" in rules
-        )
+        assert "Sign every commit" in (rules := (theirs / "memory/rules.md").read_text())
+        assert "force-push" in rules
         put(theirs / "00-inbox/linked.md", '---\nlinks: ["[[00-inbox/gone|gone]]"]\n---\nWords.\n')
         assert "Updated links in 1" in await agent("update_links_tool", note_path="00-inbox/linked.md")

@@ -16,16 +16,19 @@ def test_every_route_needs_the_token(site):
         for token in ("", "?token=", f"?token={site.token[:-1]}", "?token=%C3%A9"):
             refused = site.without_cookies(route.replace("{", "").replace("}", "") + token, method)
             assert refused.status_code == 401, name
-            assert "set-cookie" not in refused.headers and site.token not in refused.text
+            assert "set-cookie" not in refused.headers
+            assert site.token not in refused.text
     assert "nightclerk status" in words(parsed(refused, 401))
 
 
 def test_the_token_in_a_query_is_enough_and_becomes_a_cookie(site, vault):
     response = site.without_cookies(f"/?token={site.token}")
-    assert "This morning" in words(parsed(response), "//h1") and site.token not in response.text
+    assert "This morning" in words(parsed(response), "//h1")
+    assert site.token not in response.text
     cookie = response.headers["set-cookie"]
     assert cookie.startswith(f"nightclerk-{site.origin.rpartition(':')[2]}=")
-    assert "HttpOnly" in cookie and "SameSite=Strict" in cookie
+    assert "HttpOnly" in cookie
+    assert "SameSite=Strict" in cookie
 
     sent = site.without_cookies(f"/capture?token={site.token}", "POST", data={"text": "Tea is at four."})
     assert site.without_cookies(sent.headers["location"]).status_code == 200
@@ -69,7 +72,8 @@ def test_each_server_has_its_own_token(site, vault):
 )
 def test_another_host_or_site_is_refused_even_with_the_token(site, vault, headers):
     response = site.client.post(f"/capture?token={site.token}", data={"text": "Planted."}, headers=headers)
-    assert response.status_code == 403 and "set-cookie" not in response.headers
+    assert response.status_code == 403
+    assert "set-cookie" not in response.headers
     assert inbox.entries(vault) == []
 
 
@@ -86,7 +90,8 @@ def test_another_site_may_link_here_but_not_load_from_here(site):
 def test_every_answer_carries_a_strict_policy(site):
     for response in (site.client.get("/"), site.client.get("/nowhere"), site.without_cookies("/")):
         policy = response.headers["content-security-policy"]
-        assert "default-src 'none'" in policy and "frame-ancestors 'none'" in policy
+        assert "default-src 'none'" in policy
+        assert "frame-ancestors 'none'" in policy
         assert not any(loose in policy for loose in ("unsafe", "http", "*", "data:"))
         assert response.headers["referrer-policy"] == "no-referrer"
         assert response.headers["x-content-type-options"] == "nosniff"
@@ -97,7 +102,8 @@ def test_a_get_changes_nothing(site, brain):
     for route in (f"/undo/{change}", "/review/any?choice=1", "/route", "/drop", "/lint?fix=1", "/dismiss"):
         site.page(route, 405)
     site.page("/capture", text="Planted.")
-    assert [found.id for found in brain.history().changes] == [change] and brain.status().inbox == 0
+    assert [found.id for found in brain.history().changes] == [change]
+    assert brain.status().inbox == 0
 
 
 def test_only_the_vaults_own_files_are_served(site, folder, tmp_path):
@@ -126,7 +132,8 @@ def test_an_attachment_is_never_served_as_something_that_runs(site, folder):
     for name, kind in kinds.items():
         (folder / name).write_text("<script>1</script>")
         response = site.client.get(f"/file/{name}")
-        assert response.headers["content-type"].startswith(kind) and response.text == "<script>1</script>"
+        assert response.headers["content-type"].startswith(kind)
+        assert response.text == "<script>1</script>"
         assert "sandbox" in response.headers["content-security-policy"]
 
 
@@ -137,7 +144,8 @@ def test_too_much_is_refused_before_it_is_read(site, route, size, limit):
     connection = http.client.HTTPConnection(site.origin.removeprefix("http://"), timeout=30)
     connection.request("POST", f"{route}?token={site.token}", headers={"content-length": str(size)})
     response = connection.getresponse()
-    assert response.status == 413 and limit in response.read().decode()
+    assert response.status == 413
+    assert limit in response.read().decode()
     connection.close()
     assert site.client.post(route, content=iter([b"text=unmeasured"])).status_code == 411
 
@@ -145,7 +153,8 @@ def test_too_much_is_refused_before_it_is_read(site, route, size, limit):
 def test_no_query_is_logged(site, caplog):
     with caplog.at_level(logging.DEBUG), caplog.at_level(logging.CRITICAL, logger="httpx"):
         site.page("/search", q="private-words", token=site.token)
-    assert site.token not in caplog.text and "private-words" not in caplog.text
+    assert site.token not in caplog.text
+    assert "private-words" not in caplog.text
 
 
 def test_the_manual_lists_every_route():

@@ -34,7 +34,8 @@ def test_a_note_has_backlinks_history_and_a_way_into_obsidian(site, brain, folde
     brain.write("Notes/Habits.md", "First this.\n\nThen [[Tea & cake]].\n")
     page = site.page("/note/Tea & cake")
     [obsidian] = page.xpath("//a[.='Open in Obsidian']/@href")
-    assert unquote(obsidian) == f"obsidian://open?path={folder}/Notes/Tea & cake.md" and "&" not in obsidian
+    assert unquote(obsidian) == f"obsidian://open?path={folder}/Notes/Tea & cake.md"
+    assert "&" not in obsidian
     assert page.xpath("//aside//a[.='Note the hour']/@href") == [f"/change/{change}"]
     linking = site.page(page.xpath("//aside//a[.='Habits']/@href")[0])
     assert words(linking, "//*[@id='here']") == "Then Tea & cake."
@@ -66,7 +67,8 @@ def test_obsidians_markdown_is_rendered(shown, folder):
         "/note/Notes/Other.md",
     ]
     assert note.xpath(".//img/@src") == ["/file/shot%20one.png"] * 2
-    assert words(note, ".//td[@class='right']") == "label" and not note.xpath(".//*[@style]")
+    assert words(note, ".//td[@class='right']") == "label"
+    assert not note.xpath(".//*[@style]")
 
 
 @pytest.mark.parametrize(
@@ -95,7 +97,8 @@ def test_a_long_note_comes_in_parts_and_a_passage_is_found_in_its_part(site, fol
     first = site.page("/note/Long.md")
     second = site.page(first.xpath("//a[@rel='next']/@href")[0])
     numbers = [words(found).split(".")[0] for page in (first, second) for found in page.xpath("//article/p")]
-    assert numbers == [f"Paragraph {n}" for n in range(200)] and not second.xpath("//a[@rel='next']")
+    assert numbers == [f"Paragraph {n}" for n in range(200)]
+    assert not second.xpath("//a[@rel='next']")
     assert words(site.page("/note/Long.md", lines="381"), "//*[@id='here']").startswith("Paragraph 190.")
 
 

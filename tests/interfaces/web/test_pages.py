@@ -34,13 +34,15 @@ def test_this_morning_says_what_was_filed_where_and_what_failed(morning, filed):
     assert "scan.pdf is locked" in words(page, "//*[@class='problems']")
     run = f"{TEMPORAL_UI}/namespaces/default/workflows/{night.workflow_id}/{night.run_id}"
     assert page.xpath("//a[contains(., 'Temporal')]/@href") == [run]
-    assert "locked" not in words(morning.submit("/dismiss")) and Brain(filed).status().overdue == []
+    assert "locked" not in words(morning.submit("/dismiss"))
+    assert Brain(filed).status().overdue == []
 
 
 def test_a_second_pass_adds_to_the_morning(morning, temporal):
     morning.submit("/capture", text="The ferry to the island leaves from pier 4.")
     added = words(morning.submit("/route"), "//*[@class='list captures']")
-    assert "pier 4" in added and "Never deploy" in added
+    assert "pier 4" in added
+    assert "Never deploy" in added
 
 
 def test_an_undo_that_would_lose_a_later_edit_is_refused_with_the_diff(morning, filed):
@@ -48,14 +50,16 @@ def test_an_undo_that_would_lose_a_later_edit_is_refused_with_the_diff(morning, 
     edited = filed.text("Projects/deploys/Rules.md").replace("Friday", "Monday")
     filed.store.put("Projects/deploys/Rules.md", edited.encode())
     refusal = morning.submit(action, 409)
-    assert "overlaps" in words(refusal) and "+- Never deploy on a Monday" in words(refusal, "//pre")
+    assert "overlaps" in words(refusal)
+    assert "+- Never deploy on a Monday" in words(refusal, "//pre")
     assert filed.text("Projects/deploys/Rules.md") == edited
 
 
 def test_the_copy_to_the_stream_has_a_diff_but_no_undo(morning):
     [address] = morning.page("/history").xpath("//a[.='Copy the inbox to the stream']/@href")
     page = morning.page(address)
-    assert "Okay, looking into it now." in words(page, "//ins") and not page.xpath("//form")
+    assert "Okay, looking into it now." in words(page, "//ins")
+    assert not page.xpath("//form")
 
 
 def test_a_line_that_looks_like_a_header_stays_in_its_file():
@@ -79,10 +83,12 @@ def test_search_says_why_and_opens_at_the_passage(morning):
     hit = morning.page("/search", q="which port for PostgreSQL?", kind="note").xpath(
         "//ol[@class='hits']/li"
     )[0]
-    assert words(hit, ".//mark") == "PostgreSQL port" and "words:" in words(hit, ".//*[@class='why']")
+    assert words(hit, ".//mark") == "PostgreSQL port"
+    assert "words:" in words(hit, ".//*[@class='why']")
     assert "port 6543" in words(morning.page(hit.xpath(".//h2/a/@href")[0]), "//*[@id='here']")
     nothing = morning.page("/search", q='"><zebra>')
-    assert "Nothing found" in words(nothing) and nothing.xpath("//input[@name='q']/@value") == ['"><zebra>']
+    assert "Nothing found" in words(nothing)
+    assert nothing.xpath("//input[@name='q']/@value") == ['"><zebra>']
 
 
 def test_matches_are_marked_in_any_script_and_escaped():
@@ -95,9 +101,8 @@ def test_a_figure_opens_at_its_place_and_its_page(morning):
         [figure] = morning.page("/figures", **query).xpath("//figure")
         in_note, in_pdf = figure.xpath(".//a/@href")
         assert morning.page(in_note).xpath("//*[@id='here']//img/@src") == figure.xpath(".//img/@src")
-        assert in_pdf.endswith("original.pdf#page=1") and morning.client.get(in_pdf).content.startswith(
-            b"%PDF"
-        )
+        assert in_pdf.endswith("original.pdf#page=1")
+        assert morning.client.get(in_pdf).content.startswith(b"%PDF")
     assert "No figure found" in words(morning.page("/figures", q="zebra"))
 
 
@@ -121,7 +126,8 @@ def test_the_plot_spaces_days_by_time_and_survives_an_empty_vault():
     assert plot.kept == "0.0,100.0 10.0,50.0 100.0,6.67"
     assert [label for _, label in plot.levels] == ["0", "500", "1k", "1.5k"]
     assert token_plot(counts((1, 0), (2, 0))).kept == "0.0,100.0 100.0,100.0"
-    assert token_plot(counts((1, 5))) is None and token_plot([]) is None
+    assert token_plot(counts((1, 5))) is None
+    assert token_plot([]) is None
 
 
 def test_a_capture_is_the_persons_wherever_up_was_started(site, vault, tmp_path, monkeypatch):
@@ -131,7 +137,8 @@ def test_a_capture_is_the_persons_wherever_up_was_started(site, vault, tmp_path,
         site.submit("/capture", text="Thé à 16 h.\r\n<b>Sharp</b>."), "//*[@role='status']"
     )
     again = site.submit("/capture", text="Thé à 16 h.\r\n<b>Sharp</b>.")
-    assert "already" in words(again, "//*[@role='status']") and "<b>Sharp</b>" in words(again)
+    assert "already" in words(again, "//*[@role='status']")
+    assert "<b>Sharp</b>" in words(again)
     [(_, _, kept)] = inbox.waiting(vault)
     assert (kept.text, kept.agent, kept.project) == ("Thé à 16 h.\n<b>Sharp</b>.", "person", None)
     site.submit("/capture", 400, text="  ")

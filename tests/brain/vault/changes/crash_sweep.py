@@ -117,8 +117,10 @@ def trial(template, root, step, style, target, crash):
     if style not in (None, deleted):
         assert HAND in visible, "a hand edit was lost"
     if style is None:
-        assert outcome.status == "done" and (root / "Notes/Billing.md").read_text() == OLD + NEW
-        assert not (root / waiting.path).exists() and ledger.look_up(vault.store, [waiting.capture.id])
+        assert outcome.status == "done"
+        assert (root / "Notes/Billing.md").read_text() == OLD + NEW
+        assert not (root / waiting.path).exists()
+        assert ledger.look_up(vault.store, [waiting.capture.id])
     if target == "Notes/Billing.md" or style is None:
         assert (root / waiting.path).exists() or (root / "Stream/day.md").read_text() == WORDS, (
             "a capture was lost"

@@ -45,7 +45,8 @@ def test_a_stale_change_writes_nothing(vault, folder):
     outcome = draft.commit(author="night", reason="File")
 
     assert (outcome.status, outcome.conflict) == ("stale", "b.md")
-    assert not (folder / "a.md").exists() and log.length(vault) == 0
+    assert not (folder / "a.md").exists()
+    assert log.length(vault) == 0
 
 
 def test_a_change_stopped_by_a_full_disk_is_finished_by_the_next(vault, folder, brain, monkeypatch):
@@ -134,7 +135,8 @@ def test_a_folder_that_may_not_be_written_stops_one_change_and_no_other(brain, f
     monkeypatch.setattr(os, "link", link)
     with pytest.raises(BadInput, match=r"could not be written.*permission is denied"):
         brain.write("Locked/a.md", "Words.")
-    assert brain.write("Notes/b.md", "Words.").outcome == "created" and len(brain.history().changes) == 2
+    assert brain.write("Notes/b.md", "Words.").outcome == "created"
+    assert len(brain.history().changes) == 2
 
 
 def test_a_generated_page_that_may_not_be_written_holds_up_no_other(vault, folder, monkeypatch):
@@ -159,4 +161,5 @@ def test_filing_a_link_in_the_inbox_leaves_the_note_that_it_leads_to(vault, fold
     draft = Draft(vault)
     draft.file(*inbox.waiting(vault))
     assert draft.commit(author="night", reason="File").status == "done"
-    assert (folder / "Notes/Real.md").read_text() == "Mine.\n" and not any((folder / "Inbox").iterdir())
+    assert (folder / "Notes/Real.md").read_text() == "Mine.\n"
+    assert not any((folder / "Inbox").iterdir())

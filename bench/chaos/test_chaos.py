@@ -1,3 +1,5 @@
+"""The harness itself: every fault takes effect, and the checker can fail."""
+
 import hashlib
 import json
 import subprocess
@@ -9,6 +11,7 @@ from bench.chaos.checker import Record, Sent, check
 from bench.chaos.faults import ONCE, WEIGHTS
 from tests.support.data import ROOT
 
+pytestmark = pytest.mark.slow
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="the faults need /proc and prlimit")
 
 
@@ -31,7 +34,9 @@ def test_every_kind_of_fault_loses_nothing(tmp_path, monkeypatch):
 
     assert (status, result["problems"]) == (0, [])
     assert result["faults"].keys() == {*WEIGHTS, *ONCE} - {"kill MinIO"}
-    assert result["captures"] and result["hand_edits"] and result["originals"]
+    assert result["captures"]
+    assert result["hand_edits"]
+    assert result["originals"]
 
 
 def test_the_checker_fails_a_run_whose_stream_takes_a_capture_twice(tmp_path, monkeypatch):

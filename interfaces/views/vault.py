@@ -1,4 +1,4 @@
-"""What the web page reads beyond the public verbs. Nothing here counts as reading a note, so it keeps none awake."""
+"""Notes, captures, documents and changes, as the web page shows them. Nothing here counts as reading a note."""
 
 import posixpath
 from collections.abc import Collection, Iterator
@@ -13,7 +13,7 @@ from ...brain.documents import drops
 from ...brain.documents.limits import MAX_BYTES
 from ...brain.documents.sources import head_of, original_of
 from ...brain.index.note_metadata import NoteCard
-from ...brain.lint import latest_findings, token_history
+from ...brain.lint.records import latest_findings, token_history
 from ...brain.markdown import LinkResolver, Note, parse_note
 from ...brain.pages.cited import CitedLine, lines_of
 from ...brain.pages.facts import block_citations
@@ -42,8 +42,8 @@ from ...schemas.lint import LintReport, TokenCount
 from ...schemas.recall import Recall
 from ...workers.client.relay import commit_anywhere
 from ..hooks.start import brief_for
-from .browse_views import BrowseViews
-from .night_views import NightViews
+from .browse import BrowseViews
+from .nights import NightViews
 
 _NOT_EDITED = ("inbox", "stream", "drop", "archive", "review")
 _RECENT_ENTRIES = 300
@@ -118,11 +118,11 @@ class Views:
     def remove_drop(self, path: str) -> str:
         """Take a file out of the drop folder, as a change that can be undone. Gives the change's id."""
         (draft := Draft(self._vault)).remove(self._in_drop_folder(path))
-        change = draft.change(author=PERSON, reason=f"Remove {path}")
-        if commit_anywhere(self._vault, change, draft.contents).status != "done":
+        outcome = draft.commit(author=PERSON, reason=f"Remove {path}", through=commit_anywhere)
+        if outcome.status != "done":
             raise Conflict(f"{path} changed just now, so it was left. Look at it again.")
         drops.clear_refusal(self._vault, path)
-        return change.id
+        return outcome.id
 
     def _in_drop_folder(self, path: str) -> str:
         if all(entry.path != path for entry in drops.dropped(self._vault)):

@@ -107,7 +107,8 @@ def test_a_date_is_read_in_its_common_spellings(spelling):
 
 def test_a_missing_vault_gets_one_message_and_is_not_made(cli, tmp_path):
     done = cli("capture", "Words.", "--vault", tmp_path / "typo", status=1)
-    assert done.stderr.count("\n") == 1 and "nightclerk init" in done.stderr
+    assert done.stderr.count("\n") == 1
+    assert "nightclerk init" in done.stderr
     assert not (tmp_path / "typo").exists()
 
 
@@ -119,7 +120,8 @@ def test_a_failed_write_is_not_acknowledged_and_leaves_nothing(brain, folder, mo
     monkeypatch.setattr(os, "fsync", fail)
     with pytest.raises(Unavailable, match=message):
         brain.capture("Words.")
-    assert not any((folder / "Inbox").iterdir()) and not any((folder / ".nightclerk/tmp").iterdir())
+    assert not any((folder / "Inbox").iterdir())
+    assert not any((folder / ".nightclerk/tmp").iterdir())
 
 
 def test_a_persons_file_is_a_capture_and_an_edited_one_is_new(brain, vault, folder):

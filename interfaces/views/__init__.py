@@ -1,0 +1,1 @@
+"""What the web page reads beyond the public verbs, through `Brain.views`."""
