@@ -35,7 +35,7 @@ def examine(vault: Vault) -> Iterator[Check]:
 
 
 def guarded(name: str, checks: Callable[[], Iterable[Check]]) -> list[Check]:
-    """A probe that fails is itself a finding, and the others still run."""
+    """Run some checks. A probe that fails is itself a finding, and the others still run."""
     try:
         return list(checks())
     except NightclerkError as error:

@@ -32,7 +32,10 @@ _CAPTURE_RUNS_KEPT = timedelta(minutes=5)
 
 
 def forget_in_temporal(vault: Vault, holds: Holds) -> list[str]:
-    """In the server that is in use, and in the database of each `up` that is not running. Returns what is left."""
+    """Delete the runs that hold the words.
+
+    In the server that is in use, and in the database of each `up` that is not running. Returns what is left.
+    """
     left = []
     running = up_address.addresses(vault)
     try:
@@ -67,7 +70,7 @@ async def _in_database(vault: Vault, database: Path, holds: Holds) -> list[str]:
 
 
 async def drop_stored_captures(vault: Vault, client: Client) -> None:
-    """A message is in its run's history as it was sent, unmasked. So a run that has ended well is soon deleted."""
+    """Keep deleting the `Capture` runs that have ended well, since their histories hold messages unmasked."""
     query = f"{_on_our_queue(vault)} AND WorkflowType = 'Capture' AND ExecutionStatus = 'Completed'"
     while True:
         with suppress(RPCError):
@@ -78,7 +81,7 @@ async def drop_stored_captures(vault: Vault, client: Client) -> None:
 
 
 async def _delete_runs(client: Client, vault: Vault, holds: Holds, *, wait: bool) -> list[str]:
-    """With `wait`, a run that is going on has time to end by itself."""
+    """Delete the runs on one server. With `wait`, a run that is going on has time to end by itself."""
     runs = [
         run
         async for run in client.list_workflows(_on_our_queue(vault))
@@ -144,7 +147,7 @@ async def _history(client: Client, run: WorkflowExecution) -> bytes:
 
 
 def _compact(database: Path) -> None:
-    """Rows that an earlier release deleted are still in the file's free pages."""
+    """Vacuum the database, whose free pages may hold rows that an earlier release deleted."""
     with suppress(sqlite3.Error), closing(sqlite3.connect(database, timeout=10)) as connection:
         if connection.execute("PRAGMA freelist_count").fetchone()[0]:
             connection.execute("VACUUM")

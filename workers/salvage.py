@@ -55,7 +55,10 @@ async def salvage(vault: Vault, client: Client, settled: set[str]) -> None:
 
 
 async def _end_if_stuck(handle: WorkflowHandle) -> bool:
-    """A run that fails each time it wakes, on a message too large to pass on, would hold the rest for ever."""
+    """End a run that makes no progress.
+
+    A run that fails each time it wakes, on a message too large to pass on, would hold the rest for ever.
+    """
     if (await handle.describe()).raw_description.pending_workflow_task.attempt < _HOPELESS_ATTEMPT:
         return False
     await handle.terminate(reason="It made no progress. The home stores its signals from this history.")
@@ -63,7 +66,10 @@ async def _end_if_stuck(handle: WorkflowHandle) -> bool:
 
 
 async def _signals(handle: WorkflowHandle) -> AsyncIterator[Delivery]:
-    """Each has the time that the run gave it, if it got so far: a capture's id depends on its day."""
+    """The signals in a run's history.
+
+    Each has the time that the run gave it, if it got so far: a capture's id depends on its day.
+    """
     unseen: list[tuple[bytes, datetime]] = []
     woke = received = _NEVER
 

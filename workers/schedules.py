@@ -131,7 +131,10 @@ def _action(schedule: Schedule, arguments: Sequence[Any] | None = None) -> objec
 
 @cache
 def _calendars(at: str, weekday: int | None, zone: tzinfo, decade: int) -> list[ScheduleCalendarSpec]:
-    """Temporal never runs at a time that the clocks skip, so each such day gets an entry of its own."""
+    """The times of a schedule.
+
+    Temporal never runs at a time that the clocks skip, so each such day gets an entry of its own.
+    """
     hour, minute = map(int, at.split(":"))
     clock = time(hour, minute)
     weekdays = ScheduleRange(0, 6) if weekday is None else ScheduleRange(weekday)

@@ -17,7 +17,10 @@ log = logging.getLogger("nightclerk.worker")
 async def work(
     vault: Vault, queues: Sequence[Queue], *, grace: float, slots: int | None, under_up: str | None
 ) -> None:
-    """Runs until signalled. `under_up` is set by `up`, which does the upkeep: its server's address, if it has one."""
+    """Serve the queues.
+
+    Runs until signalled. `under_up` is set by `up`, which does the upkeep: its server's address, if it has one.
+    """
     running = None if up_address.cluster_configured() else up_address.addresses(vault)
     client = await connect(under_up or (running["temporal"] if running else None))
     async with working(client, vault, queues, grace=grace, slots=slots):

@@ -30,7 +30,7 @@ _EXPORT_SECONDS = 2  # A command waits this long, for each signal, on a collecto
 
 @cache
 def turn_on() -> None:
-    """Once for the process. If the program around us has set up its own providers, they are used."""
+    """Set up export. Once for the process. If the program around us has set up its own providers, they are used."""
     if not telemetry.requested():
         return
     from temporalio.contrib.opentelemetry import create_tracer_provider

@@ -45,7 +45,10 @@ async def ensure_schedules(client: Client, vault: Vault) -> None:
 
 
 async def keep_up(client: Client, vault: Vault) -> None:
-    """Runs until cancelled. Each part is on its own, so one that is slow or failing holds up no other."""
+    """Do the home's background work.
+
+    Runs until cancelled. Each part is on its own, so one that is slow or failing holds up no other.
+    """
     rounds = [
         partial(finish_writes, vault),
         partial(resume_ingests, client, vault),

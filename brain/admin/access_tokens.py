@@ -16,7 +16,7 @@ _SHORTEST = 16
 
 
 def issue_token(vault: Vault, agent: str) -> str:
-    """Any earlier token of this agent stops working."""
+    """Make a token for an agent. Any earlier token of this agent stops working."""
     token = f"nck_{secrets.token_urlsafe(32)}"
     FolderStore(vault.identity).put(f"{_FOLDER}/{agent_name(vault, agent)}", _hash(token).encode())
     return token

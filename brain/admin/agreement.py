@@ -24,5 +24,5 @@ def review_trust(vault: Vault, *, agree: bool = False, revoke: bool = False) -> 
 
 
 def agree_to(vault: Vault, names: Collection[str]) -> None:
-    """For a command that has just written these settings at the person's wish. Nothing else is agreed to."""
+    """Agree to these settings alone, for a command that has just written them at the person's wish."""
     trust.agree((request for request in vault.requests if request.name in names), vault.state)

@@ -24,7 +24,7 @@ _BODY = (
 
 
 def offer(draft: Draft, former: Sequence[tuple[CitedLine, Capture]]) -> None:
-    """Each is a line of Rules, Profile or Goals, with the fragment that it cites."""
+    """Draft the question. `former` has lines of Rules, Profile or Goals, each with the fragment that it cites."""
     if not former:
         return
     choices = [

@@ -12,7 +12,7 @@ def review_count(vault: Vault) -> int:
 
 
 def gauges(vault: Vault) -> dict[str, float]:
-    """By metric name."""
+    """The current values, by metric name."""
     unfiled = inbox.entries(vault)
     figures = {
         "nightclerk.inbox.depth": len(unfiled),

@@ -32,7 +32,10 @@ _AT_ONCE = 8
 
 
 def transfer(vault: Vault, location: str) -> Transferred:
-    """The source is not changed. The copy becomes a vault last, so an interrupted one is simply run again."""
+    """Copy the vault to `location`.
+
+    The source is not changed. The copy becomes a vault last, so an interrupted one is simply run again.
+    """
     source, target = vault.store, open_store(location)
     _claim(vault, target)
     inbox.empty_outbox(vault)
@@ -109,7 +112,10 @@ class _Copy:
             list(threads.map(self._copy_file, self.entries.keys() - self.hashes.keys() - {SETTINGS_FILE}))
 
     def finish(self, folders: Sequence[str]) -> None:
-        """`folders` are those that every vault has, even when they are empty."""
+        """Set dates and modes, and copy the settings.
+
+        `folders` are those that every vault has, even when they are empty.
+        """
         target = self.target
         wanted = {link_key(path) for path in (*self.hashes, _UNFINISHED)}
         for entry in list(target.walk(hidden=True)):
@@ -150,7 +156,7 @@ class _Copy:
         self.hashes[path] = sent.hash.hexdigest()
 
     def _name_the_overwritten(self) -> None:
-        """Some drives take two names for one file."""
+        """List as left out the files whose names the destination took for one."""
         uses = Counter(map(link_key, self.hashes))
         for path in [path for path in self.hashes if uses[link_key(path)] > 1]:
             if _hash_at(self.target, path) != self.hashes[path]:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def without_collection() -> Iterator[None]:
-    """For work that makes many objects which all stay: the collector would only walk them again and again."""
+    """Pause the collector while work makes many objects which all stay: it would only walk them again and again."""
     was_on = gc.isenabled()
     gc.disable()
     try:

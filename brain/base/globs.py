@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 
 def matches_any(path: str, patterns: Iterable[str]) -> bool:
-    """A pattern is a folder, a path, or either with `*` and `?`."""
+    """Whether a pattern covers the path. A pattern is a folder, a path, or either with `*` and `?`."""
     return any(
         fnmatchcase(path, pattern) or path.startswith(pattern.rstrip("/") + "/") for pattern in patterns
     )

@@ -5,7 +5,7 @@ import sys
 
 
 def state_root() -> str:
-    """Holds each vault's home id, locks, index, outbox and Temporal database."""
+    """The folder with each vault's home id, locks, index, outbox and Temporal database."""
     if chosen := os.environ.get("NIGHTCLERK_STATE"):
         return os.path.abspath(os.path.expanduser(chosen))
     # What platformdirs would say. Importing it would add a fifth to every brief and hook.
@@ -16,7 +16,7 @@ def state_root() -> str:
 
 
 def cache_root() -> str:
-    """Holds downloaded programs and models, shared by all vaults."""
+    """The folder with downloaded programs and models, shared by all vaults."""
     if chosen := os.environ.get("NIGHTCLERK_CACHE"):
         return os.path.abspath(os.path.expanduser(chosen))
     import platformdirs

@@ -49,7 +49,10 @@ def in_trace() -> bool:
 def span(
     name: str, attributes: dict[str, Attribute] | None = None, *, timed: str = ""
 ) -> Iterator[dict[str, Attribute]]:
-    """Gives a dict for attributes that are known only at the end. `timed` names a metric for the duration."""
+    """Trace a block.
+
+    Gives a dict for attributes that are known only at the end. `timed` names a metric for the duration.
+    """
     late: dict[str, Attribute] = {}
     if _tracer is None:
         yield late
@@ -79,7 +82,7 @@ def continuing(trace: object) -> Iterator[None]:
 
 
 def start_counters(vault_id: str) -> None:
-    """A counter that first appears above zero shows no increase, so a worker's start at zero."""
+    """Set the counters to zero, since one that first appears above zero shows no increase."""
     for metric in COUNTERS:
         measure(metric, 0, {"nightclerk.vault": vault_id})
 

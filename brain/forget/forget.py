@@ -92,7 +92,7 @@ def forget(
 
 
 def _rescue_typed_words(vault: Vault, identity: str) -> None:
-    """Pages that are about to be deleted or made again may have been typed on."""
+    """Capture what was typed on pages that are about to be deleted or made again."""
     generated.rescue_all(vault)
     for entry in list(vault.store.walk(vault.layout.review)):
         asked = parse_question(vault.text(entry.path) or "") if is_markdown(entry.path) else None
@@ -111,7 +111,10 @@ def _pages(vault: Vault) -> list[str]:
 
 
 def _all_captures(vault: Vault, pages: Sequence[str], identity: str) -> list[Capture]:
-    """Also those of an interrupted run, and the wanted one if it is only on a moved page or in this machine's copy."""
+    """Every capture in the vault.
+
+    Also those of an interrupted run, and the wanted one if it is only on a moved page or in this machine's copy.
+    """
     found = [entry.capture for page in stream.pages(vault) for entry in stream.read_page(vault, page)]
     found += [item.capture for item in (*inbox.waiting(vault), *inbox.in_outbox(vault))]
     found += [item.capture for item in private.everyones(vault)]
@@ -136,7 +139,7 @@ def _origins(
     pages: Sequence[str],
     entries: Sequence[LogEntry],
 ) -> tuple[Origins, set[str]]:
-    """With the labels that stay, because a person's own notes have them too."""
+    """What the captures gave rise to, and the labels that stay because a person's own notes have them too."""
     ids, layout = {item.id for item in targets}, vault.layout
     filing = [
         step for entry in entries if not ids.isdisjoint(entry.change.filed) for step in entry.change.steps
@@ -188,7 +191,7 @@ def _present(vault: Vault, scrubber: Scrubber, pages: Sequence[str]) -> tuple[_E
 
 
 def _apply(vault: Vault, edits: _Edits, scrubber: Scrubber, identity: str, author: str) -> None:
-    """Written directly, because a commit would keep an image of every word."""
+    """Make the edits directly, because a commit would keep an image of every word."""
     store, steps = vault.store, list[Step]()
     for path, (old, new) in edits.items():
         moved = scrubber.path(path)
@@ -215,7 +218,7 @@ def _apply(vault: Vault, edits: _Edits, scrubber: Scrubber, identity: str, autho
 
 
 def _clear_records(vault: Vault, scrubber: Scrubber, *, apply: bool) -> int:
-    """Plans, caches and the store's old versions. All of them can be done without."""
+    """Delete the plans, caches and old versions that hold the words, and count them."""
     store, count = vault.store, 0
     for entry in list(store.walk(INTERNAL)):
         if entry.path.startswith(_NOT_DISPOSABLE) or entry.size > MAX_NOTE_BYTES * 10:

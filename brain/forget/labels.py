@@ -12,7 +12,10 @@ from .traces import words_in
 def own_labels(
     layout: Layout, targets: Sequence[Capture], started: Iterable[str], others: Iterable[Capture]
 ) -> set[str]:
-    """`started` are the pages that filing them created. A folder counts if it is named in their words."""
+    """The tags and folders that no other capture uses.
+
+    `started` are the pages that filing them created. A folder counts if it is named in their words.
+    """
     said = {word for target in targets for word in words_in(" ".join([target.text, *target.tags]))}
     folders = {
         name for path in started if (name := domain_of(layout, path)) and said.issuperset(words_in(name))

@@ -9,7 +9,10 @@ from .scrubbing import Scrubber
 
 
 def clear_machine(vault: Vault, scrubber: Scrubber) -> None:
-    """The vault's own index is purged by its caller. One of an earlier path, or of a second copy, is only a cache."""
+    """Remove the words from logs, pictures and indexes.
+
+    The vault's own index is purged by its caller. One of an earlier path, or of a second copy, is only a cache.
+    """
     for folder in (folder for folder in Path(vault.identity).iterdir() if folder.is_dir()):
         for name in ("pictures",) if folder == Path(vault.state) else ("pictures", "index"):
             shutil.rmtree(folder / name, ignore_errors=True)

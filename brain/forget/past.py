@@ -19,7 +19,10 @@ class Past:
 
 
 def rewrite_past(vault: Vault, entries: Sequence[LogEntry], scrubber: Scrubber, *, apply: bool) -> Past:
-    """New images are written first and old ones deleted last, so an interrupted run can be repeated."""
+    """Scrub the log and its images.
+
+    New images are written first and old ones deleted last, so an interrupted run can be repeated.
+    """
     past = Past(images=_scrub_images(vault, entries, scrubber, apply=apply))
     for entry in entries:
         if (scrubbed := _scrubbed(entry, scrubber, past.images)) != entry:

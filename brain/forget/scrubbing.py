@@ -42,7 +42,7 @@ class Origins(NamedTuple):
 
 
 class Scrubber:
-    """Words that a person typed are never removed: only what we filed, and what we generate."""
+    """Removes what we filed or generated from some captures, and never words that a person typed."""
 
     def __init__(self, vault: Vault, captures: Collection[Capture], traces: Traces, origins: Origins) -> None:
         self._ids, self._texts = {item.id for item in captures}, {item.text for item in captures}
@@ -75,7 +75,7 @@ class Scrubber:
         return self.renamed.get(path, path)
 
     def words(self, text: str) -> str:
-        """For text that is ours from end to end."""
+        """Blank every trace in text that is ours from end to end."""
         return self._labels.sub(GAP, self._traces.blanked(self._relinked(text)))
 
     def holds_trace(self, data: bytes) -> bool:

@@ -17,7 +17,7 @@ _LONG = 400
 
 
 class Traces:
-    """A phrase or an odd token is a trace only if no other capture has it."""
+    """Finds a capture's words in other text. A phrase or an odd token is a trace only if no other capture has it."""
 
     def __init__(self, text: str, others: Iterable[str]) -> None:
         words = words_in(text)
@@ -51,7 +51,7 @@ class Traces:
         return _WORD.sub(lambda word: "…" if word[0].casefold() in self._own_words else word[0], text)
 
     def without_own_words(self, text: str) -> str:
-        """For a title or the like that was made from the capture, where even one word may be the secret."""
+        """Drop each word that only the capture has. In a title made from it, even one may be the secret."""
         kept = (chunk for chunk in text.split() if self._own_words.isdisjoint(words_in(chunk)))
         return " ".join(kept)
 

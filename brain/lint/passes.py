@@ -96,7 +96,7 @@ def deep_pass(
 
 
 def after_undo(vault: Vault, change_id: str) -> None:
-    """Undoing the repairs, or making them again, outdates the stored findings."""
+    """Check again if the change was a repair, since undoing one outdates the stored findings."""
     if find_change(vault, change_id).change.reason.endswith(REPAIR):
         deep_pass(vault)
 

@@ -18,7 +18,7 @@ _EVERY_DAY_FOR = 120
 
 
 def latest_findings(vault: Vault) -> LintReport | None:
-    """At most 500 findings; the counts are of all. None before the first pass."""
+    """The last report, with at most 500 of its findings and the counts of all. None before the first pass."""
     return load_record(vault, _LATEST, LintReport)
 
 

@@ -124,7 +124,10 @@ class LineMender:
         return self._drafted(to, mended.MOVING + to, teaches=self.capture.id)
 
     def _take(self, name: str) -> Capture:
-        """One that waits in the inbox goes to the stream in the same change, so that no night files it."""
+        """Find the capture.
+
+        One that waits in the inbox goes to the stream in the same change, so that no night files it.
+        """
         if entry := stream.find(self.vault, name):
             return entry.capture
         if (item := waiting_among(self.vault, [name]).get(name)) is None:
@@ -142,7 +145,7 @@ class LineMender:
         self.draft.record(capture)
 
     def _lines_citing(self, ids: list[str]) -> list[CitedLine]:
-        """In page order. A sleeping note that holds one is woken."""
+        """The filed lines that cite one of `ids`, in page order. A sleeping note that holds one is woken."""
         with self.index.catalogue(Scope(self.mend.agent)) as reader:
             paths = {reader.live_note(item.card) or item.path for item in current_lines(reader, ids)}
             if not paths and (page := ledger.look_up(self.vault.store, ids).get(ids[-1])):
@@ -179,7 +182,7 @@ class LineMender:
         return some([f"“{clip(line.statement, 20)}” in {line.path}" for line in self.lines], 8) or "no line"
 
     def _correction(self) -> Capture:
-        """It has its capture's scope. It `replaces` that only if nothing else of it still holds."""
+        """The new words as a capture in the old one's scope. It `replaces` that only if nothing else of it holds."""
         old = self.capture
         fields = {"text": self.mend.to, "agent": self.mend.agent, "key": random_id(), "tags": old.tags}
         fields |= {"project": project_of(old), "type": old.type}
@@ -187,7 +190,7 @@ class LineMender:
         return make_capture(fields, self.vault.now())
 
     def _fact(self, capture: Capture, text: str, path: str) -> Fact:
-        """Words that do not fit on a line are embedded after their opening."""
+        """The line for some words. Words that do not fit on a line are embedded after their opening."""
         citation = stream.citation(self.layout, capture)
         if estimate_tokens(text) <= MOST_LINE_TOKENS and "```" not in text:
             words, due = as_filed(text, capture, self.layout, path)
@@ -275,7 +278,7 @@ class LineMender:
                     self.editor.put(line, line.fact._replace(replaced_by=citation))
 
     def _correct_journal(self, correction: Capture) -> None:
-        """A run's journal line repeats the words, and search would give them."""
+        """Correct the run's journal line, which repeats the words, so that search does not give them."""
         old = self.capture
         page = self.layout.agent_page(old.agent, f"Journal/{old.occurred:%Y-%m}")
         if self.layout.readable_by(self.mend.agent, page) and self.editor.text(page):
@@ -293,7 +296,7 @@ class LineMender:
             self.editor.written[page] = re.sub(point, corrected, self.editor.text(page) or "")
 
     def _cited(self) -> Iterator[Capture]:
-        """A line may rest on several captures that say the same."""
+        """The captures that the chosen lines rest on. A line may cite several that say the same."""
         if not self.chosen:
             yield self.capture
         for name in dict.fromkeys(name for line in self.chosen for name in line.cited):
@@ -309,6 +312,7 @@ class LineMender:
         return list(dict.fromkeys(_as_said(capture, line.statement) for line in own))
 
     def _record(self, how: str, correction: str | None = None) -> None:
+        """Add the mend to the page of mends."""
         path = mended.page_of(self.layout)
         text = self.editor.text(path) or "# Mended\n"
         for capture in self._cited():
@@ -326,7 +330,7 @@ class LineMender:
     def _drafted(
         self, path: str, reason: str, *, capture: str | None = None, teaches: str | None = None
     ) -> Drafted:
-        """The mend also settles the questions that were about this capture alone."""
+        """Write the edits into the draft, and remove the questions that were about this capture alone."""
         for page, question in open_questions(self.vault).items():
             if question.captures == (self.capture.id,):
                 generated.rescue(self.vault, page)
@@ -345,7 +349,7 @@ def _as_said(capture: Capture, words: str) -> str:
 
 
 def _openings(capture: Capture) -> list[str]:
-    """The brief quotes a prompt and its last reply without the exchange's id, so it needs their words."""
+    """How a prompt and its last reply open. The brief quotes them without their id, so it needs their words."""
     exchange = parse_exchange(capture.text if is_exchange(capture) else "")
     prompts = [plain_words(turn, pastes=True) for turn in exchange.said_by("person")[:1]]
     replies = [words for turn in exchange.said_by("agent") if (words := plain_words(turn))][-1:]

@@ -34,7 +34,7 @@ _OWN = ("id", "type", "status", "project", "owner", "open_when", "created", "upd
 
 
 def rename(draft: Draft, mend: Mend) -> Drafted:
-    """`mend.to` is a path, a folder that ends in a slash, or a bare name for the same folder."""
+    """Draft a rename. `mend.to` is a path, a folder that ends in a slash, or a bare name for the same folder."""
     path, given = _existing(draft, mend.target, mend.agent), mend.to.strip()
     if not given:
         raise BadInput("Give the note's new name.")
@@ -60,6 +60,7 @@ def rename(draft: Draft, mend: Mend) -> Drafted:
 
 
 def merge(draft: Draft, mend: Mend) -> Drafted:
+    """Draft the merge of `mend.target` into `mend.to`."""
     path, into = (_existing(draft, name, mend.agent) for name in (mend.target, mend.to))
     if path == into:
         raise BadInput(f"Both names lead to {path}. Name two different notes.")
@@ -175,7 +176,7 @@ def _carry_properties(editor: PageEditor, old: Note, into: str) -> str:
 
 
 def _with_own_footnotes(body: str, other: str) -> str:
-    """Both notes may have a footnote 1."""
+    """Relabel the footnotes of `body` that `other` has too."""
     for label in set(re.findall(r"(?m)^\[\^([^\]\s]+)\]:", split_front_matter(other)[1])):
         if f"[^{label}]:" in body:
             free = next(n for n in range(2, len(body + other)) if f"[^{label}-{n}]" not in body + other)

@@ -34,7 +34,7 @@ _ATTEMPTS = 10
 
 
 def carry_out(vault: Vault, mend: Mend, through: Commit = commit, *, asked: str | None = None) -> Written:
-    """`asked` is the question that the mend answers, which goes in the same change."""
+    """Make a mend, as one change. `asked` is the question that the mend answers, which goes in the same change."""
     for _ in range(_ATTEMPTS):
         recover_if_home(vault)
         drafted = _fill(draft := Draft(vault), mend)
@@ -110,7 +110,7 @@ def _fill(draft: Draft, mend: Mend) -> Drafted:
 
 
 def _mend_private(draft: Draft, mend: Mend, kept: Waiting) -> Drafted:
-    """It is a file of its own, and nothing of it may reach the stream or a shared page."""
+    """Correct or drop a private capture in its own file. Nothing of it may reach the stream or a shared page."""
     if mend.do == "move":
         raise BadInput("That capture is private, so it goes to no note. To share it, capture it again.")
     draft.remove(kept.path)

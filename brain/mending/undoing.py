@@ -73,7 +73,7 @@ def _after(planned: Reversal) -> tuple[dict[str, list[str]], list[Capture]]:
 
 
 def _ask(planned: Reversal, captures: list[Capture], *, search: bool) -> Iterator[str]:
-    """They go to Review, not back to the inbox, so that tonight does not repeat the mistake."""
+    """Draft a question for each capture. Sent back to the inbox, it would be filed wrongly again."""
     draft, vault = planned.draft, planned.draft.vault
     index, undone = open_index(vault), {step.path for step in draft.steps}
     cards = index.notes(Scope(kinds=("note",))) if captures and search else []

@@ -21,7 +21,7 @@ _HOLDERS = ("note", "memory", "state", "agent", "archive")
 
 
 def whereabouts(vault: Vault, ids: Sequence[str], agent: str | None = None) -> list[Whereabouts]:
-    """In the order of `ids`. Lines on pages that the agent may not read are left out."""
+    """Where each capture is now. Lines on pages that the agent may not read are left out."""
     filed, pages, records = ledger.look_up(vault.store, ids), stream.Pages(vault), mended.withdrawn(vault)
     unfiled = waiting_among(vault, [name for name in ids if name not in filed])
     asked = {name: path for path, question in open_questions(vault).items() for name in question.captures}
@@ -63,7 +63,10 @@ def whereabouts(vault: Vault, ids: Sequence[str], agent: str | None = None) -> l
 
 
 def fate(vault: Vault, reference: str, agent: str | None = None) -> Fate | None:
-    """`reference` is a path, or a question's id. None if no change removed it, or it is there again."""
+    """What became of a page.
+
+    `reference` is a path, or a question's id. None if no change removed it, or it is there again.
+    """
     if (removal := removal_of(vault, reference)) is None:
         return None
     entry, step = removal

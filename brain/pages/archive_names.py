@@ -10,7 +10,7 @@ _LONGEST_STEM = 200  # bytes, of the 255 that a file system allows
 
 
 def archive_path(layout: Layout, path: str, original: bytes, digits: int = 8) -> str:
-    """The same for the same bytes from the same path, and for nothing else."""
+    """Where an original goes: the same place for the same bytes from the same path, and for nothing else."""
     folder, slash, name = path.rpartition("/")
     stem, _, suffix = name.rpartition(".")
     stem = stem.encode()[:_LONGEST_STEM].decode(errors="ignore")

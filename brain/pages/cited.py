@@ -55,10 +55,7 @@ def lines_of(path: str, text: str | None) -> list[CitedLine]:
 
 
 def find_line(lines: Sequence[CitedLine], name: str) -> CitedLine | None:
-    """By its handle, or by the capture that it alone cites. A struck line cannot be named.
-
-    A value that has changed back stands twice, and the current line is meant.
-    """
+    """Find a line by its handle, or by the capture that it alone cites. Of two, the current one; never a struck one."""
     live = sorted(
         (line for line in lines if not line.is_struck), key=lambda line: bool(line.fact.replaced_by)
     )

@@ -67,7 +67,7 @@ class PageEditor:
         return is_our_note(self.value(path, "id"))
 
     def set_value(self, path: str, key: str, value: str | list[str]) -> None:
-        """A note whose properties were broken by hand keeps them as they are."""
+        """Set a property. A note whose properties were broken by hand keeps them as they are."""
         if self.values(path, key) != ([value] if isinstance(value, str) else value):
             try:
                 self.written[path] = set_property(self.text(path) or "", key, value)

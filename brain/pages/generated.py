@@ -108,7 +108,10 @@ def rescue(vault: Vault, path: str) -> None:
 
 
 def _rescue(vault: Vault, path: str, data: bytes, replacement: str | None) -> bool:
-    """False if the page was edited, and what it said before is not known."""
+    """Capture what was typed on a generated page.
+
+    False if the page was edited, and what it said before is not known.
+    """
     text = plain_text(data)
     lines, stamp = _body(text), found[1] if (found := _STAMP.search(text)) else None
     exact = f"g{short_id(_STAMP.sub('', text, 1))}"  # Format 1 stamped the whole text.
@@ -140,7 +143,7 @@ def _typed(lines: Sequence[str], written: Sequence[str]) -> list[str | None]:
 
 
 def _capture(vault: Vault, path: str, typed: Iterable[str | None]) -> None:
-    """Each run of lines is a capture of its own, so typing more does not repeat it."""
+    """Store typed lines. Each run of lines is a capture of its own, so typing more does not repeat it."""
     runs = ("\n".join(filter(None, run)) for _, run in groupby(typed, lambda line: line is None))
     pieces = (run[start : start + _PIECE] for run in runs for start in range(0, len(run), _PIECE))
     # A conversation's title is made of its words, which may be forgotten later.

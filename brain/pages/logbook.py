@@ -18,7 +18,7 @@ def log_line(draft: Draft, kind: str, text: str, folder: str | None = None) -> N
 
 
 def log_pass(vault: Vault, kind: str, text: str, run: str) -> None:
-    """Once for each `run`, however often it is called."""
+    """Add a pass to the month's log, once for each `run`."""
     commit_afresh(
         vault,
         lambda draft: log_line(draft, kind, text),

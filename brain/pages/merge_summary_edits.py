@@ -34,7 +34,7 @@ def carry_over(original: str, written: str, edited: str) -> str | None:
 
 
 def with_edits_at_end(original: str, written: str | None, edited: str) -> str:
-    """For when they have no place: every line of `edited` that is new goes under a heading of its own."""
+    """Add the new lines of `edited` under a heading of their own, for when they have no place in the original."""
     now = parse_text("", edited)
     known = {line.strip().removeprefix("- ") for line in bare_lines(f"{original}\n{written or ''}\n{NOTICE}")}
     new = [line for line in now.lines if not line.strip() or line.strip().removeprefix("- ") not in known]

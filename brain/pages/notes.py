@@ -63,7 +63,7 @@ def as_open_when(sentence: str) -> str:
 
 
 def start_note(editor: PageEditor, new: NewNote, capture: Capture) -> None:
-    """The vault's template for the type gives the note its further properties."""
+    """Start a note of ours. The vault's template for the type gives the note its further properties."""
     require_new_path(editor.layout, new.path)
     properties: dict[str, str | list[str] | None] = {
         "id": note_id(new.path, capture.id),
@@ -149,7 +149,10 @@ def record_update(editor: PageEditor, path: str, capture: Capture) -> None:
 
 
 def weigh_belief(editor: PageEditor, path: str, capture: Capture, *, revised: bool) -> None:
-    """A belief rises with support, and starts afresh when it is revised."""
+    """Update the confidence of an inferred memory.
+
+    A belief rises with support, and starts afresh when it is revised.
+    """
     if editor.layout.kind_of(path) != "memory" or editor.value(path, "basis") != "inferred":
         return
     written = editor.value(path, "confidence") or ""

@@ -64,7 +64,10 @@ def add_line(editor: PageEditor, path: str, fact: Fact) -> None:
 
 
 def replace_line(editor: PageEditor, old: CitedLine, new: Fact) -> None:
-    """The new line of a board or of the projects goes last, so that the stalest is the first to move out."""
+    """Put `new` in place of a line, and archive the old one.
+
+    The new line of a board or of the projects goes last, so that the stalest is the first to move out.
+    """
     retire(editor, old, new.citations[0])
     home = _main_page(old.path)
     if is_standing(editor.layout, old.path):

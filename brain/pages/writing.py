@@ -144,7 +144,7 @@ def _with_secrets_masked(new: str, old: str) -> str:
 
 
 def require_linkable(path: str) -> None:
-    """A note that we name must be one that a wikilink can lead to, on any system."""
+    """Refuse a name that a wikilink, or some file system, cannot hold."""
     if re.search(r'[#|^\[\]\\:*?"<>]|%%', path) or not markdown.stem(path).strip():
         safe = markdown.safe_name(markdown.stem(path))
         raise BadInput(f"{path} has a character that a link or a file's name cannot hold. Try {safe!r}.")

@@ -37,7 +37,10 @@ def answered(vault: Vault) -> list[str]:
 
 
 def apply_answer(vault: Vault, path: str) -> bool:
-    """The question goes last, so an interrupted answer is taken up again. False if it has to wait."""
+    """Act on a ticked question.
+
+    The question goes last, so an interrupted answer is taken up again. False if it has to wait.
+    """
     question = sleep_questions.waiting(vault).get(path)
     if question is None or question.answer is None:
         return False

@@ -88,7 +88,10 @@ def merge(survey: Survey, paths: Sequence[str]) -> str:
 
 
 def _clusters(survey: Survey, threshold: float) -> list[tuple[list[Note], float]]:
-    """Each with the note to keep first. Every other is like that one, so a cluster cannot drift."""
+    """Groups of near-duplicates.
+
+    Each with the note to keep first. Every other is like that one, so a cluster cannot drift.
+    """
     cards = sorted(
         filter(lambda card: _may_merge(survey, card), survey.notes), key=lambda card: _age(survey, card)
     )
@@ -130,7 +133,7 @@ def _alike(one: NoteCard, other: NoteCard) -> bool:
 
 
 def _agree(one: Note, other: Note) -> bool:
-    """Likeness cannot tell a duplicate from a contradiction."""
+    """Whether two like notes have no open task and no contradiction, which likeness alone cannot tell."""
     if any(not task.done for task in (*one.tasks, *other.tasks)):
         return False
     ours, theirs = set(one.body.splitlines()), set(other.body.splitlines())

@@ -26,7 +26,7 @@ def refresh_links(
     apply: bool = False,
     id: str | None = None,
 ) -> LinksRefreshed:
-    """For the note at `path`, whoever wrote it; else for ours."""
+    """Renew the links of the note at `path`, whoever wrote it; else those of ours."""
     vault, index = survey.vault, open_index(survey.vault)
     if path is not None and not (path in survey.cards and _is_linkable(survey, survey.cards[path])):
         raise BadInput(f"{path} takes no automatic links. Name a note or a memory that is awake.")

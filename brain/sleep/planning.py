@@ -36,7 +36,7 @@ def plan(survey: Survey, request: SleepRequest) -> SleepReport:
 
 
 def proposal_name(note: SleepNote) -> str:
-    """A note that was kept whole is not proposed again until it has changed."""
+    """The id of the question about a note. It follows from the content, so only a changed note is proposed again."""
     return short_id("sleep", note.path, note.hash or "")
 
 

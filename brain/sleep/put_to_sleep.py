@@ -25,7 +25,7 @@ from .summaries import Summary, summarise
 def summary_of(
     draft: Draft, path: str, tier: Tier, linked: Collection[str], model: Model | None = None
 ) -> Summary:
-    """Always made from the original, never from a summary."""
+    """Summarise a note, always from its original."""
     note = parse_note(path, whole(draft, path).data)
     if note.skipped:
         raise BadInput(f"{path} is too large, or is not text.")

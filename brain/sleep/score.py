@@ -19,7 +19,10 @@ class Use(NamedTuple):
 
 
 def score(use: Use, today: date, half_life: float) -> float:
-    """A day of use adds 1, however many reads it had, and that halves with every half-life."""
+    """How much the note is in use.
+
+    A day of use adds 1, however many reads it had, and that halves with every half-life.
+    """
     return round(sum(0.5 ** (max(0, (today - day).days) / half_life) for day in {*use.reads, *use.edits}), 3)
 
 

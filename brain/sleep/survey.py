@@ -87,7 +87,10 @@ class Survey:
         return [day for path in paths for day in self.usage.reads.get(path, ())]
 
     def use(self, card: NoteCard, data: bytes) -> Use:
-        """A file's time tells of a hand edit only if its content is not what our log left there."""
+        """When the note was written, read and edited.
+
+        A file's time tells of a hand edit only if its content is not what our log left there.
+        """
         beat()
         touched = datetime.fromtimestamp(card.modified, self.vault.zone).date()
         steps = self._steps.get(card.path, [])

@@ -35,7 +35,7 @@ def links_in(root: str) -> list[str]:
 
 
 def write_folder(root: str, attributes: Mapping[str, Attributes]) -> None:
-    """What is in a folder is set before the folder, whose date it would change and whose mode may close it."""
+    """Make the links and folders, and set dates and modes: a folder's last, since its contents would change them."""
     for path, wanted in sorted(attributes.items(), reverse=True):
         place = on_disk(root, path)
         os.makedirs(place if wanted.kind == "folder" else os.path.dirname(place), exist_ok=True)
@@ -48,7 +48,7 @@ def write_folder(root: str, attributes: Mapping[str, Attributes]) -> None:
 
 
 class BucketTable:
-    """By the hash of each path, so that it holds no words that `forget` would have to remove."""
+    """Dates and modes by the hash of each path, so that the table holds no words for `forget` to remove."""
 
     def __init__(self, data: bytes | None) -> None:
         self._rows: dict[str, tuple[str | None, int | None, float]] = {}

@@ -39,7 +39,10 @@ def _trusting(bundle: str) -> PoolManager:
 
 
 def ensure_versioned_bucket(client: Minio, bucket: str) -> None:
-    """MinIO ignores conditions on a delete, so only versioning keeps an edit that races with one."""
+    """Make the bucket if need be, and turn versioning on.
+
+    MinIO ignores conditions on a delete, so only versioning keeps an edit that races with one.
+    """
     try:
         if not client.bucket_exists(bucket_name=bucket):
             try:

@@ -239,7 +239,10 @@ class FolderStore:
         return True
 
     def _swap_in_two_steps(self, path: str, staged: str, expected: str) -> bool:
-        """Without an atomic exchange the file is briefly absent, and whoever saves then wins."""
+        """Replace a file by two renames.
+
+        Without an atomic exchange the file is briefly absent, and whoever saves then wins.
+        """
         target, old = self._locate(path), self._aside(path, expected, expected)
         self.put(_SWAPPING, f"{from_disk(os.path.basename(old))}/{path}".encode(errors="surrogateescape"))
         os.rename(target, old)
@@ -277,7 +280,7 @@ class FolderStore:
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
-        """Our own conditional writers take turns, so that exactly one wins a race."""
+        """Lock the folder, so that exactly one of our own conditional writers wins a race."""
         descriptor = os.open(self.location, os.O_RDONLY)
         try:
             with suppress(OSError):  # Some network shares cannot lock a folder; the exchange still protects.

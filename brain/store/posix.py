@@ -50,6 +50,7 @@ def make_folders(path: str, mode: int = 0o777) -> None:
 
 
 def move_if_absent(source: str, target: str) -> bool:
+    """Move a file, unless the target exists."""
     try:
         os.link(source, target)
     except FileExistsError:
@@ -95,7 +96,7 @@ def copy_identity(source: str, target: str) -> None:
 
 
 def copy_extended_attributes(source: str, target: str) -> None:
-    """File managers keep tags and comments there, and the system its access lists."""
+    """Copy the extended attributes, where file managers keep tags and the system its access lists."""
     if sys.platform == "darwin":
         _libc().copyfile(os.fsencode(source), os.fsencode(target), None, _COPYFILE_ACL_AND_XATTR)
     elif sys.platform == "linux":

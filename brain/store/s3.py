@@ -217,7 +217,10 @@ class S3Store:
         return entry if path.startswith(INTERNAL) else self._table.dated(entry)
 
     def _put_if(self, path: str, data: bytes, **condition: str) -> bool:
-        """A put whose answer was lost may have landed, so each is signed and read back when in doubt."""
+        """Write under a condition.
+
+        A put whose answer was lost may have landed, so each is signed and read back when in doubt.
+        """
         signature = {"writer": random_id()}
         with self._explained():
             try:

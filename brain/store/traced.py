@@ -10,7 +10,7 @@ _TRACED = ("read", "stat", "children", "create", "replace", "remove", "put", "di
 
 
 def traced(store: Store) -> Store:
-    """The same object, so that it is still a `FolderStore` or an `S3Store` to whoever asks."""
+    """Put a span around each request of the store, in place, so that it keeps its class."""
     kind = "folder" if store.root else "s3"
 
     def with_span(name: str, method: Callable[..., Any]) -> Callable[..., Any]:

@@ -17,7 +17,7 @@ class Options(NamedTuple):
 
 
 def agent_options(vault: Vault) -> Options:
-    """As the file has them now, even in a process that opened the vault months ago."""
+    """Read the table as the file has it now, even in a process that opened the vault months ago."""
     table = vault.config.sections.get("agents")
     with suppress(NightclerkError):
         if vault.reachable and (data := vault.store.read(SETTINGS_FILE)):

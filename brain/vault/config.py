@@ -38,7 +38,10 @@ class Config(NamedTuple):
 
 
 def parse_config(data: bytes, top_level: Callable[[], Iterable[str]] = tuple) -> Config:
-    """`top_level` lists the vault, so that a folder which has no name yet takes none that is in use."""
+    """Read the settings file.
+
+    `top_level` lists the vault, so that a folder which has no name yet takes none that is in use.
+    """
     try:
         table = tomllib.loads(plain_text(data))
     except (tomllib.TOMLDecodeError, RecursionError) as error:

@@ -19,7 +19,10 @@ class Excluded(NamedTuple):
     obsidian: tuple[re.Pattern[str], ...] = ()
 
     def covers(self, path: str) -> bool:
-        """Only a person's own files: hiding the stream in Obsidian does not hide captures from agents."""
+        """Whether the file is left out.
+
+        Only a person's own files: hiding the stream in Obsidian does not hide captures from agents.
+        """
         named = (
             _DEPENDENCIES.search(path)
             or matches_any(path, self.patterns)

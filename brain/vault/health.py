@@ -36,7 +36,7 @@ def report(vault: Vault, key: str, message: str) -> None:
 
 
 def report_locally(location: str, key: str, message: str) -> None:
-    """For when the vault itself is the trouble. Never raises."""
+    """Like `report`, but kept on this machine, for when the vault itself is the trouble. Never raises."""
     with suppress(NightclerkError):
         local_store(location, "problems").put(_path(key), _line(message))
 

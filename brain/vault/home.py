@@ -34,7 +34,7 @@ def machine_id(vault: Vault) -> str:
 
 
 def is_home(vault: Vault) -> bool:
-    """A vault that names no home is anyone's to claim."""
+    """Whether this machine may commit. A vault that names no home is anyone's to claim."""
     return (_named(vault) or _formerly_named(vault)) in ("", machine_id(vault))
 
 
@@ -99,6 +99,6 @@ def _name_this_machine(vault: Vault, *, take: bool) -> str:
 
 @contextmanager
 def vault_lock(vault: Vault, purpose: str) -> Iterator[None]:
-    """Held around every commit. No model call or embedding belongs inside it."""
+    """Take the lock that is held around every commit. No model call or embedding belongs inside it."""
     with file_lock(os.path.join(vault.identity, "commit.lock"), purpose):
         yield

@@ -9,6 +9,7 @@ IGNORE_FILE = ".nightclerk-ignore"
 
 
 def has_ignore_file(folder: str, repository: Repository | None) -> bool:
+    """Whether the folder, or one above it, has the file that keeps it out."""
     return any(os.path.exists(os.path.join(above, IGNORE_FILE)) for above in _around(folder, repository))
 
 

@@ -82,7 +82,10 @@ class Layout(NamedTuple):
         return f"{self.stream}/{day.year:04}/{day.isoformat()}.md"
 
     def state_page(self, name: str, project: str | None = None) -> str:
-        """`State/` holds what applies everywhere. A project has its own Goals, Rules and Worklist."""
+        """The path of a state page.
+
+        `State/` holds what applies everywhere. A project has its own Goals, Rules and Worklist.
+        """
         if project and name in PROJECT_PAGES:
             return f"{self.projects}/{project_folder(project)}/{name}.md"
         return f"{self.state}/{name}.md"
@@ -94,7 +97,7 @@ class Layout(NamedTuple):
         return f"{self.conversations}/{project_folder(project or NO_PROJECT)}"
 
     def agent_folder(self, agent: str) -> str:
-        """Agent names come from callers, so the folder's name is made safe, and is the same in any case."""
+        """The folder of an agent. Names come from callers, so it is made safe, and is the same in any case."""
         safe = "".join(letter if letter.isalnum() or letter in "-_" else "-" for letter in agent.lower())
         return f"{self.agents}/{safe.strip('-')[:60] or 'agent'}"
 
@@ -111,9 +114,10 @@ class Layout(NamedTuple):
         return lowered.startswith(agents) and lowered[len(agents) :].split("/")[1:-1][:1] == ["private"]
 
     def readable_by(self, agent: str | None, path: str) -> bool:
-        """An agent sees only the role of another. A caller with no agent name sees all but private captures.
+        """Whether a caller may read the page.
 
-        That caller is usually the person, but may be a client that was given no name.
+        An agent sees only the role of another. A caller with no agent name sees all but private captures. That
+        caller is usually the person, but may be a client that was given no name.
         """
         lowered = path.lower()
         if not agent or not lowered.startswith(self.agents.lower() + "/"):

@@ -10,14 +10,17 @@ GOALS, RULES = "memory/goals.md", "memory/rules.md"
 
 
 def is_second_brain(top_level: Collection[str]) -> bool:
-    """Git and S3 keep no empty folders, so any two of them will do."""
+    """Whether the vault has these folders. Git and S3 keep no empty ones, so any two will do."""
     return len(
         {INBOX, PROJECTS, AREAS, RESOURCES, ARCHIVE, DECISIONS, "memory"} & set(top_level)
     ) > 1 and any(name in top_level for name in (INBOX, PROJECTS, AREAS, RESOURCES, ARCHIVE))
 
 
 def adopt(layout: Layout, top_level: Collection[str]) -> Layout:
-    """New notes, documents and originals join the old ones. `00-inbox` is not our inbox, which gets emptied."""
+    """Use the PARA folders, if the vault has them.
+
+    New notes, documents and originals join the old ones. `00-inbox` is not our inbox, which gets emptied.
+    """
     if not is_second_brain(top_level):
         return layout
     return layout._replace(notes=AREAS, sources=RESOURCES, archive=ARCHIVE)

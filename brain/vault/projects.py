@@ -34,7 +34,7 @@ def project_of(vault: Vault, folder: str, *, register: bool = False) -> str | No
 
 
 def project_name(vault: Vault, repository: Repository, *, register: bool) -> str:
-    """For a remote vault, what this machine remembers spares requests and outlasts an outage."""
+    """Name a repository's project. For a remote vault, this machine's memory spares requests and outlasts an outage."""
     known, is_local = _remembered(vault), vault.store.root is not None
     name = _match(repository, known)
     if name and not (is_local or _new_marks(repository, known[name]) or _UNSENT in known[name]):
@@ -58,7 +58,7 @@ def project_name(vault: Vault, repository: Repository, *, register: bool) -> str
 
 
 def name_of_gone(vault: Vault, repository: Repository, taken: Iterable[str]) -> str:
-    """For one of which only the path is known: the project that was there, or else a name that is free."""
+    """Name a repository of which only the path is known: as the project that was there, or else anew."""
     pages = _read_pages(vault)
     pages |= _lost(_remembered(vault), pages)
     there = (name for place in repository.places for name in pages if ("place", place) in pages[name])

@@ -86,7 +86,7 @@ def with_tick(text: str, choice: int | None) -> str:
 
 
 def open_questions(vault: Vault) -> dict[str, Question]:
-    """By path, oldest first."""
+    """The questions in Review by path, oldest first."""
     paths = sorted(
         entry.path for entry in vault.store.walk(vault.layout.review) if entry.path.endswith(".md")
     )

@@ -21,7 +21,7 @@ def load_record(vault: Vault, path: str, kind: type[_Record]) -> _Record | None:
 
 
 def keep_first(vault: Vault, path: str, record: _Record) -> _Record:
-    """The first one stored wins, so a retry or a late attempt cannot do things differently."""
+    """Store a record unless one is there, and return the stored one. So a retry cannot do things differently."""
     if vault.store.create(path, record.model_dump_json(exclude_defaults=True).encode()):
         return record
     return load_record(vault, path, type(record)) or record

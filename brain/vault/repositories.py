@@ -62,7 +62,10 @@ def find_repository(folder: str) -> Repository | None:
 
 
 def remote_name(url: str) -> str:
-    """`git@Host:a/b.git` and `https://user:token@host/a/b/` are both `host/a/b`."""
+    """Spell a remote's address in one way.
+
+    `git@Host:a/b.git` and `https://user:token@host/a/b/` are both `host/a/b`.
+    """
     scheme, _, rest = url.rpartition("://")
     rest = rest.rpartition("@")[2] if scheme else rest.split("@", 1)[-1]
     host, path = [*re.split(r"(?::\d+)?/" if scheme else ":", rest, maxsplit=1), ""][:2]
@@ -73,7 +76,7 @@ def remote_name(url: str) -> str:
 
 
 def same_remote(one: str, other: str) -> bool:
-    """A host with no dot is an alias of this machine's own, which may stand for any."""
+    """Whether two remotes are one. A host with no dot is an alias of this machine's own, which may stand for any."""
     (host, _, path), (other_host, _, other_path) = one.partition("/"), other.partition("/")
     is_alias = ("." in host) != ("." in other_host) and "/" in path
     return path == other_path and (host == other_host or is_alias)

@@ -123,6 +123,7 @@ def revoke(state: str) -> None:
 
 
 def without(tables: dict[str, Any], withheld: Iterable[Request]) -> dict[str, Any]:
+    """The tables without the withheld settings."""
     tables = dict(tables)
     for request in withheld:
         table, key = request.name.split(".")
@@ -133,7 +134,10 @@ def without(tables: dict[str, Any], withheld: Iterable[Request]) -> dict[str, An
 
 
 def advice(withheld: Sequence[Request]) -> str:
-    """It gives no value, because a vault's author chose those and this line goes into briefs."""
+    """The line that says what waits for agreement.
+
+    It gives no value, because a vault's author chose those and this line goes into briefs.
+    """
     names = ", ".join(request.name for request in withheld)
     waits = ", and captures wait" if any(request.feature == "model" for request in withheld) else ""
     return (

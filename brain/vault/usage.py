@@ -29,7 +29,7 @@ def record_read(vault: Vault, path: str | None) -> None:
 
 
 def forget_today(vault: Vault, path: str) -> None:
-    """Reads are counted by day. This lets one that follows a sleep be told from one that came before it."""
+    """Take back today's read, so that one after a sleep can be told from one before it."""
     _update(vault, path, lambda days, today: [day for day in days if day != today])
 
 
@@ -44,7 +44,7 @@ def load_usage(vault: Vault) -> Usage:
 
 
 def _update(vault: Vault, path: str | None, change: Callable[[list[date], date], list[date]]) -> None:
-    """Never raises: a read-only vault can still be read."""
+    """Change the days on which a note was read. Never raises: a read-only vault can still be read."""
     if not vault.initialised:
         return
     with suppress(NightclerkError):

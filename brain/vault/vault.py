@@ -84,7 +84,7 @@ class Vault:
 
     @property
     def settings(self) -> "Settings":
-        """Validated, and current even in a process that has run for months. What is `withheld` reads as unset."""
+        """The validated settings, current even in a process that has run for months. What is `withheld` is unset."""
         from ...schemas.settings import load_settings
 
         tables = self._tables()

@@ -100,7 +100,7 @@ class Views:
         return len(unfiled), inbox.waiting(self._vault, unfiled[-newest:])[::-1]
 
     def drops(self, most: int) -> list[Dropped]:
-        """Only the first few that were not refused can be under way."""
+        """The files in the drop folder. Only the first few that were not refused can be under way."""
         found, asked = list[Dropped](), 0
         for entry in drops.dropped(self._vault)[:most]:
             refusal = drops.refusal_of(self._vault, entry)
@@ -134,7 +134,7 @@ class Views:
         return drops.add_drop(self._vault, name, data)
 
     def sources(self) -> list[NoteCard]:
-        """The newest first."""
+        """The source notes, newest first."""
         cards = open_index(self._vault).notes(Scope(kinds=("source",)))
         return sorted(cards, key=lambda card: card.modified, reverse=True)
 
@@ -174,7 +174,7 @@ class Views:
         return not self.layout.is_generated(path) and self.layout.kind_of(path) not in _NOT_EDITED
 
     def filed_lines(self, note: Note) -> dict[int, CitedLine]:
-        """By their numbers. A generated page, or a question, only repeats them."""
+        """A note's cited lines, by their numbers. A generated page, or a question, only repeats them."""
         repeats = self.layout.is_generated(note.path) or self.layout.kind_of(note.path) == "review"
         return {} if repeats else {line.number: line for line in lines_of(note.path, note.text)}
 
@@ -187,7 +187,7 @@ class Views:
         return stream.read_page(self._vault, path)
 
     def captures(self, ids: Collection[str]) -> dict[str, Capture]:
-        """From the stream or the inbox. One that was forgotten is left out."""
+        """Captures by id, from the stream or the inbox. One that was forgotten is left out."""
         pages, filed = stream.Pages(self._vault), ledger.look_up(self._vault.store, ids)
         found = {name: pages.capture(page, name) for name, page in filed.items() if page}
         found |= {
@@ -211,15 +211,15 @@ class Views:
         return question.captures if (question := parse_question(self._vault.text(path) or "")) else ()
 
     def brief(self, agent: str, project: str | None) -> str:
-        """As the start hook gives it."""
+        """The brief, as the start hook gives it."""
         return brief_for(self._vault, Origin(agent, "", agent, project))
 
     def recall(self, prompt: str, agent: str, project: str | None) -> Recall:
-        """As the prompt hook gives it to a new conversation."""
+        """The recall, as the prompt hook gives it to a new conversation."""
         return recall(self._vault, prompt, Scope(agent, project))
 
     def recent_changes(self, path: str, most: int) -> list[ChangeSummary]:
-        """Among the latest few hundred changes to the vault."""
+        """A file's changes, among the vault's latest few hundred."""
         entries = islice(log.newest_first(self._vault), _RECENT_ENTRIES)
         own = (entry for entry in entries if any(step.path == path for step in entry.change.steps))
         return [summarise(self._vault, entry) for entry in islice(own, most)]

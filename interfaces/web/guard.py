@@ -30,7 +30,10 @@ _HEADERS = {
 
 
 class Guard:
-    """Browsers send a host's cookies to all of its ports, so ours is for one secret path, and counts only there."""
+    """Admits the token, or the cookie.
+
+    Browsers send a host's cookies to all of its ports, so ours is for one secret path, and counts only there.
+    """
 
     def __init__(self, app: ASGIApp, token: str, port: int) -> None:
         self._app, self._token = app, token

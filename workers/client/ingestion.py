@@ -26,7 +26,7 @@ _LONGEST_RUN = timedelta(days=7)  # a long scan, behind a queue of others
 async def start_ingest(
     client: Client, vault: Vault, submission: Submission, agent: str | None = None
 ) -> WorkflowHandle[Any, IngestOutcome]:
-    """The same bytes, submitted twice at once, share one run."""
+    """Start an `Ingest` run. The same bytes, submitted twice at once, share one run."""
     id = f"ingest-{vault.id}-{(submission.hash or short_id(submission.name))[:16]}"
     summary = (
         "Ingest a dropped file" if submission.drop else "Ingest a file" if submission.hash else "Ingest a URL"

@@ -19,14 +19,17 @@ def workflow_id(vault: Vault, kind: str) -> str:
 
 
 def details(vault: Vault) -> str:
-    """Tells one vault from another on a shared cluster, where its id alone would not."""
+    """A line for the UI that tells one vault from another on a shared cluster."""
     return f"Vault `{vault.location.rpartition('/')[2]}` ({vault.id})"
 
 
 async def search_attributes(
     client: Client, vault_id: str, kind: str, agent: str | None = None
 ) -> TypedSearchAttributes:
-    """Empty where the cluster lacks our attributes and will not let us add them: work matters more."""
+    """The labels of a run.
+
+    Empty where the cluster lacks our attributes and will not let us add them: work matters more.
+    """
     operator, namespace = client.operator_service, client.namespace
     try:
         known = (

@@ -38,7 +38,10 @@ def cluster_configured() -> bool:
 
 
 def socket_path(vault: Vault) -> str:
-    """In a folder that only this user can enter. The system limits the length of a socket's path."""
+    """Where the socket of `up` is.
+
+    In a folder that only this user can enter. The system limits the length of a socket's path.
+    """
     path = os.path.join(vault.state, "up.sock")
     if len(os.fsencode(path)) <= _LONGEST_SOCKET_PATH:
         return path

@@ -44,7 +44,10 @@ def is_loopback_host(host: str | None) -> bool:
 
 
 def is_from_another_site(method: str, headers: Mapping[str, str]) -> bool:
-    """Another port of this machine is another site. Following a link from one is allowed."""
+    """Whether another site sent the request.
+
+    Another port of this machine is another site. Following a link from one is allowed.
+    """
     host, origin, site = (headers.get(name) for name in ("host", "origin", "sec-fetch-site"))
     # Where no referrer is sent, a browser gives a page's own forms the origin "null".
     own_origin = origin in (None, f"http://{host}") or (origin == "null" and site == "same-origin")
@@ -98,7 +101,7 @@ def main(routes: list[tuple[int, int, str]], command: list[str]) -> int:
 
 
 def _encloses_in_a_child() -> bool:
-    """A try that fails halfway cannot be taken back."""
+    """Whether a network can be made. A child tries it, since a try that fails halfway cannot be taken back."""
     if sys.platform != "linux":
         return False
     if (child := os.fork()) == 0:

@@ -26,7 +26,7 @@ def find_program(name: str, setting: str | None = None) -> str | None:
 
 
 def ensure_program(name: str, setting: str | None = None) -> str:
-    """Blocks while fetching, so call it from a thread in async code."""
+    """Find the program, or fetch it. Blocks while fetching, so call it from a thread in async code."""
     if found := find_program(name, setting):
         return found
     prefix = _prefix(name)

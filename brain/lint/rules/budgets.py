@@ -39,7 +39,7 @@ def check_caps(note_set: NoteSet) -> Iterator[Found]:
 
 
 def check_briefs(note_set: NoteSet) -> Iterator[Found]:
-    """Lists of work and of notes are meant to be cut. What steers a run is not."""
+    """Find the pages that steer a run and do not fit its brief. Lists of work and of notes are meant to be cut."""
     if not note_set.vault.initialised:
         return
     reported = False
@@ -73,7 +73,7 @@ def check_boards(note_set: NoteSet) -> Iterator[Found]:
 
 
 def check_board_growth(note_set: NoteSet) -> Iterator[Found]:
-    """The night keeps a page to its cap by itself, so only others' edits count."""
+    """Find boards that edits have only added to. The night keeps to the cap by itself, so its edits do not count."""
     boards = {
         note.path: note for note in _boards(note_set) if note.path.endswith(("/Board.md", "/Projects.md"))
     }

@@ -123,7 +123,10 @@ def _remove_copy(path: str, twin: str, draft: Draft) -> None:
 
 
 def check_dates(note_set: NoteSet) -> Iterator[Found]:
-    """A person's `date` may be that of something planned, but nothing is created tomorrow."""
+    """Find dates that have yet to come.
+
+    A person's `date` may be that of something planned, but nothing is created tomorrow.
+    """
     latest = note_set.today + timedelta(1)  # It is already tomorrow somewhere.
     for note in note_set.of_kind(*_AUTHORED):
         for key, day in note.dates.items():

@@ -12,7 +12,7 @@ from ..note_set import Found, NoteSet, found
 
 
 def check_stream(note_set: NoteSet) -> Iterator[Found]:
-    """Typing between the entries is allowed. Changing or removing one is not."""
+    """Find stream entries that were changed or removed. Typing between them is allowed."""
     # For each page, the contents that we left and did not later build on.
     left: dict[str, list[str]] = {}
     for entry in note_set.log:
@@ -56,7 +56,7 @@ def check_stream(note_set: NoteSet) -> Iterator[Found]:
 
 
 def check_captures(note_set: NoteSet) -> Iterator[Found]:
-    """A capture that was left in the stream only was never cited, and is not missed."""
+    """Find captures that were filed, and that nothing cites now."""
     cited = {
         link.part[1:]
         for note in note_set.notes.values()

@@ -24,7 +24,10 @@ _SOURCE = re.compile(r"\[\[|\]\(|https?://")
 
 
 def check_duplicate_facts(note_set: NoteSet) -> Iterator[Found]:
-    """A line that cites the note which owns the fact is a reference, not a second owner."""
+    """Find one fact in two notes.
+
+    A line that cites the note which owns the fact is a reference, not a second owner.
+    """
     owners: dict[tuple[str, ...], CitedLine] = {}
     for note in filter(note_set.is_ours, note_set.current()):
         for line in note_set.facts(note):

@@ -55,6 +55,7 @@ def keep(vault: Vault, captures: Iterable[Capture], *, new: bool = False) -> Non
 
 
 def store(vault: Vault) -> FolderStore:
+    """The folder of copies, as a store."""
     try:
         return FolderStore(_folder(vault))
     except OSError as error:
@@ -97,12 +98,12 @@ def arrivals_in(data: bytes) -> list[str]:
 
 
 def load(vault: Vault, name: str) -> Iterator[Capture]:
-    """Those in the day file `name`."""
+    """The copies in the day file `name`."""
     return filter(None, map(_parse, _lines(f"{_folder(vault)}/{name}")))
 
 
 def find(vault: Vault, identity: str) -> Capture | None:
-    """Among the copies for any path that the vault has had."""
+    """The copy of a capture, for any path that the vault has had."""
     lines = (line for path in _every_file(vault) for line in _lines(path))
     return next(
         filter(None, (_parse(line) for line in lines if line.startswith(f'["{identity}"'.encode()))), None
@@ -110,7 +111,7 @@ def find(vault: Vault, identity: str) -> Capture | None:
 
 
 def drop(vault: Vault, name: str, arrivals: Collection[str]) -> None:
-    """From the day file `name`."""
+    """Remove copies from the day file `name`."""
     _drop(f"{_folder(vault)}/{name}", arrivals)
 
 
@@ -148,7 +149,10 @@ def _drop(path: str, arrivals: Collection[str]) -> None:
 
 
 def _folder(vault: Vault) -> str:
-    """A second copy of the vault has its own. A vault that was moved takes along the one of its old path."""
+    """The folder with the copies of this vault.
+
+    A second copy of the vault has its own. A vault that was moved takes along the one of its old path.
+    """
     root = _root(vault)
     if not os.path.isdir(own := f"{root}/{short_id(vault.location)}"):
         for folder in (state_root(), os.path.dirname(root), root):

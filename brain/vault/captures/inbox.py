@@ -67,7 +67,7 @@ def capture_many(
 
 
 def store_captures(vault: Vault, captures: Sequence[Capture]) -> list[Receipt]:
-    """A receipt's id differs from the capture's where that was taken by other words."""
+    """Store checked captures. A receipt's id differs from the capture's where that was taken by other words."""
     if any(item.private for item in captures):
         shared = iter(store_captures(vault, [item for item in captures if not item.private]))
         return [_keep_private(vault, item) if item.private else next(shared) for item in captures]
@@ -98,7 +98,7 @@ def outbox(vault: Vault) -> Store:
 
 
 def in_outbox(vault: Vault) -> list[Waiting]:
-    """Each with the path that it will have in the inbox."""
+    """The captures that wait for a remote store, each with the path that it will have in the inbox."""
     if vault.store.root is not None:
         return []
     box = outbox(vault)
@@ -140,7 +140,10 @@ def _is_unreadable(vault: Vault, entry: Entry) -> bool:
 
 
 def is_capture_file(entry: Entry) -> bool:
-    """Anything else in the inbox is left alone. An empty note is one that somebody has yet to type."""
+    """Whether a file of the inbox holds a capture.
+
+    Anything else in the inbox is left alone. An empty note is one that somebody has yet to type.
+    """
     is_text = is_markdown(entry.path) or entry.path.lower().endswith(".txt")
     return is_text and 0 < entry.size <= _MAX_FILE_BYTES and printable(entry.path) == entry.path
 
@@ -180,7 +183,10 @@ def _load(vault: Vault, store: Store, chosen: Iterable[Entry]) -> Iterator[Waiti
 
 
 def _keep_private(vault: Vault, item: Capture) -> Receipt:
-    """It never waits in the outbox, which every agent on this machine searches."""
+    """Store a capture in its advisor's folder.
+
+    It never waits in the outbox, which every agent on this machine searches.
+    """
     if vault.fault:
         raise Unavailable(
             f"{vault.fault} A private capture cannot wait in the outbox, so send it again later."
@@ -192,7 +198,10 @@ def _keep_private(vault: Vault, item: Capture) -> Receipt:
 
 
 def _returns_told_apart(captures: Sequence[Capture]) -> list[Capture]:
-    """Within a batch only its own lines count, so that sending it again gives the same ids."""
+    """Give new ids to words that return after being overturned.
+
+    Within a batch only its own lines count, so that sending it again gives the same ids.
+    """
     told, seen = list[Capture](), set[str]()
     for item in captures:
         returns = item.id in seen and item.id == default_id(item)
@@ -223,7 +232,10 @@ def _deliver(vault: Vault, captures: Sequence[Capture]) -> list[Receipt]:
 
 
 def _deliver_one(vault: Vault, item: Capture, page: str | None, pages: stream.Pages) -> Receipt:
-    """`page` is what the ledger says of its id. It is believed only if the stream agrees."""
+    """Put one capture in the inbox.
+
+    `page` is what the ledger says of its id. It is believed only if the stream agrees.
+    """
     if page == ledger.FORGOTTEN:
         return Receipt(
             item.id, page, id_tells(item) or bool(ledger.look_up(vault.store, [forgotten_mark(item)]))
@@ -245,7 +257,10 @@ def _create(store: Store, prefix: str, item: Capture) -> Receipt:
 
 
 def _create_unless_taken(store: Store, prefix: str, item: Capture) -> Receipt | None:
-    """None if another capture has its id. A person's own file may have the name that a key asks for."""
+    """Write a capture's file.
+
+    None if another capture has its id. A person's own file may have the name that a key asks for.
+    """
     data = render_capture(item)
     for attempt in count():
         path = f"{prefix}{item.id}.md" if attempt == 0 else f"{prefix}{item.id} ({attempt}).md"

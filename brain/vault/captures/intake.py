@@ -35,7 +35,10 @@ _TIME_FIELDS = (
 
 
 def make_capture(fields: Mapping[str, Any], now: datetime) -> Capture:
-    """`now` carries the vault's time zone. Unknown fields are ignored."""
+    """Check the fields, mask secrets and make the capture.
+
+    `now` carries the vault's time zone. Unknown fields are ignored.
+    """
     text = _words(fields.get("text"))
     occurred = _occurred(fields.get("at"), now)
     agent, run = _label(fields, "agent") or PERSON, _label(fields, "run")
@@ -124,7 +127,7 @@ def _occurred(value: Any, now: datetime) -> datetime:
 
 
 def _private(value: Any, agent: str) -> bool | None:
-    """Whatever is not plainly a no counts as a yes, so a slip cannot publish the words."""
+    """Read the `private` field. Whatever is not plainly a no counts as a yes, so a slip cannot publish the words."""
     if not value or str(value).strip().lower() in ("false", "no", "0"):
         return None
     if agent == PERSON:

@@ -13,7 +13,7 @@ from .repeats import is_same
 
 
 def copy_to_stream(draft: Draft, waiting: Sequence[Waiting]) -> None:
-    """One that has been filed was sent again, and is only removed."""
+    """Add waiting captures to the stream. One that has been filed was sent again, and is only removed."""
     vault, pages = draft.vault, dict[str, list[Waiting]]()
     filed = ledger.look_up(vault.store, (item.capture.id for item in waiting))
     remove_resent(draft, (item for item in waiting if item.capture.id in filed))

@@ -5,7 +5,7 @@ from .inbox import Waiting, is_capture_file, waiting
 
 
 def captures_of(vault: Vault, agent: str | None, most: int | None = None) -> list[Waiting]:
-    """The latest first."""
+    """An advisor's private captures, the latest first."""
     if not agent or not vault.reachable:
         return []
     files = filter(is_capture_file, vault.store.walk(vault.layout.private_folder(agent)))
@@ -18,6 +18,6 @@ def everyones(vault: Vault) -> list[Waiting]:
 
 
 def ids_hidden_from(vault: Vault, agent: str | None) -> set[str]:
-    """Those of other advisors. None is hidden from the person."""
+    """The ids of other advisors' private captures. None is hidden from the person."""
     theirs = everyones(vault) if agent else []
     return {item.capture.id for item in theirs if not vault.layout.readable_by(agent, item.path)}

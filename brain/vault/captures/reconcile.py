@@ -22,7 +22,10 @@ from .restoring import Inventory, put_back
 
 
 def reconcile(vault: Vault) -> None:
-    """Afterwards the ledger says what the stream holds, nothing is missing, and an id names one capture."""
+    """Put back what the vault has lost, and correct the ledger.
+
+    Afterwards the ledger says what the stream holds, nothing is missing, and an id names one capture.
+    """
     inbox.empty_outbox(vault)
     copies.clear_last(vault)
     inventory = Inventory(vault)
@@ -52,7 +55,7 @@ def _put_back_private(vault: Vault, filed: Mapping[str, str]) -> None:
 
 
 def _mend_ledger(vault: Vault, inventory: Inventory) -> dict[str, str]:
-    """Returns the ledger as it was."""
+    """Correct the ledger from the stream. Returns the ledger as it was."""
     filed = ledger.everything(vault.store)
     live = {name for name, page in filed.items() if page != ledger.FORGOTTEN}
     inventory.read_stream()
@@ -98,7 +101,10 @@ def _mend_inbox(vault: Vault, inventory: Inventory) -> None:
 
 
 def _bring_back_in_time(vault: Vault, ahead: list[Waiting], earliest: datetime) -> None:
-    """The file's own time is used where it can be true. Otherwise it goes just before whatever else waits."""
+    """Redate captures from a clock that ran ahead.
+
+    The file's own time is used where it can be true. Otherwise it goes just before whatever else waits.
+    """
     ahead.sort(key=lambda item: (item.capture.occurred, item.capture.captured))
     for number, item in enumerate(ahead):
         saved = entry.modified if (entry := vault.store.stat(item.path)) else 0

@@ -16,20 +16,20 @@ _LONGEST_VALUE = 3
 
 
 def words_hash(text: str) -> str:
-    """The same after a formatter has changed the spacing, the escapes, the bullets or the marks of emphasis."""
+    """A hash that stays after a formatter has changed the spacing, escapes, bullets or emphasis."""
     plain = re.sub(r"(?m)^[ \t]*[-+](?= )", "*", text.replace("\\", "")).replace("_", "*")
     return short_id(" ".join(plain.split()))
 
 
 def default_id(capture: Capture) -> str:
-    """For a capture that has no key."""
+    """The id of a capture that has no key."""
     labels = (capture.project, capture.type, capture.replaces)
     occasion = capture.run or capture.occurred.date().isoformat()
     return short_id(capture.agent, occasion, capture.text, *filter(None, labels))
 
 
 def typed_id(name: str, text: str) -> str:
-    """For a note in the inbox. A sync changes its time, and a plug-in its properties, so neither counts."""
+    """The id of a note in the inbox. A sync changes its time, and a plug-in its properties, so neither counts."""
     return _TYPED + short_id(name, words_hash(split_front_matter(text)[1].strip() or text))
 
 
@@ -40,7 +40,7 @@ def id_tells(capture: Capture) -> bool:
 
 
 def is_same(sent: Capture, held: Capture) -> bool:
-    """Of two captures with one id."""
+    """Whether two captures with one id say the same."""
     return id_tells(sent) or (sent.project == held.project and words_hash(sent.text) == words_hash(held.text))
 
 
@@ -54,7 +54,7 @@ def id_of(arrival: str) -> str:
 
 
 def under_own_id(capture: Capture) -> Capture:
-    """For a capture whose id is taken by another."""
+    """The capture with a new id, for when its own is taken by other words."""
     suffix = short_id(capture.id, words_hash(capture.text), capture.project or "")[:6]
     return capture._replace(id=f"{capture.id[:_STEM]}-{suffix}")
 
@@ -68,12 +68,12 @@ def other_ids(capture: Capture) -> list[str]:
 
 
 def forgotten_mark(capture: Capture) -> str:
-    """In the ledger, it tells forgotten words that are sent again from other words under the same key."""
+    """The ledger entry that tells forgotten words, sent again, from other words under the same key."""
     return short_id("forgotten", capture.id, words_hash(capture.text))
 
 
 def edited_id(original: str, text: str) -> str:
-    """For a capture whose file a person changed. It names the original, which is then not missed."""
+    """The id of a capture whose file a person changed. It names the original, which is then not missed."""
     return f"{original[:_STEM]}{_EDITED}{words_hash(text)[:6]}"
 
 
@@ -84,7 +84,7 @@ def edited_among(ids: Iterable[str], others: Iterable[str]) -> set[str]:
 
 
 def said_anew(repeat: Capture, earlier: Iterable[Capture]) -> Capture:
-    """Green, red, green: words that return after they were overturned get a new id. `earlier` is newest first."""
+    """Give a new id to words that return after being overturned: green, red, green. `earlier` is newest first."""
     for other in earlier:
         if other.project != repeat.project or other.captured > repeat.captured:
             continue

@@ -59,7 +59,10 @@ class Inventory:
         return next((other.id for other in held if is_same(capture, other)), None)
 
     def read_stream(self, *, anywhere: bool = False, only_copied_days: bool = False) -> None:
-        """What was moved out of the stream's folder or the inbox is found with `anywhere`, and remembered."""
+        """Find the captures in the stream.
+
+        What was moved out of the stream's folder or the inbox is found with `anywhere`, and remembered.
+        """
         store, layout, known = self._vault.store, self._vault.layout, self._known("streamed.json")
         found = {entry.path: entry for entry in store.walk("" if anywhere else layout.stream)}
         moved = (path for path, (_, held) in known.items() if held and path not in found)
@@ -111,7 +114,7 @@ class Inventory:
 
 
 def check_last_capture(vault: Vault) -> None:
-    """A machine that runs no night looks for lost captures once its latest has left the inbox. Never raises."""
+    """On a machine that runs no night, look for lost captures once its latest has left the inbox. Never raises."""
     with suppress(NightclerkError, OSError):
         path, noted = copies.last(vault)
         if vault.store.root is None and (vault.fault or f" {vault.now():%Y-%m-%d}T" in noted):
@@ -150,7 +153,10 @@ def put_back(vault: Vault, inventory: Inventory, filed: Mapping[str, str]) -> in
 
 
 def _lost(vault: Vault, inventory: Inventory, filed: Mapping[str, str]) -> list[Capture]:
-    """Each under an id that is free. Copies that are no longer wanted are dropped on the way."""
+    """The copies that the vault lacks.
+
+    Each under an id that is free. Copies that are no longer wanted are dropped on the way.
+    """
     at_home, lost = is_home(vault), list[Capture]()
     arrivals = {name for names in inventory.copied.values() for name in names}
     copied = set(map(id_of, arrivals))

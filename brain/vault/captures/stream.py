@@ -83,7 +83,10 @@ def ids_on(text: str) -> list[str]:
 
 
 def _blocks(text: str) -> Iterator[tuple[str, list[str], tuple[int, int]]]:
-    """A quotation that opens with our header lasts until its block id, whatever a person types into it."""
+    """The id, lines and place of each entry.
+
+    A quotation that opens with our header lasts until its block id, whatever a person types into it.
+    """
     quote, first, headed, ended = list[str](), 0, False, True
     for number, line in enumerate(unix_lines(text).split("\n"), 1):
         if line.startswith(">"):
@@ -134,7 +137,7 @@ def _render(capture: Capture) -> str:
 
 
 def _parse(identity: str, quote: list[str], midnight: datetime) -> Capture:
-    """A formatter may have wrapped the header's line, or run the words on to it."""
+    """Read one entry. A formatter may have wrapped the header's line, or run the words on to it."""
     whole = "\n".join(quote)
     hidden, closed, words = whole.partition("<!--")[2].partition("-->")
     try:

@@ -100,7 +100,7 @@ def rewrite(store: Store, name: str, data: bytes) -> None:
 
 
 def discard(store: Store, names: Sequence[str]) -> None:
-    """Name an image before its base. The caller holds the vault lock."""
+    """Delete images. Name an image before its base. The caller holds the vault lock."""
     packs(store).discard([_path(name) for name in names])
 
 

@@ -86,7 +86,10 @@ def recover_if_home(vault: Vault) -> None:
 def _save_images(
     vault: Vault, change: Change, current: Mapping[str, bytes | None], contents: Mapping[str, bytes]
 ) -> list[str]:
-    """Returns the images that only recovery needs: an added picture or PDF is its own image afterwards."""
+    """Store each file as it is before and after.
+
+    Returns the images that only recovery needs: an added picture or PDF is its own image afterwards.
+    """
     copies = []
     for step in change.steps:
         old = current[step.path]
@@ -167,7 +170,7 @@ def _report_refusals(vault: Vault, refused: Mapping[str, str], written: Iterable
 
 
 def _apply(vault: Vault, step: Step, contents: Mapping[str, bytes]) -> bool:
-    """True once the file equals `after`. False if somebody else has changed it."""
+    """Make one step. True once the file equals `after`. False if somebody else has changed it."""
     store = vault.store
     if step.after is None:
         written = step.before is not None and store.remove(step.path, expected=step.before)

@@ -13,8 +13,9 @@ from .commit import Commit, commit
 
 
 class Draft:
-    """The commit is `stale` if a file that was read and then changed here has also changed in the store.
+    """Files being edited in memory, to be committed together.
 
+    The commit is `stale` if a file that was read and then changed here has also changed in the store.
     A file that is written without having been read is taken to be new, so nothing is overwritten unseen.
     """
 
@@ -41,7 +42,7 @@ class Draft:
         return self._before[path]
 
     def write(self, path: str, content: str | bytes) -> None:
-        """Text is saved in the encoding that the file had."""
+        """Set a file's content. Text is saved in the encoding that the file had."""
         self._before.setdefault(check_path(path), None)
         if isinstance(content, str):
             old = self._now.get(path)
@@ -68,7 +69,7 @@ class Draft:
         return tuple(Step(path=path, before=self._before[path], after=after[path]) for path in changed)
 
     def change(self, *, author: str, reason: str, id: str | None = None, undoes: str | None = None) -> Change:
-        """Give an `id` that follows from the input wherever the work may be repeated."""
+        """The draft as a change. Give an `id` that follows from the input wherever the work may be repeated."""
         return Change(
             id=id or random_id(),
             author=printable(author),

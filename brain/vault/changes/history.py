@@ -21,7 +21,7 @@ def history(
     diffs: bool = False,
     agent: str | None = None,
 ) -> History:
-    """Newest first. `path` is a file or a folder."""
+    """List the changes, newest first. `path` is a file or a folder."""
     entries = (entry for entry in log.newest_first(vault) if path is None or _touches(entry.change, path))
     return History(
         changes=[summarise(vault, entry, diffs=diffs, agent=agent) for entry in islice(entries, limit)]

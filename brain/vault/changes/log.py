@@ -39,7 +39,7 @@ def length(vault: Vault) -> int:
 
 
 def numbers(vault: Vault) -> set[int]:
-    """Of every entry that is stored."""
+    """The number of every entry that is stored."""
     loose = [entry.path for entry in vault.store.walk(internal("log"))]
     return _numbers([*loose, *packs(vault).paths()])
 
@@ -88,7 +88,10 @@ def to_pack(vault: Vault, most_loose: int) -> list[Entry]:
 
 
 def era(vault: Vault) -> str | None:
-    """Changes with each `forget`. A change drafted in an earlier era may carry the forgotten words."""
+    """A mark of the latest `forget`.
+
+    Changes with each `forget`. A change drafted in an earlier era may carry the forgotten words.
+    """
     return vault.text(internal("era"))
 
 
@@ -114,7 +117,7 @@ def _render(model: BaseModel) -> bytes:
 
 
 def _read(vault: Vault, path: str, kind: type[_Record]) -> _Record | None:
-    """A file that a sync cut short reads as absent, so that it stops no later change. `doctor --deep` names it."""
+    """Read a record. One that a sync cut short counts as absent, and stops no change; `doctor --deep` names it."""
     with suppress(ValidationError):
         return None if (data := packs(vault).read(path)) is None else kind.model_validate_json(data)
     return None

@@ -17,7 +17,7 @@ _PROBLEM = "tidying"
 
 
 def tidy(vault: Vault) -> None:
-    """The night's upkeep. Never raises: a failure shows in the next brief, and the next night tries again."""
+    """Pack the bookkeeping and delete old versions. Never raises: a failure shows in the next brief."""
     try:
         pack(vault, _MOST_LOOSE)
         with settled(vault, "deleting old versions"):
@@ -31,7 +31,10 @@ def tidy(vault: Vault) -> None:
 
 
 def pack(vault: Vault, most_loose: int = 0) -> None:
-    """The lock is held for one pack at a time, so that years of loose files keep no writer waiting."""
+    """Gather loose files into packs.
+
+    The lock is held for one pack at a time, so that years of loose files keep no writer waiting.
+    """
     store = vault.store
     for packs, loose in (
         (log.packs(vault), log.to_pack(vault, most_loose)),

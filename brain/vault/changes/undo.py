@@ -110,7 +110,10 @@ def _reverse_step(draft: Draft, step: Step, change_id: str) -> None:
 
 
 def _reverse_question(draft: Draft, step: Step, original: Change) -> None:
-    """A question comes back unanswered, so that no night acts on it again. A tick is no edit to keep."""
+    """Undo a step in Review.
+
+    A question comes back unanswered, so that no night acts on it again. A tick is no edit to keep.
+    """
     if step.before is None and step.after and (text := draft.text(step.path)):
         if with_tick(text, None) == with_tick(decode(_image(draft.vault, step.after, step.path)).text, None):
             return draft.remove(step.path)
@@ -122,7 +125,10 @@ def _reverse_question(draft: Draft, step: Step, original: Change) -> None:
 
 
 def _reverse_inbox(draft: Draft, step: Step, leaving: dict[str, Capture], change_id: str) -> None:
-    """A capture that leaves the stream again goes back to the inbox, and one that the change put there goes."""
+    """Undo a step in the inbox.
+
+    A capture that leaves the stream again goes back to the inbox, and one that the change put there goes.
+    """
     name = step.path.rpartition("/")[2].removesuffix(".md").partition(" ")[0]
     if step.after and draft.read(step.path) is None:
         raise Conflict(
@@ -152,7 +158,7 @@ def _leaving_the_stream(draft: Draft) -> dict[str, Capture]:
 
 
 def _require_nothing_rests_on(vault: Vault, original: Change, leaving: set[str]) -> None:
-    """Words leave the stream only while they are somewhere else: in the inbox, or in Review after an undo."""
+    """Refuse to take words out of the stream that a later change has filed."""
     for entry in log.newest_first(vault) if leaving else ():
         if entry.change.id == original.id:
             break

@@ -38,7 +38,7 @@ def capture(visit: Visit) -> Response:
 
 
 def drop(visit: Visit) -> Response:
-    """The drop folder outlasts this request, and a long scan takes hours."""
+    """Put uploads in the drop folder, which outlasts this request: a long scan takes hours."""
     uploads = [item for item in visit.form.getlist("file") if isinstance(item, UploadFile) and item.filename]
     if not uploads:
         raise BadInput("No file was chosen. Choose one, or drag it onto the page.")

@@ -35,7 +35,10 @@ def save(visit: Visit) -> Response:
 
 
 def tick(visit: Visit) -> Response:
-    """The task is known by its line's text, so a tab that is out of date cannot tick another."""
+    """Tick a task, or open it again.
+
+    The task is known by its line's text, so a tab that is out of date cannot tick another.
+    """
     page, shown = visit.brain.read(visit.named["path"], links=False), visit.field("task")
     lines, near = split_lines(page.text), visit.number("line")
     same = (
