@@ -20,7 +20,7 @@ from .verbs.search import SearchVerbs
 from .verbs.sleep import SleepVerbs
 
 if TYPE_CHECKING:
-    from .views.vault import Views
+    from .views import Views
 
 
 class Brain(
@@ -60,6 +60,6 @@ class Brain(
     @property
     def views(self) -> "Views":
         """What the web page shows. It is not part of the public interface."""
-        from .views.vault import Views
+        from .views import Views
 
         return Views(self._vault)

@@ -8,8 +8,8 @@ from markupsafe import Markup
 from ...brain.text.tokens import clip
 from ...schemas.capture import Capture
 from ...schemas.mending import Standing, Whereabouts
+from ..views import CitedLine, Views
 from ..views.browse import Conversation
-from ..views.vault import CitedLine, Views
 from .markup.typed import capture_html
 from .visit import Visit
 

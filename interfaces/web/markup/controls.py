@@ -9,7 +9,7 @@ from markdown_it.token import Token
 from markupsafe import Markup
 
 from ....brain.text.links import WIKILINK
-from ...views.vault import CitedLine
+from ...views import CitedLine
 from ..urls import back, mend_url, url
 from .links import Links
 from .syntax import ADDRESS, MATHS

@@ -10,7 +10,7 @@ from ....brain.text.tokens import clip
 from ....brain.vault.layout import is_markdown
 from ....schemas.capture import Capture
 from ....schemas.errors import BadInput
-from ...views.vault import Views
+from ...views import Views
 from .plain import plain_words
 
 _QUOTED_TOKENS = 120

@@ -6,7 +6,7 @@ from markupsafe import Markup, escape
 
 from ....brain.text.fences import split_fenced
 from ....schemas.capture import Capture
-from ...views.vault import Views
+from ...views import Views
 
 _STYLED = re.compile(r"(?m)(`[^`\n]{1,500}`)|(?<!\S)(\*\*[^*\n]{1,300}\*\*)|^(#{1,6} .+)")
 _TURN = Markup('<div class="turn {0}"><b>{1}</b><div class="typed" dir="auto">{2}</div></div>')

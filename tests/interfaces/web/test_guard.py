@@ -159,5 +159,5 @@ def test_no_query_is_logged(site, caplog):
 
 def test_the_manual_lists_every_route():
     manual = (ROOT / "docs/interfaces.md").read_text(encoding="utf-8")
-    listed = {line.split("`")[1] for line in manual.splitlines() if line.startswith(("| `GET ", "| `POST "))}
+    listed = set(re.findall(r"`((?:GET|POST) /[^`]*)`", manual))
     assert listed == {name.replace("{path:path}", "PATH").replace("{id}", "ID") for name in ROUTES}
