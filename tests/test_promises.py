@@ -1,5 +1,6 @@
 """The nine promises, each under its own name."""
 
+import inspect
 import os
 import shutil
 import subprocess
@@ -191,9 +192,10 @@ def test_6_does_not_keep_the_first_attempt_from_linking_a_source(brain, vault, f
 
 
 def repeat(function, arguments, run):
-    environment = ActivityEnvironment()
+    environment = ActivityEnvironment(client=run_blocking(connect()))
     environment.info = replace(environment.info, workflow_id=run.id, workflow_run_id=run.run_id)
-    environment.run(function, *arguments)
+    if inspect.isawaitable(result := environment.run(function, *arguments)):
+        run_blocking(result)
 
 
 async def activities_of(vault, runs=1):
