@@ -40,6 +40,10 @@ def questions(project):
     return [{"question": case["prompt"], "regexes": case["regexes"]} for case in map(json.loads, lines)]
 
 
+def answers(label, text):
+    return all(re.search(pattern, text, re.IGNORECASE) for pattern in label["regexes"])
+
+
 def played(folder, most=None):
     """A vault with each project's first `most` conversations, after a night with no model."""
     (brain := Brain(Path(folder, "vault"))).init()
@@ -79,12 +83,12 @@ class Trial:
 
     def needed(self, project):
         kind = "Things to know" if project in PROJECTS else "Buried decisions"
+        brief = self.brain.context(project=project).text.split("\n")
         for number, label in enumerate(questions(project)):
             text = self.recall(label["question"], project)
-            whole, *blocks = (
-                all(re.search(pattern, part, re.IGNORECASE) for pattern in label["regexes"])
-                for part in (text, *text.split("\n\n"))
-            )
+            whole, *blocks = (answers(label, part) for part in (text, *text.split("\n\n")))
+            briefed = any(answers(label, line) for line in brief)
+            self.count(f"{kind}: in the brief or the recall", number, whole or briefed)
             self.count(f"{kind}: got a recall", number, text)
             self.count(f"{kind}: in the recall", number, whole)
             self.count(f"{kind}: within one exchange of it", number, any(blocks))

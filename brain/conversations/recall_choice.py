@@ -1,6 +1,7 @@
 """Which passages to recall for a prompt: the best matches, what followed them, and what amended them."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import date
 from itertools import islice
 
@@ -26,6 +27,7 @@ _CLOSING = 0.1  # what the end of an exchange gains, where an agent sums up
 _FILED = 0.3  # what a filed line gains: it is short, was judged worth keeping, and follows no exchange
 _SUBJECT = 3  # so many of the best passages say what the subject is
 _SAME_SUBJECT = 0.5  # the similarity to them that a later passage must have
+_FOR_A_CORRECTION = 150  # characters that are kept free for what the person said next
 _AMENDED = 1  # how many amendments go before the weaker matches
 
 
@@ -39,12 +41,14 @@ def choose(reader: Reader, prompt: str, given: int = 0) -> list[Section]:
     matches = [place.section for place in ranked]
     sure = [place.section for place in ranked if place.score >= _SURE_SHARE]
     later = _amendments(reader, matches[:_SUBJECT])
-    chosen = _fitting([], [*sure, *later[:_AMENDED], *matches, *later])
-    # A correction such as "no, seven" shares no word with anything.
+    chosen = _fitting([], [*sure, *later[:_AMENDED], *matches, *later], _FOR_A_CORRECTION)
     last = {item.passage.conversation: item for item in sorted(chosen, key=_when)}
-    talks = dict.fromkeys(item.passage.conversation for item in (matches[0], *later[:1]))
-    following = (reader.next_exchange(last[name]) for name in talks if name in last)
-    return _fitting(chosen, filter(None, following))
+    for name in dict.fromkeys(item.passage.conversation for item in (matches[0], *later[:1])):
+        # A correction such as "no, seven" shares no word with anything.
+        if name in last and (following := reader.next_exchange(last[name])):
+            whole = _fitting(chosen, [following])
+            chosen = whole if whole != chosen else _fitting(chosen, [_prompt_of(following)])
+    return chosen
 
 
 def _matches(reader: Reader, prompt: str, given: int) -> list[Place]:
@@ -104,14 +108,20 @@ def _still_holds(reader: Reader, section: Section) -> bool:
     return not (passage.role == "capture" and reader.citing(passage.ids[0]))
 
 
+def _prompt_of(section: Section) -> Section:
+    """The opening passage of an exchange, without the reply."""
+    return replace(section, passage=section.passage._replace(text=section.text.partition("\nAgent:")[0]))
+
+
 def _when(section: Section) -> tuple[date, float]:
     return section.passage.day or date.min, section.passage.occurred
 
 
-def _fitting(chosen: list[Section], more: Iterable[Section]) -> list[Section]:
+def _fitting(chosen: list[Section], more: Iterable[Section], spare: int = 0) -> list[Section]:
+    """`chosen`, and those of `more` that are new and fit."""
     for section in more:
         is_new = section.words.strip() and all(section.words != other.words for other in chosen)
-        if is_new and fits(render_recall([*chosen, section])):
+        if is_new and fits(render_recall([*chosen, section]), spare):
             chosen = [*chosen, section]
     return chosen
 

@@ -31,8 +31,9 @@ def render_recall(sections: Sequence[Section]) -> str:
     return "\n\n".join([*blocks, RECALL_CLOSING])
 
 
-def fits(text: str) -> bool:
-    return len(text) <= MOST_CHARACTERS and len(text.encode("utf-8", "replace")) <= MOST_BYTES
+def fits(text: str, spare: int = 0) -> bool:
+    """Whether it is within the size of a recall, with `spare` characters left."""
+    return len(text) + spare <= MOST_CHARACTERS and len(text.encode("utf-8", "replace")) + spare <= MOST_BYTES
 
 
 def _order(section: Section) -> tuple[object, ...]:

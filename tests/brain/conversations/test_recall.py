@@ -164,6 +164,18 @@ def test_a_filed_line_is_not_crowded_out_by_a_long_conversation(brain, vault, tm
     assert "two minutes" in brain.recall(UPLOADS, project="shop").text
 
 
+def test_a_full_recall_still_has_what_the_person_said_next(brain, vault):
+    for name in map(str, range(110)):
+        store(vault, f"try{name}", PROXY[0], f"Try {name}. {PROXY[1] * 4}", conversation=name)
+        store(vault, f"next{name}", "no, make it seven", "Very well. " * 55, day=5, conversation=name)
+    brain.index()
+
+    text = brain.recall(UPLOADS, project="shop").text
+
+    assert len(text) > 5000
+    assert "> Person: no, make it seven" in text
+
+
 def test_a_model_that_is_not_there_is_not_fetched_and_keywords_serve(brain, vault, monkeypatch):
     monkeypatch.setenv("NIGHTCLERK_SEARCH__EMBEDDER", "example/not-here")
     monkeypatch.setattr(model_files, "_download", lambda *_: pytest.fail("it tried to download"))
