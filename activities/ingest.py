@@ -54,19 +54,19 @@ class IngestActivities:
 
     @activity.defn
     def survey_document(self, extraction: Extraction) -> Survey:
-        return self._reading(extraction).survey()
+        return self._extractor(extraction).survey()
 
     @activity.defn
     def read_pages(self, pages: Pages) -> BatchRead:
-        return self._reading(pages.extraction).read_pages(pages.batch)
+        return self._extractor(pages.extraction).read_pages(pages.batch)
 
     @activity.defn
     def read_figures(self, figures: Figures) -> None:
-        self._reading(figures.extraction).read_figures(figures.batch)
+        self._extractor(figures.extraction).read_figures(figures.batch)
 
     @activity.defn
     def publish_source(self, publication: Publication) -> None:
-        publishing.publish(self._reading(publication.extraction), publication.stage)
+        publishing.publish(self._extractor(publication.extraction), publication.stage)
         if publication.stage == "complete":
             lifecycle.close(self.vault, publication.extraction)
 
@@ -91,7 +91,7 @@ class IngestActivities:
     def give_up_document(self, given_up: GivenUp) -> IngestOutcome:
         return lifecycle.give_up(self.vault, given_up.submission, given_up.cause)
 
-    def _reading(self, extraction: Extraction) -> Extractor:
+    def _extractor(self, extraction: Extraction) -> Extractor:
         def download(url: str, most_bytes: int) -> bytes:
             return while_beating(lambda: self._fetcher().get(url, most_bytes).data)
 

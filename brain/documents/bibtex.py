@@ -2,14 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from itertools import count
 
+from ...schemas.documents import BibEntry, Cited
+from ...schemas.errors import BadInput, NotFound
 from ..markdown import Note
-from ..pages.source_links import source_name
+from ..pages.reading import read_page
+from ..pages.source_links import source_name, surname_of
 from ..search import open_index
 from ..vault import Vault
 from ..vault.scope import Scope
+from .sources import head_of
 from .submitting import is_url
 
 _SPECIAL = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -18,7 +22,31 @@ _SPECIAL |= {"{": r"\textbraceleft{}", "}": r"\textbraceright{}"} | {sign: f"\\{
 _MEETING = re.compile(r"(?i)proceedings|conference|workshop|symposium|\bICLR\b")
 
 
-def source_called(vault: Vault, name: str) -> str | None:
+def cite(vault: Vault, names: Iterable[str], agent: str | None) -> Cited:
+    """One entry for each source, however often it is named."""
+    entries, keys = list[BibEntry](), set[str]()
+    for path in dict.fromkeys(_path_of(vault, name.rstrip("/"), agent) for name in names):
+        note = head_of(path, vault.text(path) or "")
+        if note.value("type") != "source" and not note.values("authors"):
+            raise BadInput(f"{path} is not a source and has no `authors`, so there is nothing to cite.")
+        keys.add(key := _key_for(note, keys))
+        entries.append(BibEntry(path=path, bibtex=_entry_for(note, key)))
+    return Cited(entries=entries)
+
+
+def _path_of(vault: Vault, name: str, agent: str | None) -> str:
+    folder, _, title = name.partition("/")
+    if folder == vault.layout.sources and "/" not in title and vault.store.stat(f"{name}/{title}.md"):
+        name = f"{name}/{title}.md"
+    try:
+        return read_page(vault, name, agent=agent).path
+    except NotFound:
+        if (called := _source_called(vault, name)) is None:
+            raise
+        return read_page(vault, called, agent=agent).path
+
+
+def _source_called(vault: Vault, name: str) -> str | None:
     """The path of the only source with this title, or that lines cite by this name, such as `Blei et al. 2003`."""
     found = [
         card.path
@@ -28,18 +56,16 @@ def source_called(vault: Vault, name: str) -> str | None:
     return found[0] if len(found) == 1 else None
 
 
-def key_for(note: Note, taken: Container[str]) -> str:
+def _key_for(note: Note, taken: Container[str]) -> str:
     """Such as `blei2003latent`."""
-    first = next(iter(note.values("authors")), "").partition(",")[0].split()[-1:]
-    words = [_ascii(word) for word in re.findall(r"\w+", note.value("title") or note.title)]
-    key = (
-        _ascii("".join([*first, note.value("year") or "", next((w for w in words if len(w) > 3), "")]))
-        or "source"
-    )
+    words = map(_ascii, re.findall(r"\w+", note.value("title") or note.title))
+    first_word = next((word for word in words if len(word) > 3), "")
+    surname = surname_of(next(iter(note.values("authors")), ""))
+    key = _ascii(surname + (note.value("year") or "") + first_word) or "source"
     return next(free for n in count(1) if (free := key if n == 1 else f"{key}-{n}") not in taken)
 
 
-def entry_for(note: Note, key: str) -> str:
+def _entry_for(note: Note, key: str) -> str:
     venue, source = note.value("venue") or "", note.value("source") or ""
     kind, place = ("inproceedings", "booktitle") if _MEETING.search(venue) else ("article", "journal")
     if venue in ("", "arXiv"):

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from ..base.ids import short_id
 from ..markdown import Note, set_property, wikilink
+from ..pages.source_links import surname_of
 from ..pages.source_note import embedded_files
 from ..pages.waking import wake_into, whole_text
 from ..text.front_matter import split_front_matter
@@ -98,11 +99,7 @@ def _is_same_paper(head: Note, content: Content, body: str, same_title: bool, sh
     if content.paper.doi and content.paper.doi.lower() == (head.value("doi") or "").lower():
         return same_title or shared > 0.4
     is_paper = content.paper.venue or head.value("venue") or re.search(r"(?im)^\W*abstract\b", body[:5000])
-    firsts = {
-        _letters(names[0].split()[-1])
-        for names in (content.authors, head.values("authors"))
-        if names and names[0]
-    }
+    firsts = {_letters(surname_of(names[0])) for names in (content.authors, head.values("authors")) if names}
     return bool(is_paper) and same_title and len(firsts) == 1 and shared > 0.4
 
 

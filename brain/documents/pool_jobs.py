@@ -24,9 +24,9 @@ def read_page(path: str, format: Format, number: int) -> Iterator[tuple[Content,
 
 
 def read_figure(image: bytes, read_boxes: list[Sides]) -> Iterator[str]:
-    from .pdf.figure_words import read_words
+    from .pdf import ocr
 
-    yield read_words(image, read_boxes)
+    yield ocr.read_figure(image, read_boxes)
 
 
 def join_panels(panels: Sequence[bytes]) -> Iterator[Images]:

@@ -32,12 +32,12 @@ _STAGE_WORDS = {"skimmed": "Ingest the text of", "read": "Ingest the pages of", 
 _turn = threading.Lock()
 
 
-def publish(reading: Extractor, stage: Stage) -> None:
+def publish(extractor: Extractor, stage: Stage) -> None:
     while not _turn.acquire(timeout=1):
         beat()
     try:
-        if reading.is_open:
-            _publish(reading, stage)
+        if extractor.is_open:
+            _publish(extractor, stage)
     finally:
         _turn.release()
 
@@ -50,9 +50,9 @@ def commit_once(
         raise Unavailable("Its note kept changing while it was saved.")
 
 
-def _publish(reading: Extractor, stage: Stage) -> None:
-    vault, extraction, workspace = reading.vault, reading.extraction, reading.workspace
-    content = reading.content(stage)
+def _publish(extractor: Extractor, stage: Stage) -> None:
+    vault, extraction, workspace = extractor.vault, extractor.extraction, extractor.workspace
+    content = extractor.content(stage)
     if stage != "skimmed" and all(page.problem and not page.has_text for page in content.pages):
         raise Unreadable(content.pages[0].problem)
     body = render_body(content, read=stage != "skimmed")
@@ -68,7 +68,7 @@ def _publish(reading: Extractor, stage: Stage) -> None:
     else:  # A copy that is extracted again becomes the source.
         earlier = Earlier(path, stays=False) if workspace.record and workspace.record.copy_of else None
     if earlier and earlier.stays and not extraction.submission.again:
-        return _keep_copy(reading, earlier.path, content)
+        return _keep_copy(extractor, earlier.path, content)
     path = earlier.path if earlier else path or place_for(vault, content.title, extraction.hash)
     if len(body.text.encode()) > MAX_NOTE_BYTES:
         body.warnings.append(
@@ -76,7 +76,7 @@ def _publish(reading: Extractor, stage: Stage) -> None:
         )
 
     def fill(draft: Draft) -> None:
-        _write_source(draft, reading, path, content, body, stage, supersedes=earlier is not None)
+        _write_source(draft, extractor, path, content, body, stage, supersedes=earlier is not None)
 
     words = "Extract again" if extraction.replaces else _STAGE_WORDS[stage]
     commit_once(
@@ -86,7 +86,7 @@ def _publish(reading: Extractor, stage: Stage) -> None:
         f"{words} {name}",
         fill,
     )
-    if (record := workspace.record) and reading.is_open:
+    if (record := workspace.record) and extractor.is_open:
         remember(vault, extraction.hash, content, origin)
         original = original_of(vault, path, head_of(path, vault.text(path) or ""))
         warnings = body.warnings[:20] if stage == "complete" else []
@@ -107,10 +107,10 @@ def _publish(reading: Extractor, stage: Stage) -> None:
         )
 
 
-def _keep_copy(reading: Extractor, path: str, content: Content) -> None:
+def _keep_copy(extractor: Extractor, path: str, content: Content) -> None:
     """Put the file beside the note of the same paper, add the properties that the note lacks, and read no further."""
-    vault, extraction, workspace = reading.vault, reading.extraction, reading.workspace
-    copy = f"{posixpath.dirname(path)}/copy-{extraction.hash[:6]}.{reading.kind.extension}"
+    vault, extraction, workspace = extractor.vault, extractor.extraction, extractor.workspace
+    copy = f"{posixpath.dirname(path)}/copy-{extraction.hash[:6]}.{extractor.kind.extension}"
 
     def fill(draft: Draft) -> None:
         draft.read(copy)
@@ -148,7 +148,7 @@ def _with_missing_properties(path: str, text: str, content: Content) -> str:
 
 def _write_source(
     draft: Draft,
-    reading: Extractor,
+    extractor: Extractor,
     path: str,
     content: Content,
     body: Body,
@@ -156,7 +156,7 @@ def _write_source(
     *,
     supersedes: bool,
 ) -> None:
-    vault, submission, folder = reading.vault, reading.extraction.submission, posixpath.dirname(path)
+    vault, submission, folder = extractor.vault, extractor.extraction.submission, posixpath.dirname(path)
     today = vault.now().date().isoformat()
     wake_into(draft, path)
     old, inherited = draft.text(path), None
@@ -165,7 +165,7 @@ def _write_source(
         old, inherited = None, split_front_matter(old)[0]
     if old is not None and head_of(path, old).value(ASLEEP):
         raise Unreadable(f"has a note that is asleep and edited. Run `nightclerk wake` on {path} first.")
-    if old is not None and head_of(path, old).value("id") != source_id(reading.extraction.hash):
+    if old is not None and head_of(path, old).value("id") != source_id(extractor.extraction.hash):
         raise Unavailable(f"Another note has appeared at {path}.")
     # A note that was moved out of its own folder may now share `figures/` with another.
     own_folder = (
@@ -176,18 +176,18 @@ def _write_source(
             f"has its note at {path}, away from its original. Move the note back to extract it again."
         )
     if old is None or original_of(vault, path, head_of(path, old)) is None:
-        original = f"{folder}/original.{reading.kind.extension}"
+        original = f"{folder}/original.{extractor.kind.extension}"
         draft.read(original)
-        draft.write(original, reading.workspace.original())
+        draft.write(original, extractor.workspace.original())
     if old is None:
         head = inherited or ""
         properties = {
-            "id": source_id(reading.extraction.hash),
+            "id": source_id(extractor.extraction.hash),
             "type": "source",
             "title": _plain(content.title),
             **_properties(content),
             "source": _plain(shown_name(submission)),
-            "file": wikilink(f"{folder}/original.{reading.kind.extension}"),
+            "file": wikilink(f"{folder}/original.{extractor.kind.extension}"),
             "created": today,
         }
         for key, value in properties.items():
@@ -197,7 +197,7 @@ def _write_source(
         _clear_earlier_reading(draft, path, old, body)
     for relative, image in body.figures.items():
         draft.read(f"{folder}/{relative}")
-        draft.write(f"{folder}/{relative}", reading.image(image))
+        draft.write(f"{folder}/{relative}", extractor.image(image))
         beat()
     extraction = "complete" if stage == "complete" else "partial"
     for key, value in (("updated", today), ("extraction", extraction), ("body_hash", body_hash(body.text))):

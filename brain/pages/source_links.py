@@ -8,11 +8,14 @@ from ..text.tokens import clip
 _TITLE_TOKENS = 10
 
 
+def surname_of(name: str) -> str:
+    """Of `David Blei` or `Blei, David`."""
+    return name.partition(",")[0].strip().rpartition(" ")[2]
+
+
 def source_name(title: str, values: Callable[[str], list[str]]) -> str:
     """`Blei et al. 2003`, as far as the properties that `values` reads allow; else the start of the title."""
-    surnames = [
-        name.partition(",")[0].split()[-1] for name in values("authors") if name.partition(",")[0].strip()
-    ]
+    surnames = list(filter(None, map(surname_of, values("authors"))))
     if not surnames:
         return clip(title, _TITLE_TOKENS)
     authors = f"{surnames[0]} et al." if len(surnames) > 2 else " and ".join(surnames)

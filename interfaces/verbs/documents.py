@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from ...schemas.errors import BadInput, NotFound
+from ...schemas.errors import BadInput
 from .base import Verbs
 
 if TYPE_CHECKING:
@@ -56,34 +56,9 @@ class DocumentVerbs(Verbs):
 
     def cite(self, *paths: str | Iterable[str]) -> "Cited":
         """BibTeX for each source, from the properties of its note. Name it as for `read`, or by its folder or title."""
-        from ...brain.documents.bibtex import entry_for, key_for, source_called
-        from ...brain.documents.sources import head_of
-        from ...brain.pages.reading import read_page
-        from ...schemas.documents import BibEntry, Cited
+        from ...brain.documents.bibtex import cite
 
-        vault, entries, keys = self._readable_vault, dict[str, BibEntry](), set[str]()
         named = [path for group in paths for path in ([group] if isinstance(group, str) else group)]
         if not named:
             raise BadInput("Name a source note to cite.")
-        for name in (name.rstrip("/") for name in named):
-            inside = f"{name}/{name.rpartition('/')[2]}.md"
-            in_folder = (
-                name.startswith(f"{vault.layout.sources}/")
-                and name.count("/") == 1
-                and vault.store.stat(inside)
-            )
-            try:
-                page = read_page(vault, inside if in_folder else name, agent=self.agent)
-            except NotFound:
-                if (called := source_called(vault, name)) is None:
-                    raise
-                page = read_page(vault, called, agent=self.agent)
-            note = head_of(page.path, vault.text(page.path) or "")
-            if note.value("type") != "source" and not note.values("authors"):
-                raise BadInput(
-                    f"{page.path} is not a source and has no `authors`, so there is nothing to cite."
-                )
-            if page.path not in entries:
-                keys.add(key := key_for(note, keys))
-                entries[page.path] = BibEntry(path=page.path, bibtex=entry_for(note, key))
-        return Cited(entries=list(entries.values()))
+        return cite(self._readable_vault, named, self.agent)

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 
+from ..content import Passage
+from ..escaping import escape
 from .number_formats import shown
 from .package import Element, Link, Package, attribute, name_of, words_of
+from .tables import cell, markdown_table
 
 
 def drawn_from(
@@ -19,6 +22,10 @@ def drawn_from(
         texts = (words_of(text) for text in package.xml(link.target).iterfind(".//{*}pt/{*}t"))
         return f"Diagram: {'; '.join(filter(None, texts))}", []
     return None
+
+
+def drawing_passages(name: str, rows: list[list[str]]) -> list[Passage]:
+    return [Passage(text=escape(name)), Passage(text=markdown_table([list(map(cell, row)) for row in rows]))]
 
 
 def _values(chart: Element) -> list[list[str]]:

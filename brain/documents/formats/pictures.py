@@ -1,4 +1,4 @@
-"""Open images within limits, and save them in a form that Obsidian and Claude both take."""
+"""Open images within limits, and save them in a form that both Obsidian and a model take."""
 
 import io
 import math

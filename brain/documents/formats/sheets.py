@@ -14,7 +14,7 @@ from ..content import Content, Page, Passage, Picture
 from ..escaping import escape
 from ..limits import MAX_TEXT_BYTES, Unreadable, check_cells
 from ..notation import as_drawn, comment, lowered, raised
-from .drawings import drawn_from
+from .drawings import drawing_passages, drawn_from
 from .number_formats import shown
 from .package import Package, attribute, not_read, words_of
 from .tables import cell, is_title, markdown_table
@@ -175,8 +175,7 @@ def _drawings(package: Package, part: str) -> Iterator[Passage | Picture]:
             if link := links.get(attribute(shape.find(".//{*}blip"), "embed")):
                 yield package.picture(link.target)
             elif drawn := drawn_from(package, shape, links):
-                yield Passage(text=escape(drawn[0]))
-                yield Passage(text=markdown_table([[cell(text) for text in row] for row in drawn[1]]))
+                yield from drawing_passages(*drawn)
             elif shape.tag.endswith("txBody"):
                 yield Passage(text=escape(" ".join(map(words_of, shape.iter("{*}p")))))
             else:

@@ -6,14 +6,15 @@ from collections.abc import Iterator
 
 from lxml import etree  # pyright: ignore[reportAttributeAccessIssue]
 
+from ...pages.source_note import unescaped
 from ..content import Content, Page, Passage, Picture
 from ..escaping import escape, escape_inline
 from ..limits import check_pages
 from ..notation import BOXES, as_drawn, comment, formula, lowered, raised
-from .drawings import drawn_from
+from .drawings import drawing_passages, drawn_from
 from .package import Element, Link, Package, attribute, name_of, not_read, words_of
 from .pandoc import tex_of_office_math
-from .tables import cell, markdown_table
+from .tables import markdown_table
 
 _TITLES = ("title", "ctrTitle")
 
@@ -36,7 +37,7 @@ def read_slides(package: Package) -> Content:
         heading = next((shape for shape in shapes if _role(shape) in _TITLES), None)
         title = " ".join(filter(None, map(_line, heading.iter("{*}p")))) if heading is not None else ""
         if number == 1:
-            content.title = re.sub(r"\\(?=\W)", "", title)
+            content.title = unescaped(title)
         hidden = " (hidden)" * (slide.get("show") in ("0", "false"))
         parts.append(Passage(text=f"## Slide {number}{hidden}" + f": {title}" * bool(title)))
         for shape in shapes:
@@ -81,8 +82,7 @@ def _read_shape(package: Package, shape: Element, links: dict[str, Link]) -> Ite
     if (table := shape.find(".//{*}tbl")) is not None:
         yield Passage(text=markdown_table(_grid(table)))
     elif drawn := drawn_from(package, shape, links):
-        yield Passage(text=escape(drawn[0]))
-        yield Passage(text=markdown_table([[cell(text) for text in row] for row in drawn[1]]))
+        yield from drawing_passages(*drawn)
     elif (image := shape.find(".//{*}blip")) is not None:
         link = links.get(attribute(image, "embed"))
         described = attribute(shape.find("*/{*}cNvPr"), "descr")

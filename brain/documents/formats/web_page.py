@@ -19,7 +19,7 @@ _NEVER_ARTICLE = (
     " | //body//noscript[not(.//img)] | //*[@role='navigation' or @role='search' or @role='dialog']"
     " | //footer[not(ancestor::article or ancestor::blockquote or ancestor::figure)]"
 )
-_FURNITURE = re.compile(
+_NAMED_AS_MENU_OR_AD = re.compile(
     r"(?i)(?:(?:site|main|top|left|right|social|mw)[-_])?"
     r"(?:sidebar|menu|nav|navbar|footer|breadcrumbs?|cookies?|ads?|advert|advertisement|share"
     r"|editsection|jump-link|catlinks)"
@@ -88,7 +88,7 @@ def _article(root: HtmlElement) -> HtmlElement:
     main = next((one for one in marked if _prose(one) > (0.2 if one.tag == "main" else 0.6) * whole), body)
     half = _prose(main) / 2
     for element in main.xpath(".//*[@class or @id or self::aside or self::header][not(ancestor::pre)]"):
-        named = any(map(_FURNITURE.fullmatch, [*element.classes, element.get("id", "")]))
+        named = any(map(_NAMED_AS_MENU_OR_AD.fullmatch, [*element.classes, element.get("id", "")]))
         around = (
             element.tag in ("aside", "header")
             and main is body

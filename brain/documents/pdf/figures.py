@@ -12,7 +12,7 @@ from .blocks import Block
 from .captions import Caption
 from .geometry import Box, union
 from .ink_mask import Ink
-from .regions import Piece, Scene, scene_of
+from .regions import PageMap, Piece, map_page
 
 WIDEST_GAP = 45.0  # points of white between a figure's parts
 LABEL_GAP = 9.0  # points between a drawing and the words that belong to it
@@ -47,53 +47,57 @@ class Found(NamedTuple):
 
 
 def find_figures(blocks: Sequence[Block], captions: Sequence[Caption], ink: Ink) -> list[Found]:
-    scene = scene_of(blocks, captions, ink)
+    page_map = map_page(blocks, captions, ink)
     wanted = [caption for caption in captions if caption.label]
     # A page sets its captions one way, and between stacked figures only the whole page tells which.
-    sides = sorted((ABOVE, BELOW), key=lambda view: _misfit(wanted, scene, view))
+    sides = sorted((ABOVE, BELOW), key=lambda view: _misfit(wanted, page_map, view))
     attempts = [
-        (_gather, sides[0]),
-        (_gather_display, sides[0]),
-        *((_gather, view) for view in (sides[1], LEFT, RIGHT)),
-        (_gather_display, sides[1]),
-        (_gather_text, ABOVE),
+        (_find_drawing, sides[0]),
+        (_find_display, sides[0]),
+        *((_find_drawing, view) for view in (sides[1], LEFT, RIGHT)),
+        (_find_display, sides[1]),
+        (_find_text, ABOVE),
     ]
     found: list[Found] = []
-    for gather, view in attempts:
+    for find, view in attempts:
         waiting = [caption for caption in wanted if all(caption is not figure.caption for figure in found)]
-        free = scene.walled([figure.box for figure in found]) if waiting else scene
+        free = page_map.walled([figure.box for figure in found]) if waiting else page_map
         for caption in waiting:
-            box = gather(caption, waiting, free, view)
+            box = find(caption, waiting, free, view)
             if box and (box := ink.trimmed(box)) and min(box.width, box.height) > 8:
                 found.append(Found(box, caption))
-    return found + _uncaptioned(scene.walled([figure.box for figure in found]), ink)
+    return found + _uncaptioned(page_map.walled([figure.box for figure in found]), ink)
 
 
-def _misfit(captions: Sequence[Caption], scene: Scene, view: View) -> float:
+def _misfit(captions: Sequence[Caption], page_map: PageMap, view: View) -> float:
     cost = 0.0
     for caption in captions:
-        box = _gather(caption, captions, scene, view) or _gather_display(caption, captions, scene, view)
+        box = _find_drawing(caption, captions, page_map, view) or _find_display(
+            caption, captions, page_map, view
+        )
         cost += box.gap_y(caption.box) + (0 if view is ABOVE else 20) if box else 200
     return cost
 
 
-def _gather(caption: Caption, rivals: Sequence[Caption], scene: Scene, view: View) -> Box | None:
+def _find_drawing(caption: Caption, rivals: Sequence[Caption], page_map: PageMap, view: View) -> Box | None:
     own = view(caption.box)
-    walls = [view(wall) for wall in scene.walls if wall != caption.box]
+    walls = [view(wall) for wall in page_map.walls if wall != caption.box]
     others = [view(rival.box) for rival in rivals if rival is not caption]
     pieces = [
         piece._replace(box=box)
-        for piece in scene.pieces
+        for piece in page_map.pieces
         if (box := _in_sight(view(piece.box), own, walls)) and not _nearer_to_rival(box, own, others, walls)
     ]
     facing = [piece for piece in pieces if piece.box.gap_x(own) < 0]
-    # A short caption can face the gap between two panels.
-    if not (core := _climb(facing, own.y0) or _climb([p for p in pieces if p.box.gap_x(own) < 30], own.y0)):
+    near = [piece for piece in pieces if piece.box.gap_x(own) < 30]  # A short caption can face a gap.
+    if not (core := _extent_above(facing, own.y0) or _extent_above(near, own.y0)):
         return None
     left, right = _room(core, own, walls)
     pieces = [piece for piece in pieces if left <= piece.box.middle_x <= right]
     body = (
-        _climb([piece for piece in pieces if _belongs(piece, core, own, scene.is_across(view))], own.y0)
+        _extent_above(
+            [piece for piece in pieces if _belongs(piece, core, own, page_map.is_across(view))], own.y0
+        )
         or core
     )
     return view(_with_labels(body, pieces, own).clipped(Box(left, -1e9, right, own.y0)))
@@ -123,7 +127,7 @@ def _nearer_to_rival(box: Box, caption: Box, rivals: Sequence[Box], walls: Seque
     )
 
 
-def _climb(pieces: Sequence[Piece], start: float) -> Box | None:
+def _extent_above(pieces: Sequence[Piece], start: float) -> Box | None:
     """Go up from the caption until a wide gap, and keep everything as far as the last drawing."""
     reached, passed, kept = start, [], []
     for piece in sorted(pieces, key=lambda piece: -piece.box.y1):
@@ -174,35 +178,35 @@ def _is_label(piece: Piece, figure: Box, caption: Box) -> bool:
     return across < LABEL_GAP and along < (2 if piece.pictured else 1.3) * LABEL_GAP
 
 
-def _gather_display(caption: Caption, rivals: Sequence[Caption], scene: Scene, view: View) -> Box | None:
+def _find_display(caption: Caption, rivals: Sequence[Caption], page_map: PageMap, view: View) -> Box | None:
     """A figure with no drawing in it, which the model takes for a table or a formula: the same search, from there."""
     own = view(caption.box)
     adjoining = [
-        box for box in scene.displays if view(box).gap_x(own) < 0 and -5 < own.y0 - view(box).y1 < 30
+        box for box in page_map.displays if view(box).gap_x(own) < 0 and -5 < own.y0 - view(box).y1 < 30
     ]
     pieces = [
         Piece(piece.box, drawing=True, pictured=True, foreign=False)
         if any(piece.box.share_inside(box.grown(3)) > 0.6 for box in adjoining)
         else piece
-        for piece in scene.pieces
+        for piece in page_map.pieces
     ]
     return (
-        _gather(caption, rivals, replace(scene, pieces=pieces), view)
+        _find_drawing(caption, rivals, replace(page_map, pieces=pieces), view)
         if adjoining and caption.certain
         else None
     )
 
 
-def _gather_text(caption: Caption, _: Sequence[Caption], scene: Scene, view: View) -> Box | None:
+def _find_text(caption: Caption, _: Sequence[Caption], page_map: PageMap, view: View) -> Box | None:
     """The last resort, for a listing or an example that looks like running text: all up to the first gap."""
     own = view(caption.box)
-    walls = [view(wall) for wall in scene.walls if wall != caption.box and wall not in scene.prose]
+    walls = [view(wall) for wall in page_map.walls if wall != caption.box and wall not in page_map.prose]
     boxes = [
         box
-        for part in (*scene.prose, *(p.box for p in scene.pieces))
+        for part in (*page_map.prose, *(p.box for p in page_map.pieces))
         if (box := _in_sight(view(part), own, walls))
     ]
-    left, right = scene.column_of(own)
+    left, right = page_map.column_of(own)
     reached, kept = own.y0, []
     for box in sorted((box for box in boxes if left < box.middle_x < right), key=lambda box: -box.y1):
         if not caption.certain or reached - box.y1 > (1.4 * LABEL_GAP if kept else WIDEST_GAP):
@@ -212,18 +216,18 @@ def _gather_text(caption: Caption, _: Sequence[Caption], scene: Scene, view: Vie
     return view(union(kept).grown(1)) if kept else None
 
 
-def _uncaptioned(scene: Scene, ink: Ink) -> list[Found]:
+def _uncaptioned(page_map: PageMap, ink: Ink) -> list[Found]:
     """Pictures that no caption claims, with the drawings and labels that touch them."""
     groups: list[Box] = []
-    for piece in sorted(scene.pieces, key=lambda piece: -piece.box.area):
+    for piece in sorted(page_map.pieces, key=lambda piece: -piece.box.area):
         if (
             not piece.drawing
             or piece.foreign
-            or any(wall.share_inside(piece.box) > 0.9 for wall in scene.walls)
+            or any(wall.share_inside(piece.box) > 0.9 for wall in page_map.walls)
         ):
             continue
         box = union(
-            [piece.box, *(picture for picture in scene.pictures if piece.box.share_inside(picture) > 0.8)]
+            [piece.box, *(picture for picture in page_map.pictures if piece.box.share_inside(picture) > 0.8)]
         )
         touching = [group for group in groups if max(group.gap_x(box), group.gap_y(box)) < LABEL_GAP]
         groups = [group for group in groups if group not in touching] + [union([box, *touching])]
@@ -233,5 +237,5 @@ def _uncaptioned(scene: Scene, ink: Ink) -> list[Found]:
         if (box := ink.trimmed(group))
         and box.area > SMALLEST_PICTURE * ink.page.area
         and min(box.width, box.height) > 40
-        and not any(wall.share_inside(box) > 0.5 for wall in scene.walls)
+        and not any(wall.share_inside(box) > 0.5 for wall in page_map.walls)
     ]

@@ -1,5 +1,6 @@
 """Read words from pixels with rapidocr, righting turned and skewed pages first."""
 
+import io
 import math
 from collections.abc import Sequence
 from functools import cache
@@ -7,7 +8,9 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+from PIL import Image, ImageDraw
 
+from ..content import Sides
 from ..notation import UNREAD_WRITING
 from .geometry import Box
 from .runtime import single_threaded_sessions
@@ -22,6 +25,8 @@ SQUEEZE = 0.7
 SURE_SCORE = 0.94
 LEAST_SKEW_DEGREES = 0.3
 _STRIP_OVERLAP = 100
+_MARKERS = frozenset("×*+米◆◇□○●△")
+_FIGURE_SIDE = 1100  # small crops are enlarged to this, so that their smallest labels can be read
 
 
 class Words(NamedTuple):
@@ -53,9 +58,18 @@ def read_page(pixels: np.ndarray) -> Reading:
     return Reading(upright, _recognise_all(upright, quads), cv2.invertAffineTransform(matrix))
 
 
-def read_picture(pixels: np.ndarray) -> list[Words]:
-    """Read a figure as it stands: its labels may run in any direction."""
-    return _recognise_all(pixels, _detect(pixels), fewest_unread=3)  # a row of plot markers is no writing
+def read_figure(data: bytes, read_boxes: list[Sides]) -> str:
+    """The words in a figure's image, other than those in `read_boxes`. Its labels may run in any direction."""
+    image = Image.open(io.BytesIO(data)).convert("RGB")
+    width, height = image.size
+    for left, top, right, bottom in read_boxes:
+        ImageDraw.Draw(image).rectangle((left * width, top * height, right * width, bottom * height), "white")
+    if (zoom := min(2.0, _FIGURE_SIDE / max(width, height))) > 1:
+        image = image.resize((round(width * zoom), round(height * zoom)), Image.Resampling.BICUBIC)
+    pixels = np.asarray(image)
+    lines = _recognise_all(pixels, _detect(pixels), fewest_unread=3)
+    # Plot markers read as lone letters and symbols, or as rows of them.
+    return " ".join(line.text for line in lines if len(set(line.text) - _MARKERS) > 1 or line.text.isdigit())
 
 
 @cache

@@ -14,25 +14,25 @@ from .captions import find_captions
 from .columns import column_by_column
 from .figures import Found, find_figures
 from .geometry import Box, union
-from .prepare_page import Sheet
+from .prepare_page import PreparedPage
 from .prose import passage_of, text_of, vocabulary_of
 
 PADDING = 3.0  # points of paper kept round a figure
 
 
-def read_sheet(sheet: Sheet, number: int, images: Images, *, is_image: bool = False) -> Page:
+def parts_of_page(prepared: PreparedPage, number: int, images: Images, *, is_image: bool = False) -> Page:
     """Crops are added to `images`."""
-    vocabulary = vocabulary_of(" ".join(block.text for block in sheet.blocks))
-    figures = find_figures(sheet.blocks, find_captions(sheet.blocks), sheet.ink)
+    vocabulary = vocabulary_of(" ".join(block.text for block in prepared.blocks))
+    figures = find_figures(prepared.blocks, find_captions(prepared.blocks), prepared.ink)
     one_picture = (
-        is_image and not any(figure.caption for figure in figures) and not _is_mostly_text(sheet.blocks)
+        is_image and not any(figure.caption for figure in figures) and not _is_mostly_text(prepared.blocks)
     )
-    fills_the_page = not figures and not sheet.blocks and sheet.ink.share() > 0.02
+    fills_the_page = not figures and not prepared.blocks and prepared.ink.share() > 0.02
     if one_picture or fills_the_page:
-        figures = [Found(sheet.ink.page, None)]
+        figures = [Found(prepared.ink.page, None)]
     owner = {line: figure for figure in figures if figure.caption for line in figure.caption.lines}
     inside: dict[Found, list[TextLine]] = {figure: [] for figure in figures}
-    blocks = column_by_column(sheet.blocks, sheet.ink.page)
+    blocks = column_by_column(prepared.blocks, prepared.ink.page)
     for block in blocks:
         around = [
             f
@@ -47,24 +47,26 @@ def read_sheet(sheet: Sheet, number: int, images: Images, *, is_image: bool = Fa
     places = {figure: _place(figure, blocks) for figure in figures}
     parts: list[Passage | Picture] = []
     for index, block in enumerate([*blocks, None]):
-        parts += [_picture(f, inside[f], sheet, images, vocabulary) for f in figures if places[f] == index]
+        parts += [_picture(f, inside[f], prepared, images, vocabulary) for f in figures if places[f] == index]
         if block and (lines := [line for line in block.lines if line not in owner]):
             if block.kind == "formula" and lines == block.lines:
-                parts.append(_equation(block, sheet, images))
+                parts.append(_equation(block, prepared, images))
             else:
-                parts.append(passage_of(replace(block, lines=lines), sheet.ink.page, vocabulary))
-    return Page(number=number, parts=parts, scanned=sheet.scanned, has_hidden_text=sheet.has_hidden_text)
+                parts.append(passage_of(replace(block, lines=lines), prepared.ink.page, vocabulary))
+    return Page(
+        number=number, parts=parts, scanned=prepared.scanned, has_hidden_text=prepared.has_hidden_text
+    )
 
 
-def _equation(block: Block, sheet: Sheet, images: Images) -> Picture:
+def _equation(block: Block, prepared: PreparedPage, images: Images) -> Picture:
     """Its characters are kept for search, but only the picture shows what stands over and under what."""
-    box = union([block.box, *(line.box for line in block.lines)]).grown(1.5).clipped(sheet.ink.page)
+    box = union([block.box, *(line.box for line in block.lines)]).grown(1.5).clipped(prepared.ink.page)
     last = max((word for line in block.lines for word in line.words), key=lambda word: word.box.x1)
     number = re.fullmatch(r"\(([A-Z]?[\d.]{1,6}[a-z]?)\)", last.text)
     return Picture(
         is_equation=True,
         label=f"Equation {number[1]}" if number else "Equation",
-        image=keep(Image.fromarray(sheet.crop(box)), images),
+        image=keep(Image.fromarray(prepared.crop(box)), images),
         text=text_of(block.lines),
     )
 
@@ -91,16 +93,16 @@ def _place(figure: Found, blocks: Sequence[Block]) -> int:
 
 
 def _picture(
-    figure: Found, lines: list[TextLine], sheet: Sheet, images: Images, vocabulary: AbstractSet[str]
+    figure: Found, lines: list[TextLine], prepared: PreparedPage, images: Images, vocabulary: AbstractSet[str]
 ) -> Picture:
-    crop = figure.box.grown(PADDING).clipped(sheet.ink.page)
+    crop = figure.box.grown(PADDING).clipped(prepared.ink.page)
     # Small labels on a scan read better from the enlarged crop than from the page, so they are read again.
-    words = [] if sheet.scanned else [word.box for line in lines for word in line.words]
+    words = [] if prepared.scanned else [word.box for line in lines for word in line.words]
     return Picture(
         label=figure.caption.label if figure.caption else "",
         caption=text_of(figure.caption.lines, vocabulary) if figure.caption else "",
-        bbox=_rounded(sheet.in_original(figure.box), 1),
-        image=keep(Image.fromarray(sheet.crop(crop)), images),
+        bbox=_rounded(prepared.in_original(figure.box), 1),
+        image=keep(Image.fromarray(prepared.crop(crop)), images),
         text=text_of(lines, vocabulary),
         unread=True,
         read_boxes=[_rounded(_as_shares(box, crop), 4) for box in words],

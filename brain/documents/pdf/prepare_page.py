@@ -27,7 +27,7 @@ _FEW_MARKS = 40
 
 
 @dataclass(frozen=True)
-class Sheet:
+class PreparedPage:
     crop: Callable[[Box], np.ndarray]
     blocks: list[Block]
     ink: Ink
@@ -39,7 +39,7 @@ class Sheet:
         return Box(*(pymupdf.Rect(box) * self.back))
 
 
-def prepare(page: pymupdf.Page) -> Sheet:
+def prepare(page: pymupdf.Page) -> PreparedPage:
     """Make a PDF page ready for reading. `page` must be a private copy: it is changed."""
     back = _stand_upright(page)
     pixels = render(page, INK_DPI)
@@ -49,10 +49,12 @@ def prepare(page: pymupdf.Page) -> Sheet:
     ink = Ink(pixels, Box(*page.rect), scanned=imaged)
     if _needs_ocr(words, ink, imaged):
         pixels = render(page, OCR_DPI)
-        sheet = recognise(pixels, pixels.shape[1] / page.rect.width, words, back)
-        if not words or sum(len(line.words) for block in sheet.blocks for line in block.lines) > len(words):
-            return sheet
-    return Sheet(
+        prepared = recognise(pixels, pixels.shape[1] / page.rect.width, words, back)
+        if not words or sum(len(line.words) for block in prepared.blocks for line in block.lines) > len(
+            words
+        ):
+            return prepared
+    return PreparedPage(
         partial(render, page, FIGURE_DPI),
         fill(regions_of(page) if words else [], words),
         ink,
@@ -100,7 +102,7 @@ def _needs_ocr(words: list[Word], ink: Ink, imaged: bool) -> bool:
     return imaged or small > _FEW_MARKS
 
 
-def recognise(pixels: np.ndarray, zoom: float, known: list[Word], back: pymupdf.Matrix) -> Sheet:
+def recognise(pixels: np.ndarray, zoom: float, known: list[Word], back: pymupdf.Matrix) -> PreparedPage:
     """Read the words in a rendered page by OCR.
 
     `zoom` is pixels per point. The `known` words are trusted over OCR of the same place.
@@ -112,7 +114,7 @@ def recognise(pixels: np.ndarray, zoom: float, known: list[Word], back: pymupdf.
     return scanned_sheet(reading, zoom, known, undo * back)
 
 
-def scanned_sheet(reading: ocr.Reading, zoom: float, known: list[Word], back: pymupdf.Matrix) -> Sheet:
+def scanned_sheet(reading: ocr.Reading, zoom: float, known: list[Word], back: pymupdf.Matrix) -> PreparedPage:
     """Rebuild the page from its upright pixels and their words, so that the layout model can read it."""
     height, width = reading.pixels.shape[:2]
     page = pymupdf.open().new_page(width=width / zoom, height=height / zoom)
@@ -134,7 +136,7 @@ def scanned_sheet(reading: ocr.Reading, zoom: float, known: list[Word], back: py
         left, top, right, bottom = map(round, box.scaled(zoom))
         return reading.pixels[top : max(bottom, top + 1), left : max(right, left + 1)]
 
-    return Sheet(crop, fill(regions_of(page) if words else [], words), ink, True, back)
+    return PreparedPage(crop, fill(regions_of(page) if words else [], words), ink, True, back)
 
 
 def _spread(line: ocr.Words, box: Box, ink: Ink, run: int) -> list[Word]:

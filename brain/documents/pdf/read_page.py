@@ -11,9 +11,9 @@ from ..limits import MAX_PIXELS_IN_PDF, Unreadable
 from ..notation import UNREAD_WRITING
 from .extras import comments_on, print_form
 from .front_page import title_and_authors
-from .pages import read_sheet
+from .pages import parts_of_page
 from .pdf_file import open_pdf
-from .prepare_page import OCR_SIDE, Sheet, prepare, recognise
+from .prepare_page import OCR_SIDE, PreparedPage, prepare, recognise
 
 PAGE_HEIGHT = 792  # points: an image's longer side is that of a letter page, unless it is a long strip
 
@@ -52,17 +52,17 @@ def read_image_page(path: str, number: int) -> tuple[Content, Images]:
     return _read(recognise(pixels, zoom, [], pymupdf.Matrix(1, 1)), number, is_image=True)
 
 
-def _read(sheet: Sheet, number: int, *, is_image: bool) -> tuple[Content, Images]:
+def _read(prepared: PreparedPage, number: int, *, is_image: bool) -> tuple[Content, Images]:
     images: Images = {}
-    page = read_sheet(sheet, number, images, is_image=is_image)
+    page = parts_of_page(prepared, number, images, is_image=is_image)
     content = Content(pages=[page])
-    if number == 1 and sheet.scanned and len(page.parts) > len(page.pictures):
+    if number == 1 and prepared.scanned and len(page.parts) > len(page.pictures):
         words = [
             word
-            for block in sheet.blocks
+            for block in prepared.blocks
             for line in block.lines
             for word in line.words
             if line.text != UNREAD_WRITING
         ]
-        content.title, content.authors = title_and_authors(words, sheet.ink.page.height)
+        content.title, content.authors = title_and_authors(words, prepared.ink.page.height)
     return content, images

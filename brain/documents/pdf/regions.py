@@ -23,7 +23,7 @@ class Piece(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scene:
+class PageMap:
     pieces: list[Piece]
     walls: list[Box]
     prose: list[Box]
@@ -31,7 +31,7 @@ class Scene:
     displays: list[Box]
     gutter: float | None
 
-    def walled(self, taken: Sequence[Box]) -> "Scene":
+    def walled(self, taken: Sequence[Box]) -> "PageMap":
         pieces = [
             piece for piece in self.pieces if all(piece.box.share_inside(box.grown(2)) < 0.5 for box in taken)
         ]
@@ -58,7 +58,7 @@ class Scene:
         return across
 
 
-def scene_of(blocks: Sequence[Block], captions: Sequence[Caption], ink: Ink) -> Scene:
+def map_page(blocks: Sequence[Block], captions: Sequence[Caption], ink: Ink) -> PageMap:
     page, size = ink.page, body_size(blocks)
     captioned = {line for caption in captions for line in caption.lines}
     rest = [replace(block, lines=[line for line in block.lines if line not in captioned]) for block in blocks]
@@ -76,7 +76,7 @@ def scene_of(blocks: Sequence[Block], captions: Sequence[Caption], ink: Ink) -> 
     )
     prose = [union(line.box for line in block.lines) for block in running]
     prose = [box for box in prose if all(box.share_inside(frame) < 0.9 for frame in frames)]
-    walls = [*prose, *rules, *(caption.box for caption in captions), *_furniture(rest, drawings, bands)]
+    walls = [*prose, *rules, *(caption.box for caption in captions), *_running_margins(rest, drawings, bands)]
     walls += filter(
         None, (_table_of(caption, captions, rest, marks) for caption in captions if not caption.label)
     )
@@ -89,7 +89,7 @@ def scene_of(blocks: Sequence[Block], captions: Sequence[Caption], ink: Ink) -> 
     ]
     pieces = [_mark_piece(mark, rest, pictures) for mark in marks]
     pieces += [_line_piece(line, block, pictures, size, margins) for block in rest for line in block.lines]
-    return Scene(
+    return PageMap(
         pieces=[
             piece for piece in pieces if all(piece.box.share_inside(wall.grown(2.5)) < 0.7 for wall in walls)
         ],
@@ -159,7 +159,7 @@ def _adjoins_figure_caption(box: Box, captions: Sequence[Caption], within: float
     return any(c.label and c.box.gap_x(box) < 0 and -2 < c.box.gap_y(box) < within for c in captions)
 
 
-def _furniture(blocks: Sequence[Block], drawings: Sequence[Box], bands: Sequence[Box]) -> list[Box]:
+def _running_margins(blocks: Sequence[Block], drawings: Sequence[Box], bands: Sequence[Box]) -> list[Box]:
     """Running headers and footers. The model also gives that name to the title of a plot at the top."""
     return [
         block.box

@@ -7,6 +7,7 @@ from functools import cached_property
 from ...base.ids import is_our_note
 from ...index.note_metadata import NoteCard
 from ...markdown import stem
+from ...pages.source_links import surname_of
 from ...text.links import WIKILINK, link_parts
 from ...text.stop_words import GERMAN_STOP_WORDS, STOP_WORDS
 from ...text.terms import fold
@@ -65,7 +66,7 @@ def _names_of(card: NoteCard) -> Iterator[str]:
     if card.kind == "source" or stem(card.path).casefold() in ("index", "readme") or card.value("title"):
         yield card.title
     if card.kind == "source" and (authors := card.value("authors") or card.value("author")):
-        surname = re.split(r",|;| and ", authors)[0].strip().rpartition(" ")[2]
+        surname = surname_of(re.split(r";| and ", authors)[0])
         year = card.value("year") or "paper"
         yield from (f"{surname} {ending}" for ending in (year, "et al", f"et al {year}", "paper", "s paper"))
 
