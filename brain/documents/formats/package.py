@@ -85,7 +85,8 @@ class Package:
             for part in self.linked("", "core-properties")
             for item in self.xml(part)
         }
-        authors = [name.strip() for name in stated.get("creator", "").split(";") if name.strip()]
+        names = map(str.strip, stated.get("creator", "").split(";"))
+        authors = [name for name in names if name and not name.islower()]  # Not an account or a library.
         return Content(title=stated.get("title", ""), authors=authors)
 
     def picture(self, part: str, caption: str = "") -> Picture | Passage:

@@ -125,6 +125,10 @@ def test_a_saved_log_loses_its_colour_codes_and_a_stray_nul(tmp_path):
     assert text_of(tmp_path, "log.txt", b"\x1b[1;32mpassed\x1b[0m in 3 s\0") == "passed in 3 s"
 
 
+def test_the_library_that_wrote_a_workbook_is_not_its_author(tmp_path):
+    assert surveyed(saved(tmp_path, "a.xlsx", packed(workbook([["Hive", 3]]))))[1].authors == []
+
+
 def test_a_locked_book_is_refused(tmp_path):
     lock = {
         "META-INF/encryption.xml": '<encryption><CipherReference URI="book/text/c%200.xhtml"/></encryption>'
