@@ -1,21 +1,19 @@
 """Find the statements that disagree, in a pair of texts or among many."""
 
-from collections import Counter, defaultdict, deque
+from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
-from itertools import chain, combinations
 from operator import itemgetter
 from typing import Literal, NamedTuple
 
 from ...base.progress import beat
 from ..sentences import sentences
 from .negations import denies
+from .pairing import pairs_to_compare
 from .statements import Statement, read_statement
 from .subjects import refers_back, same_subject
 from .value_changes import differ_in_value
 
 _MAX_SENTENCES = 40
-_NEIGHBOURS = 6
 
 
 class Clash(NamedTuple):
@@ -58,31 +56,12 @@ def find_clashes(texts: Sequence[str]) -> list[tuple[int, int, Clash]]:
     for group in (group for group in by_subject.values() if len(group) > 1):
         beat()
         group.sort(key=itemgetter(0))
-        for first, second in _neighbours([statement for _, statement in group]):
+        for first, second in pairs_to_compare([statement for _, statement in group]):
             (earlier_at, earlier), (at, statement) = group[first], group[second]
             specific = statement.subject[-1].kind == "name" or len(earlier.keys & statement.keys) > 1
             if earlier_at != at and specific and (disagreement := _compare(earlier, statement)):
                 found.setdefault((earlier_at, at), disagreement)
     return [(*pair, disagreement) for pair, disagreement in sorted(found.items())]
-
-
-def _neighbours(statements: Sequence[Statement]) -> list[tuple[int, int]]:
-    """The pairs worth comparing among statements on one matter, the earlier first."""
-    if len(statements) <= _NEIGHBOURS + 1:
-        return list(combinations(range(len(statements)), 2))
-    uses = Counter(chain.from_iterable(statement.keys for statement in statements))
-    latest: defaultdict[object, deque[int]] = defaultdict(partial(deque, maxlen=_NEIGHBOURS))
-    pairs = []
-    for number, statement in enumerate(statements):
-        shared = sorted([(uses[key], key) for key in statement.keys if uses[key] > 1])
-        subject = tuple([word.key for word in statement.subject])
-        frame = [word.key for word in statement.subject + statement.said if word.kind == "word"]
-        near: set[int] = set()
-        for label in (subject, (subject, *frame), *[key for _, key in shared[:3]]):
-            near.update(latest[label])
-            latest[label].append(number)
-        pairs += [(other, number) for other in sorted(near)]
-    return pairs
 
 
 def _statements(text: str) -> list[Statement]:

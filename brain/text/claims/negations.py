@@ -7,11 +7,11 @@ def denies(denial: Statement, other: Statement) -> bool:
     """The other affirms everything that this one's negation covers."""
     if denial.negated is None or other.negated is not None:
         return False
-    denied = _denied(denial)
-    if denied and all(not other.keys.isdisjoint(_forms(word)) for word in denied):
+    denied = denied_words(denial)
+    if denied and all(not other.keys.isdisjoint(forms_of(word)) for word in denied):
         return True
     # "Runs on Linux but not on Windows" denies "runs on Windows".
-    affirmed = _affirmed(other)
+    affirmed = affirmed_keys(other)
     scope = {word.key for word in content(denial.said[denial.negated : denial.negated + 6])[:2]}
     return (
         bool(scope)
@@ -20,17 +20,17 @@ def denies(denial: Statement, other: Statement) -> bool:
     )
 
 
-def _denied(denial: Statement) -> list[Word]:
+def denied_words(denial: Statement) -> list[Word]:
     after = enumerate(denial.said[(start := (denial.negated or 0) + 1) :], start)
     ends = (at for at, word in after if word.text in (";", "because"))
     denied = content(denial.said[: next(ends, denial.asserted)])
     return [word for word in denied if word.key not in LIGHT] or denied
 
 
-def _affirmed(statement: Statement) -> frozenset[str]:
+def affirmed_keys(statement: Statement) -> frozenset[str]:
     return frozenset(word.key for word in content(statement.said[: statement.asserted]))
 
 
-def _forms(word: Word) -> list[str]:
+def forms_of(word: Word) -> list[str]:
     """Also as another part of speech, which stemming does not join: "write" and "writer"."""
     return [word.key + ending for ending in (("", "r", "er", "or") if word.kind == "word" else ("",))]

@@ -8,6 +8,8 @@ from . import english
 from .statements import LIGHT, SORTS, Statement, Word, content, is_past
 
 _GROUPS = [frozenset(group.split("/")) for group in english.EXCLUSIVE.split()]
+_GROUPED = frozenset[str]().union(*_GROUPS)
+_NEGATING = ("un", "dis")
 _LONGEST_VALUE = 8
 _MANY_VALUED = frozenset(map(stem, english.MANY_VALUED))
 _NO_VALUE = frozenset(map(stem, english.CHANGES)) | LIGHT
@@ -22,6 +24,11 @@ def differ_in_value(one: Statement, other: Statement) -> bool:
     mutual = (_ends_differently, _describe_oppositely, _date_one_event_differently)
     one_way = (_fills_slot_differently, _is_another_sort)
     return any(rule(one, other) for rule in (*mutual, *one_way)) or any(rule(other, one) for rule in one_way)
+
+
+def has_opposite(word: Word) -> bool:
+    """Of two words that exclude each other, this holds for at least one."""
+    return word.text in _GROUPED or word.text.startswith(_NEGATING)
 
 
 def _is_episode(statement: Statement) -> bool:
@@ -206,9 +213,7 @@ def _describe_oppositely(one: Statement, other: Statement) -> bool:
 
 
 def _exclude(one: Word, other: Word) -> bool:
-    prefixed = any(
-        prefix + a.text == b.text for prefix in ("un", "dis") for a, b in ((one, other), (other, one))
-    )
+    prefixed = any(prefix + a.text == b.text for prefix in _NEGATING for a, b in ((one, other), (other, one)))
     return prefixed or any(one.text in group and other.text in group for group in _GROUPS)
 
 
