@@ -20,8 +20,8 @@ from .facets import facet
 from .rows import FORMAT, NO_VECTOR
 from .shared_vectors import SharedVectors
 from .snapshot import IndexUnreadable
-from .sync import SEARCH_PATIENCE, Progress
-from .tables import CacheTable, IndexUnwritable, drop_others
+from .sync import Progress
+from .tables import BUILDING_PATIENCE, SEARCH_PATIENCE, CacheTable, IndexUnwritable, drop_others
 from .vectors import INDEXES, StoredVectors, column_of, keep_only
 
 SEARCH_WAITS_FOR_SECTIONS = 1000
@@ -119,7 +119,7 @@ class EmbeddingBacklog:
                 stored.place(missing[at : at + _SAVED_AT_ONCE], embed)
                 if self.problem:
                     return embedded
-                stored.table.optimise(patience=max(40, at // 1000))
+                stored.table.optimise(patience=BUILDING_PATIENCE)
             if len(missing):
                 progress("vectors", len(missing), len(missing))
         return embedded
@@ -178,7 +178,7 @@ class EmbeddingBacklog:
         ):
             shared = dict(zip(keys.tolist(), vectors, strict=True))
             stored.place(missing[np.isin(missing[:, 0], keys)], lambda _, shared=shared: shared)
-        stored.table.optimise(patience=40)
+        stored.table.optimise(patience=BUILDING_PATIENCE)
         return True
 
     def table(self) -> CacheTable:

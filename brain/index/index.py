@@ -34,7 +34,7 @@ from .shared_vectors import discard_shared
 from .snapshot import IndexUnreadable
 from .stored_rows import StoredRows, as_unsaved
 from .sync import Changes, IndexSync, Progress
-from .tables import drop_others
+from .tables import BUILDING_PATIENCE, NO_PATIENCE, drop_others
 
 Result = TypeVar("Result")
 
@@ -42,7 +42,6 @@ MANY_FILES = 500
 MANY_SECTIONS = 2000
 """With more files than that to read, or sections to embed, `watch` leaves the work to its caller."""
 
-_AT_ONCE = 0.1  # the patience with which one write is worth optimising: any loose row adds 4 ms to a query
 _WATCH_SECONDS = 2
 _SLOW_WATCH_SECONDS = 30
 _EVERYTHING = Scope()
@@ -99,7 +98,7 @@ class SectionIndex:
                 with suppress(Unavailable):  # A machine may be allowed only to read.
                     backlog.share(embedder, logged)
             backlog.stored(embedder).drop_unused()
-            backlog.stored(embedder).table.optimise(patience=_AT_ONCE)
+            backlog.stored(embedder).table.optimise(patience=NO_PATIENCE)
         return IndexReport(
             mode="hybrid" if embedder and not backlog.problem else "keyword",
             notes=notes,
@@ -150,11 +149,11 @@ class SectionIndex:
                 progress("notes", done, len(stale))
                 if number + 1 < len(batches):
                     time.sleep(0.06)  # Whoever waits for the lock looks about this often.
-                    sync.table.optimise(patience=max(40, done // 100))
+                    sync.table.optimise(patience=BUILDING_PATIENCE)
         with self._lock:
             sync.leave_bookmark()
         if thorough or not stale:
-            sync.table.optimise(patience=_AT_ONCE if thorough else 1)
+            sync.table.optimise(patience=NO_PATIENCE if thorough else 1)
         return Changes(changed, removed)
 
     @contextmanager

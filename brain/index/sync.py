@@ -28,13 +28,10 @@ from .passages import read_file
 from .rows import FORMAT, SCHEMA, to_table
 from .snapshot import Snapshot
 from .stored_rows import INDEXES, Sample, StoredRows, Unsaved, as_unsaved
-from .tables import CacheTable
+from .tables import SEARCH_PATIENCE, CacheTable
 
 Progress = Callable[[str, int, int], None]
 """Called with the stage ("notes", "vectors" or "waiting"), how many are done, and of how many."""
-
-SEARCH_PATIENCE = 3
-"""A search optimises a table only when that is so many times overdue."""
 
 _NEWEST_FILES = 50
 _BATCH_FILES = 500

@@ -27,6 +27,9 @@ Indexes = dict[str, Literal["text", "labels", "ordered", "nearest"]]
 INDEXED_FROM = 500
 """A table with fewer rows has only its full-text indexes, and is otherwise scanned."""
 
+NO_PATIENCE, SEARCH_PATIENCE, BUILDING_PATIENCE = 0.1, 3, 200
+"""How many times the usual loose rows or writes a caller leaves unoptimised. The first is a single write."""
+
 _LOOSE_ROWS, _LOOSE_WRITES = 200, 10  # Every query reads what is not indexed yet, a file for each write.
 _SMALL_FILE, _LARGE_FILE = 1000, 50_000  # in rows. Compaction rewrites only the files that are smaller.
 _REST = 20  # After optimising for a second, a few more writes are left alone for this many.
@@ -157,7 +160,8 @@ class CacheTable:
         wanted = self._indexes if size >= INDEXED_FROM else self._text_indexes
         loose = max((size - indexed.get(column, 0) for column in wanted), default=0)
         looseness = max(loose / _LOOSE_ROWS, (wait_for(table.version()) - last.version) / _LOOSE_WRITES)
-        if looseness < patience * (10 if started < last.rests_until else 1):
+        is_resting = started < last.rests_until and patience > NO_PATIENCE
+        if looseness < (max(patience, 10) if is_resting else patience):
             return
         # Readers may hold the latest version, however old that is.
         kept = _KEPT_FOR_READERS + timedelta(

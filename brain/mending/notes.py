@@ -141,8 +141,8 @@ def _follow(draft: Draft, files: list[str], path: str, to: str) -> None:
 
 def _linking(draft: Draft, files: list[str], *paths: str) -> Iterator[str]:
     """The pages that name either file, and those whose links the index does not know."""
-    with open_index(draft.vault).catalogue() as reader:
-        known = {card.path for card in reader.notes()}
+    known = (index := open_index(draft.vault)).versions()
+    with index.catalogue() as reader:
         pages = {mention.card.path for path in paths for mention in reader.mentions(path)}
     pages.update(f for f in files if f.endswith(".canvas") or (is_markdown(f) and f not in known))
     return (page for page in sorted(pages) if draft.vault.layout.kind_of(page) not in _SAID)
