@@ -1,4 +1,4 @@
-"""Search in a large vault beside a small one: cold, warm, the prompt's recall, the brief, and the vector index.
+"""Search in a large vault beside a small one: cold, warm, the prompt hook, the brief, and the vector index.
 
 python -m bench.search_scale [SECTIONS ...]
 
@@ -6,10 +6,11 @@ The notes are generated, and `index` reads them. Real vectors would take hours, 
 ones. Queries go through the real embedder and the whole product.
 """
 
+import json
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from statistics import mean, median
 from unittest.mock import patch
@@ -24,6 +25,7 @@ from nightclerk.brain.vault import Vault
 from nightclerk.brain.vault.scope import Scope
 from nightclerk.interfaces import Brain
 from nightclerk.schemas.settings import load_settings
+from tests.support.command import Command, running_up
 from tests.support.servers import isolate
 
 QUERIES, WARMING = 60, 20
@@ -92,9 +94,25 @@ def vector_recall(folder):
     with index.query(Scope()) as reader:
         found = (reader.by_vector(query, CANDIDATES)[:10] for query in queries)
         return mean(
-            sum(item.score >= least - 1e-5 for item in best) / 10
+            sum(item.score >= least - 1e-4 for item in best) / 10
             for best, least in zip(found, tenth, strict=True)
         )
+
+
+def hooks(folders, prose):
+    """The median wall milliseconds of `hook prompt` for each vault, with its `up` running."""
+    commands, times = [Command(folder, folder.parent) for folder in folders], [[] for _ in folders]
+    with ExitStack() as stack:
+        for command in commands:
+            stack.enter_context(running_up(command))
+            command("search", prose.text(8))  # It waits until `up` is warm.
+        for number in range(WARMING + QUERIES):
+            payload = json.dumps({"session_id": str(number), "cwd": "/", "prompt": prose.text(8)})
+            for command, own in zip(commands, times, strict=True):
+                started = time.perf_counter()
+                command("hook", "prompt", input=payload)
+                own.append(1000 * (time.perf_counter() - started))
+    return [median(own[WARMING:]) for own in times]
 
 
 def after_capturing(brain, query):
@@ -107,6 +125,8 @@ def compare(smallest, small, large, prose):
     print(f"  cold, against 3,000: {large_seconds:.1f} CPU-s, {large_seconds / seconds:.2f} times; ", end="")
     print(f"{large_megabytes:.0f} MB, {large_megabytes / megabytes:.2f} times")
     print(f"  vector recall@10: {vector_recall(large):.3f}")
+    before, after = hooks([small, large], prose)
+    print(f"  `hook prompt`: {after:.0f} ms, {after / before:.2f} times the {before:.0f} at 10,000")
     for name, ask in (
         ("search", Brain.search),
         ("recall", lambda brain, query: brain.recall(query, project="shop")),

@@ -167,6 +167,11 @@ class Reader:
     def section(self, ref: int) -> Section:
         return self._section(self._rows[ref])
 
+    def expect(self, refs: Iterable[int]) -> None:
+        """Say which candidates are likely to be shown, so that their notes and links are fetched together."""
+        for ref in refs:
+            self.section(ref)
+
     def is_wanted(self, section: Section) -> bool:
         return bool(self._selection.allowed([self._rows[section.ref]]))
 

@@ -18,7 +18,7 @@ from .note_metadata import NoteCard
 from .passages import Indexed, Passage
 from .stubs import stubs_of
 
-FORMAT = 9
+FORMAT = 10
 """Raise this whenever cutting, terms or columns change: an index of another format is built afresh."""
 
 ONCE = 4

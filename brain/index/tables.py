@@ -31,7 +31,7 @@ NO_PATIENCE, SEARCH_PATIENCE, BUILDING_PATIENCE = 0.1, 3, 200
 """How many times the usual loose rows or writes a caller leaves unoptimised. The first is a single write."""
 
 _LOOSE_ROWS, _LOOSE_WRITES = 200, 10  # Every query reads what is not indexed yet, a file for each write.
-_SMALL_FILE, _LARGE_FILE = 1000, 50_000  # in rows. Compaction rewrites only the files that are smaller.
+_SMALL_FILE, _LARGE_FILE = 1000, 200_000  # in rows. Compaction rewrites only the files that are smaller.
 _REST = 20  # After optimising for a second, a few more writes are left alone for this many.
 _KEPT_FOR_READERS = timedelta(minutes=10)
 _CACHE_BYTES = 1 << 30

@@ -64,15 +64,16 @@ class StoredVectors:
         """The vectors that there are for these keys."""
 
         def fetch(missing: list[int]) -> dict[int, np.ndarray]:
-            rows = self.now().having("key", missing, ["key", "vector"])
-            return dict(zip(rows["key"].to_pylist(), matrix_of(rows), strict=True))
+            return {
+                item.key: item.vector for item in _stored_in(self.now().having("key", missing, ["record"]))
+            }
 
         return self._by_key.get((key for key in keys if key != NO_VECTOR), fetch)
 
     def nearest(self, vector: np.ndarray, where: str, count: int) -> list[int]:
         """The places of about the nearest, in no order."""
         table = self.now()
-        found = table.take(table.nearest(vector, where, count), ["key", "place", "vector"], _stored_in)
+        found = table.take(table.nearest(vector, where, count), ["record"], _stored_in)
         self._by_key.keep({item.key: item.vector for item in found})
         return [item.place for item in found]
 
@@ -80,7 +81,7 @@ class StoredVectors:
         """A vector for each text. New ones are stored, for the sections that may come to need them."""
         vectors = self.of(keys)
         if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in vectors}:
-            made = self.embedder.embed(list(new.values()))
+            made = self.embedder.embed(list(new.values())).astype(np.float16)  # as they will be read
             with suppress(Unavailable), self.table.locked(wait=1):
                 self.table.write(vector_rows(list(new), made))
             vectors |= zip(new, made, strict=True)
@@ -156,13 +157,24 @@ def vector_rows(keys: Sequence[int], vectors: np.ndarray, places: pa.Table | Non
         name: pa.array([blank.get(name, 0)] * len(keys), type) if places is None else places[name]
         for name, type in _PLACE.items()
     }
-    values = pa.FixedSizeListArray.from_arrays(pa.array(vectors.ravel(), pa.float32()), vectors.shape[1])
-    return pa.table({"key": pa.array(keys, pa.int64()), **columns, "vector": values})
+    records = np.empty(len(keys), _record_type(vectors.shape[1]))
+    records["key"], records["place"], records["vector"] = keys, columns["place"].to_numpy(), vectors
+    return pa.table(
+        {
+            "key": pa.array(keys, pa.int64()),
+            **columns,
+            "vector": pa.FixedSizeListArray.from_arrays(
+                pa.array(records["vector"].ravel()), vectors.shape[1]
+            ),
+            # Reading a few rows costs by the column, so all that a search reads is also stored as one.
+            "record": pa.array([record.tobytes() for record in records], pa.binary(records.itemsize)),
+        }
+    )
 
 
 def matrix_of(rows: pa.Table) -> np.ndarray:
     column: Any = rows["vector"].combine_chunks()
-    return column.flatten().to_numpy().reshape(len(rows), column.type.list_size)
+    return column.flatten().to_numpy().reshape(len(rows), column.type.list_size).astype(np.float32)
 
 
 def keep_only(table: CacheTable, keys: np.ndarray) -> None:
@@ -176,5 +188,13 @@ def keep_only(table: CacheTable, keys: np.ndarray) -> None:
     table.rewrite(wanted)
 
 
+def _record_type(dimensions: int) -> np.dtype:
+    return np.dtype([("key", "<i8"), ("place", "<i8"), ("vector", "<f2", (dimensions,))])
+
+
 def _stored_in(rows: pa.Table) -> list[_Stored]:
-    return list(map(_Stored, rows["key"].to_pylist(), rows["place"].to_pylist(), matrix_of(rows)))
+    if not (stored := rows["record"].to_pylist()):
+        return []
+    records = np.frombuffer(b"".join(stored), _record_type((len(stored[0]) - 16) // 2))
+    vectors = records["vector"].astype(np.float32)
+    return list(map(_Stored, records["key"].tolist(), records["place"].tolist(), vectors))

@@ -21,7 +21,7 @@ from .superseded import Arranger
 RERANKED = 20
 _FIGURE_WEIGHTS = Weights(keywords=1.0, meaning=0.2, note=0.0)
 _LOGIT_WEIGHT = 0.2
-_LOOK_AHEAD = 8
+_LOOK_AHEAD, _EXPECTED = 8, 20
 _REPEAT = 0.85  # what each section of a note after its second keeps of the score, compounded
 _MOST_REPEATS = 4
 
@@ -43,7 +43,9 @@ def answer(reader: Reader, request: Request, reranker: Reranker | None) -> list[
         scores = _reranked(reader, request.query, evidence, scores, order[:RERANKED], reranker)
         order = in_order(evidence, scores, order)
     scores = _varied(evidence, scores, order)
-    hits = joined(_hits(reader, request, evidence, scores, in_order(evidence, scores, order)))
+    order = in_order(evidence, scores, order)
+    reader.expect(evidence.refs[order[: min(wanted, _EXPECTED) + 2]].tolist())
+    hits = joined(_hits(reader, request, evidence, scores, order))
     return pack(islice(hits, request.limit), evidence, request.budget)
 
 

@@ -255,7 +255,10 @@ def test_purge_leaves_no_trace_of_removed_text(vault, write, endpoint):
 
     def traces():
         stored = [path.read_bytes() for path in index_files(vault)]
-        return [any(trace in data for data in stored) for trace in (b"hunter2xyzzy", vector[:4].tobytes())]
+        return [
+            any(trace in data for data in stored)
+            for trace in (b"hunter2xyzzy", vector[:8].astype("f2").tobytes())
+        ]
 
     secret.unlink()
     index.refresh()
