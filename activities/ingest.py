@@ -43,7 +43,7 @@ class IngestActivities:
         address = whole_address(self.vault, submission)
         fetched, listing = while_beating(lambda: PaperServices(self._fetcher()).document(address))
         check_size(len(fetched.data))
-        found = {"name": fetched.name, "url": fetched.url, "charset": fetched.charset, "listing": listing}
+        found = {"name": fetched.name, "url": fetched.url, "listing": listing}
         return submission.model_copy(
             update=found | {"hash": Workspace.holding(self.vault, fetched.data).hash}
         )

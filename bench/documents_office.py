@@ -25,7 +25,7 @@ OURS = """
 from nightclerk.brain.documents import body, limits, pool_jobs
 def convert(path):
     try:
-        *_, (_, content, _) = pool_jobs.survey(path, path, None)
+        *_, (_, content, _) = pool_jobs.survey(path, path)
     except limits.Unreadable:
         return None
     return " ".join([content.title, *content.authors, body.render_body(content).text])

@@ -43,7 +43,6 @@ class Submission(BaseModel, frozen=True):
     """A key for the path or URL as it was given. A later success from there clears an earlier problem."""
     url: str | None = None
     """Where the bytes came from, after any redirects."""
-    charset: str | None = None
     listing: Listing | None = None
     drop: str | None = None
     """The file's path, if it is in the drop folder."""

@@ -58,9 +58,7 @@ class Extractor:
             return Survey(pages=0, has_text=False, unread_figures=0)
         if (surveyed := self._load(Surveyed, "survey.json")) is None:
             submission = self.extraction.submission
-            found = ProcessPool().run(
-                pool_jobs.survey, self.workspace.original_on_disk(), submission.name, submission.charset
-            )
+            found = ProcessPool().run(pool_jobs.survey, self.workspace.original_on_disk(), submission.name)
             assert found is not None
             kind, content, images = found
             self._keep(images)

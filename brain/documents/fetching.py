@@ -33,7 +33,6 @@ class Fetched(NamedTuple):
     """After any redirects."""
     name: str
     data: bytes
-    charset: str | None
 
 
 def look_up(host: str) -> list[str]:
@@ -93,7 +92,6 @@ class Fetcher:
                         without_secrets(str(url)),
                         _name(url, response),
                         await _body(response, most_bytes),
-                        response.charset_encoding,
                     )
                 url = _parsed(str(url.join(response.headers["location"])))
         raise Unreadable(

@@ -9,6 +9,7 @@ from urllib.parse import quote, unquote, urljoin
 
 from ...schemas.documents import Listing, Paper
 from ...schemas.errors import Unavailable
+from ..text.encoding import plain_text
 from .fetching import Fetched, Fetcher
 from .formats.journal import ABSTRACT_ONLY
 from .formats.markup import parse_html
@@ -81,7 +82,7 @@ class PaperServices:
         ).data
         if sign not in data:
             raise Unreadable("is not an article that PubMed has. Check the id.")
-        return Fetched(url, f"{database}-{id}.xml", data, None)
+        return Fetched(url, f"{database}-{id}.xml", data)
 
     def _doi(self, doi: str, url: str) -> tuple[Fetched, Listing]:
         """The PDF that the publisher's page names, else that page, else the registry's own record."""
@@ -95,13 +96,13 @@ class PaperServices:
                 raise
             text = f"<html><body><h1>{html.escape(listing.title)}</h1><p>{html.escape(abstract)}</p>"
             text += "<p>[Not read: the full text, which its publisher did not give]</p>"
-            return Fetched(url, "record.html", text.encode(), None), listing.model_copy(
+            return Fetched(url, "record.html", text.encode()), listing.model_copy(
                 update={"warning": ABSTRACT_ONLY}
             )
         if page.data.startswith(b"%PDF"):
             return page, listing
         with suppress(Unreadable, Unavailable, SyntaxError):
-            head = parse_html(page.data[:1_000_000].decode(errors="replace"))
+            head = parse_html(plain_text(page.data[:1_000_000]))
             for link in head.xpath("//meta[@name='citation_pdf_url']/@content")[:1]:
                 if (pdf := self.fetcher.get(urljoin(page.url, link))).data.startswith(b"%PDF"):
                     return pdf, listing

@@ -10,10 +10,10 @@ from .kinds import Format, Kind
 from .reading import read_file
 
 
-def survey(path: str, name: str, charset: str | None) -> Iterator[tuple[Kind, Content, Images] | None]:
+def survey(path: str, name: str) -> Iterator[tuple[Kind, Content, Images] | None]:
     """A first reading: all of a format with no pages, the text layer of a PDF, and the frames of an image."""
     images = Images()
-    kind, content = yield from read_file(path, name, charset, images)
+    kind, content = yield from read_file(path, name, images)
     yield kind, content, images
 
 

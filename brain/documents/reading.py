@@ -26,7 +26,7 @@ _DAMAGE = (
 
 
 def read_file(
-    path: str, name: str, charset: str | None, images: Images, depth: int = 0
+    path: str, name: str, images: Images, depth: int = 0
 ) -> Generator[None, None, tuple[Kind, Content]]:
     """Yields to show progress. Pictures are added to `images`."""
     kind, content, attached = kind_of(path, name), Content(), list[Attachment]()
@@ -41,7 +41,7 @@ def read_file(
         content.pages = [Page(number=number + 1) for number in range(count)]
     else:
         try:
-            content = _read_whole(kind, path, charset, images, attached)
+            content = _read_whole(kind, path, images, attached)
         except _DAMAGE as error:
             raise Unreadable("is damaged. Open it in the program that made it, and save it again.") from error
         if not content.pages[0].parts:
@@ -63,9 +63,7 @@ def read_file(
     return kind, content
 
 
-def _read_whole(
-    kind: Kind, path: str, charset: str | None, images: Images, attached: list[Attachment]
-) -> Content:
+def _read_whole(kind: Kind, path: str, images: Images, attached: list[Attachment]) -> Content:
     from .formats import book, journal, mail, notebook, plain, sheets, slides, web_page, word
     from .formats.package import Package
 
@@ -83,7 +81,7 @@ def _read_whole(
     data = Path(path).read_bytes()
     match kind.format:
         case "html":
-            return web_page.read_web_page(data, charset)
+            return web_page.read_web_page(data)
         case "mail":
             content, found = mail.read_mail(data, images)
             attached += found
@@ -105,7 +103,7 @@ def _read_attachment(
     """Its parts stand under one heading, so that a citation names the attachment."""
     with tempfile.TemporaryDirectory(prefix="nightclerk-") as folder:
         Path(path := os.path.join(folder, "attachment")).write_bytes(attachment.data)
-        kind, content = yield from read_file(path, attachment.name, None, images, depth)
+        kind, content = yield from read_file(path, attachment.name, images, depth)
         for index, page in enumerate(content.pages[:MAX_ATTACHED_PAGES]):
             if page.number:
                 from .pdf.read_page import read_image_page, read_pdf_page

@@ -7,7 +7,7 @@ from urllib.parse import urljoin
 from lxml import etree  # pyright: ignore[reportAttributeAccessIssue]
 from lxml.html import HtmlElement
 
-from ...text.encoding import decode
+from ...text.encoding import plain_text
 from ..content import Content, Page, Paper, Picture
 from ..limits import Unreadable
 from .markup import parse_html, read_markup, words_in
@@ -25,13 +25,11 @@ _NAMED_AS_MENU_OR_AD = re.compile(
     r"|editsection|jump-link|catlinks)"
     r"(?:[-_](?:bar|banner|notice|buttons|links|slot))?"
 )
-_CHARSET = re.compile(rb"""(?i)<meta[^>]{0,200}charset\s*=\s*["']?([\w-]{2,30})""")
 
 
-def read_web_page(data: bytes, charset: str | None = None) -> Content:
-    """Read a web page's article. `charset` is what the server said, if anything."""
+def read_web_page(data: bytes) -> Content:
     try:
-        root = parse_html(_decoded(data, charset))
+        root = parse_html(plain_text(data))
     except etree.ParserError as error:
         raise Unreadable("is empty: the page has no content. Save it again.") from error
     title, authors = _title(root), _meta(root, "citation_author") or _meta(root, "author")
@@ -67,15 +65,6 @@ def _paper(root: HtmlElement) -> Paper:
         venue=first("journal_title", "conference_title"),
         doi=doi[0] if doi else "",
     )
-
-
-def _decoded(data: bytes, charset: str | None) -> str:
-    guess = decode(data)
-    stated = charset or (found[1].decode() if (found := _CHARSET.search(data[:4096])) else None)
-    if guess.warning and stated and not re.match(r"(?i)utf|iso-8859-1$|latin-?1$", stated):
-        with suppress(LookupError, UnicodeError):
-            return data.decode(stated)
-    return guess.text
 
 
 def _article(root: HtmlElement) -> HtmlElement:

@@ -95,7 +95,7 @@ def saved(folder, name, content):
 
 def surveyed(path):
     """The kind, content and images of a first reading, in this process."""
-    *_, last = pool_jobs.survey(str(path), path.name, None)
+    *_, last = pool_jobs.survey(str(path), path.name)
     return last
 
 

@@ -68,14 +68,13 @@ def test_a_redirect_is_checked_like_the_first_address(site):
 
 def test_the_address_that_was_checked_is_the_one_that_is_used(site):
     site.serve("/old", status=301, Location="/new")
-    site.serve("/new", "moved", type="text/plain; charset=koi8-r")
+    site.serve("/new", "moved")
 
     fetched = fetcher(site).get(site.url("/old", "papers.test"))
 
-    assert (fetched.url, fetched.data, fetched.charset) == (
+    assert (fetched.url, fetched.data) == (
         site.url("/new", "papers.test"),
         b"moved",
-        "koi8-r",
     )
     assert site.requests == [("papers.test", "/old"), ("papers.test", "/new")]
 
