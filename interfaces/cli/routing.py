@@ -122,8 +122,11 @@ def _outcomes(result: "Routed") -> list[str]:
     """A line for each capture. Of many, only those that reached a page, and each reason for waiting once."""
 
     def why(item: "Filed") -> str:
-        reason = item.reason if item.outcome == "waiting" and item.reason != result.failure else None
-        return "" if not reason or any(told in reason for told in result.refused) else reason
+        reason = item.reason if item.outcome == "waiting" else None
+        is_told = reason in (result.failure, result.notice) or any(
+            one in (reason or "") for one in result.refused
+        )
+        return "" if is_told else reason or ""
 
     is_long = len(result.captures) > _LISTED
     listed = [item for item in result.captures if item.notes or not is_long]
