@@ -1,12 +1,15 @@
 """How well `Brain.search` ranks, with default settings, beside SQLite's BM25 over the same sections.
 
-python -m bench.search_quality [locomo] [chat] [rerank] [notes] [silence] [facts] [awkward] [languages] [ablation]
+python -m bench.search_quality [locomo] [chat] [rerank] [notes] [silence] [facts] [awkward]
+                               [languages] [personal] [ablation]
 """
 
+import json
 import re
 import sqlite3
 import sys
 import tempfile
+from collections import defaultdict
 from functools import partial
 from pathlib import Path
 from statistics import mean
@@ -22,6 +25,7 @@ from bench.search_collections import (
     long_chat,
     programming_notes,
 )
+from bench.search_questions import CAPTURED_IN, questions_about
 from nightclerk.brain.search import open_index
 from nightclerk.brain.search.ranking import Weights
 from nightclerk.brain.text.stop_words import STOP_WORDS
@@ -34,7 +38,7 @@ from tests.support.servers import isolate
 
 BRAIN = "nightclerk.brain"
 BUDGET = 2000
-MEASURES = ("keywords", "meaning", "note", "date", "phrase", "sentence")
+MEASURES = ("keywords", "meaning", "typicality", "note", "date", "phrase", "sentence")
 TUNED_ON = ("conv-26", "conv-30", "conv-41")
 
 
@@ -179,6 +183,26 @@ def languages(folder):
         print(f"{LANGUAGES[project]} conversations: {found} of {len(labels)} things to know")
 
 
+def personal(folder):
+    """A person's captures among the notes of a real vault, asked for in other words. Even questions were tuned on."""
+    ranks = defaultdict(list)
+    for language in CAPTURED_IN:
+        lines = (DATA / "personal" / f"captures-{language}.jsonl").read_text("utf-8").splitlines()
+        texts, vault = [json.loads(line)["text"] for line in lines], Path(folder, language, "kepano-obsidian")
+        if not vault.exists():
+            (brain := Brain(real_vault(vault.name, vault.parent))).init()
+            brain.capture_many({"text": text} for text in texts)
+        brain = indexed(vault)
+        for number, (asked_in, question, answers) in enumerate(questions_about(language)):
+            right = [hit.text in [texts[at] for at in answers] for hit in brain.search(question).hits]
+            kind = ("in their language" if asked_in == language else "in another", number % 2)
+            ranks[kind].append((any(right[:1]), any(right[:3])))
+    for (name, is_odd), found in sorted(ranks.items()):
+        first, three = map(mean, zip(*found, strict=True))
+        half = "held out" if is_odd else "tuning"
+        print(f"Captures, {name}, {half}, {len(found)} questions: first {first:.3f}, in three {three:.3f}")
+
+
 def ablation(folder):
     """The ranking without each of its measures in turn."""
     changes = {
@@ -193,7 +217,7 @@ def ablation(folder):
 def main():
     parts = {
         part.__name__: part
-        for part in (locomo, chat, rerank, notes, silence, facts, awkward, languages, ablation)
+        for part in (locomo, chat, rerank, notes, silence, facts, awkward, languages, personal, ablation)
     }
     if not DATA.exists():
         print("Skipped: ../shared/data is not beside this checkout.")

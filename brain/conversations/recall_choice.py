@@ -16,7 +16,7 @@ from .recall_gate import VAGUE, bearing, chance_commits, is_echo, vagueness_by_w
 from .recall_text import fits, render_recall
 
 # A whole conversation's score would fill the block with passages of one, and `_sequels` gives their context.
-_WEIGHTS = Weights(keywords=0.6, meaning=0.6, note=0, date=0.3, name=0.5, exact=0.1)
+_WEIGHTS = Weights(keywords=0.6, meaning=0.6, typicality=0, note=0, date=0.3, name=0.5, exact=0.1)
 _READ, _JUDGED, _TRIED = 100, 5, 16  # how many candidates are read, asked if they bear, and tried for size
 _LEAST_SHARE = 0.65  # of the best passage's score
 _SURE_SHARE = 0.85  # A match with as much goes before any amendment, which only resembles the best.

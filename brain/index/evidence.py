@@ -25,6 +25,13 @@ class Question(NamedTuple):
     name: str | None  # the facet of a note that has the query as its name
 
 
+class Closeness(NamedTuple):
+    """For each candidate, as in `Evidence`."""
+
+    similarity: np.ndarray
+    typicality: np.ndarray
+
+
 class Evidence(NamedTuple):
     """Each array has a value for each candidate, most of them from 0 to 1."""
 
@@ -32,6 +39,7 @@ class Evidence(NamedTuple):
     keywords: np.ndarray
     note: np.ndarray  # the keyword score of the whole note or conversation
     similarity: np.ndarray  # NaN without a vector
+    typicality: np.ndarray  # how much nearer than the others it is to the candidates' mean, on the same scale
     date: np.ndarray
     name: np.ndarray  # the query is the note's title or alias
     exact: np.ndarray  # the share of the query's identifiers that it holds
@@ -54,7 +62,7 @@ def read_question(query: str, today: date) -> Question:
     return Question(asked, periods, date_terms, facet("name", " ".join(words)) if words else None)
 
 
-def measure(question: Question, rows: Sequence[Row], similarity: np.ndarray, sample: Sample) -> Evidence:
+def measure(question: Question, rows: Sequence[Row], closeness: Closeness, sample: Sample) -> Evidence:
     """`rows` are the candidates, by path and then in the order of their note."""
     matches = match(question.keywords, rows, sample)
     numbers: dict[str, int] = {}
@@ -68,7 +76,8 @@ def measure(question: Question, rows: Sequence[Row], similarity: np.ndarray, sam
         refs=np.array([row.ref for row in rows], np.int64),
         keywords=own,
         note=np.where(is_part, _scaled(_note_scores(matches, whole)), own),
-        similarity=similarity,
+        similarity=closeness.similarity,
+        typicality=closeness.typicality,
         date=dated,
         name=np.array([question.name in row.passage.facets for row in rows], np.float32),
         exact=(holds[exact] > 0).sum(axis=0) / max(1, exact.sum()),

@@ -104,7 +104,8 @@ def slips_of(keyword: Keyword) -> frozenset[str]:
     slips |= {head + letter + tail for head, tail in splits for letter in string.ascii_lowercase}
     if len(word) > 7:
         slips |= {head + letter + tail[1:] for head, tail in splits for letter in string.ascii_lowercase}
-    return frozenset(map(stem, slips))
+    # A slip can look like an ending: "weeked" would make "weekend" a "week".
+    return frozenset(term for term in map(stem, slips) if len(term) >= len(keyword.term) - 2)
 
 
 def _respelled(keyword: Keyword, rows: Sequence[Row]) -> str | None:

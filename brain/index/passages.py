@@ -42,6 +42,7 @@ _BOOKKEEPING = frozenset(
 _OUR_FORMS = ("inbox", "stream", "state", "agent", "review")
 _OF_ALL_PROJECTS = ("home", "map", "report", "review")
 _WHOLE_COMMIT_TOKENS = 400  # A reason that is cut in two is recalled by halves.
+_CHOICE_MARK = re.compile(r"(?m) <!--\[.*-->$")
 _DATA_URL = re.compile(r"data:[\w/+.-]+;base64,[\w+/=]+")
 
 
@@ -279,6 +280,7 @@ def _note_passages(note: Note, lines: Sequence[str], card: NoteCard, home: str) 
     passages = []
     for cut in cut_note(note, lines, taken):
         text = f"{cut.table_header}\n{cut.text}" if cut.table_header else cut.text
+        text = _CHOICE_MARK.sub("", text) if card.kind == "review" else text
         words = _only_words(text)
         passages.append(Passage(cut.first, cut.last, text, words=None if words == text else words))
     passages = sorted([*passages, *alone], key=lambda item: item.first_line)

@@ -19,7 +19,7 @@ from ..vault.scope import Scope
 from ..vault.vault import Vault
 from .candidates import Candidates, distinct
 from .columns import Wanted, both, condition, has, mention_facet, number
-from .evidence import Evidence, measure, read_question
+from .evidence import Closeness, Evidence, measure, read_question
 from .facets import OPENS, Facet, facet
 from .matching import match
 from .note_metadata import NoteCard
@@ -136,7 +136,7 @@ class Reader:
     def by_vector(self, vector: np.ndarray, count: int) -> list[Found]:
         """The nearest sections, nearest first, scored by the embedder's `similarity`."""
         rows = distinct(self._near(vector, count))
-        return self._best(rows, self._similarity(vector, rows), count)
+        return self._best(rows, self._closeness(vector, rows).similarity, count)
 
     def like(self, sections: Iterable[Section], count: int) -> list[Found]:
         """The sections nearest to these as a whole: by meaning, or with no vectors by the words of the first."""
@@ -148,7 +148,7 @@ class Reader:
 
     def similarity(self, vector: np.ndarray, sections: Iterable[Section]) -> np.ndarray:
         """For each section; NaN where it has no vector."""
-        return self._similarity(vector, [self._rows[section.ref] for section in sections])
+        return self._closeness(vector, [self._rows[section.ref] for section in sections]).similarity
 
     def evidence(self, query: str, vector: np.ndarray | None, count: int) -> Evidence:
         """About `count` candidates by keyword and as many by vector, each measured in several ways."""
@@ -162,7 +162,7 @@ class Reader:
             candidates.by_date(question.keywords, question.periods, count),
         )
         self._rows.update((row.ref, row) for row in rows)
-        return measure(question, rows, self._similarity(vector, rows), self._sample)
+        return measure(question, rows, self._closeness(vector, rows), self._sample)
 
     def section(self, ref: int) -> Section:
         return self._section(self._rows[ref])
@@ -297,13 +297,15 @@ class Reader:
             else []
         )
 
-    def _similarity(self, vector: np.ndarray | None, rows: Sequence[Row]) -> np.ndarray:
-        values = np.full(len(rows), np.nan, np.float32)
+    def _closeness(self, vector: np.ndarray | None, rows: Sequence[Row]) -> Closeness:
+        found = Closeness(np.full(len(rows), np.nan, np.float32), np.zeros(len(rows), np.float32))
         if self._vectors and vector is not None and (known := self._vectors.of(row.key for row in rows)):
+            has_vector, scaled = [row.key in known for row in rows], self._vectors.embedder.similarity
             matrix = np.array([known[row.key] for row in rows if row.key in known])
-            cosines = np.einsum("ij,j->i", matrix, vector)
-            values[[row.key in known for row in rows]] = self._vectors.embedder.similarity(cosines)
-        return values
+            found.similarity[has_vector] = scaled(np.einsum("ij,j->i", matrix, vector))
+            to_mean = scaled(np.einsum("ij,j->i", matrix, matrix.mean(axis=0)))
+            found.typicality[has_vector] = to_mean - to_mean.mean()
+        return found
 
     def _centroid(self, rows: Sequence[Row]) -> np.ndarray | None:
         if not self._vectors:

@@ -38,7 +38,7 @@ def answer(reader: Reader, request: Request, reranker: Reranker | None) -> list[
     vector = reader.embedder.embed_query(request.query) if reader.embedder else None
     evidence = reader.evidence(request.query, vector, max(CANDIDATES, 2 * wanted))
     scores = refine(reader, request.query, evidence, _FIGURE_WEIGHTS if reader.wanted.figures else Weights())
-    order = in_order(evidence, scores, np.flatnonzero(answering(evidence)))
+    order = in_order(evidence, scores, np.flatnonzero(answering(request.query, evidence)))
     if reranker and len(order) > 1:
         scores = _reranked(reader, request.query, evidence, scores, order[:RERANKED], reranker)
         order = in_order(evidence, scores, order)

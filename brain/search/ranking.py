@@ -10,19 +10,22 @@ import numpy as np
 from ..index.evidence import Evidence
 from ..index.reader import Reader
 from ..text.sentences import split_sentences
-from ..text.terms import content_words, count_terms
+from ..text.terms import Keyword, content_words, count_terms, is_unspaced
 
 Item = TypeVar("Item")
 
 CANDIDATES = 100
 PHRASED = 10  # how many of the best are read for phrases and sentences
 _WEAK_MATCH = 0.4  # the share of the query below which the best match by words loses weight faster
+_LONE_WORD = (0.35, 0.7)  # the shares of the query between which one word alone gains its weight
+_LEAST_TRUST = 0.02
 RECORDS = 0.8  # what the score of a journal line or a retired line is multiplied by
 
 
 class Weights(NamedTuple):
     keywords: float = 0.6
     meaning: float = 0.45
+    typicality: float = 0.5  # taken from the similarity: a text that is near to everything says little
     note: float = 0.45
     date: float = 0.8
     name: float = 1.2
@@ -35,7 +38,7 @@ def fuse(evidence: Evidence, weights: Weights) -> np.ndarray:
     known = ~np.isnan(evidence.similarity)
     meaning = evidence.keywords.copy()  # A row that has no vector yet is judged by its words alone.
     if known.any():
-        values = evidence.similarity[known]
+        values = (evidence.similarity - weights.typicality * evidence.typicality)[known]
         high = max(values.max(), 0.3)
         low = min(np.sort(values)[-CANDIDATES:][0], high - 0.25)
         meaning[known] = (values - low) / (high - low)
@@ -52,9 +55,7 @@ def fuse(evidence: Evidence, weights: Weights) -> np.ndarray:
 def refine(reader: Reader, query: str, evidence: Evidence, weights: Weights) -> np.ndarray:
     """The fused scores, with the best raised further by what is too costly to measure for all."""
     if not np.isnan(evidence.similarity).all():
-        # The best match by words may hold one word of five, and must not beat the meaning with that.
-        held = float(evidence.coverage.max())
-        held *= min(1, held / _WEAK_MATCH)
+        held = _trust_in_words(evidence)
         weights = weights._replace(
             keywords=held * weights.keywords, note=held * weights.note, sentence=held * weights.sentence
         )
@@ -66,6 +67,23 @@ def refine(reader: Reader, query: str, evidence: Evidence, weights: Weights) -> 
         scores[at] += weights.phrase * _share(pairs, own_pairs)
         scores[at] += weights.sentence * max((_share(weight_of, terms) for terms in sentences), default=0)
     return np.where(evidence.is_record & (scores > 0), RECORDS * scores, scores)
+
+
+def _trust_in_words(evidence: Evidence) -> float:
+    """From 0 to 1, by the best match. It may hold one word of five, and must not beat the meaning with that."""
+    best = int(evidence.coverage.argmax())
+    share = float(evidence.coverage[best])
+    words = np.array([_words_in(term.keyword) for term in evidence.terms]) @ evidence.holds[:, best]
+    least, full = _LONE_WORD
+    alone = min(max((share - least) / (full - least), _LEAST_TRUST), 1)
+    return alone if words < 2 else max(alone, share * min(1, share / _WEAK_MATCH))
+
+
+def _words_in(keyword: Keyword) -> float:
+    """A name counts for two. Pairs of Chinese or Japanese characters overlap, so it takes several to make one."""
+    if is_unspaced(keyword.term):
+        return 0.35 * (len(keyword.term) > 1)
+    return keyword.weight * (2 if keyword.exact or not keyword.word.islower() else 1)
 
 
 @lru_cache(maxsize=256)

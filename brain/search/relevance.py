@@ -3,30 +3,45 @@
 import numpy as np
 
 from ..index.evidence import Evidence
+from ..text.stop_words import STOP_WORDS
+from .ranking import Weights
 
 ANSWER = 0.3  # the strength that the best candidate must have
 NOISE = 0.12  # and that the others must, if they share a word with the query
 SIMILAR = 0.24  # the similarity that is enough with no word in common
 
+_NEAREST = 0.2  # and for the one nearest, where no words match well
 _STRANGER = 0.08  # added to both where the query names someone whom the vault never does
 _COVERAGE_WEIGHT = 0.5
 _WITHOUT_VECTOR = 0.18  # so that a quarter of the query's weight is an answer
 
 
-def answering(evidence: Evidence) -> np.ndarray:
+def answering(query: str, evidence: Evidence) -> np.ndarray:
     """True for each candidate worth showing. All false where the best of them is no answer."""
     strength = np.nan_to_num(evidence.similarity, nan=_WITHOUT_VECTOR) + _COVERAGE_WEIGHT * evidence.coverage
     certain = (
         (evidence.exact > 0) | (evidence.name > 0) | (evidence.coverage > 0.6) | _lacks_one_word(evidence)
     )
-    doubt = _STRANGER * _names_a_stranger(evidence) * ~np.isnan(evidence.similarity)
-    if not (certain | (strength >= ANSWER + doubt) | (evidence.similarity >= SIMILAR + doubt)).any():
+    doubt = _STRANGER * _names_a_stranger(query, evidence) * ~np.isnan(evidence.similarity)
+    nearest = _is_nearest(evidence) & (evidence.similarity >= _NEAREST + doubt) & ~certain.any()
+    if not (
+        certain | nearest | (strength >= ANSWER + doubt) | (evidence.similarity >= SIMILAR + doubt)
+    ).any():
         return np.zeros(len(strength), bool)
-    return certain | ((evidence.coverage > 0) & (strength >= NOISE)) | (evidence.similarity >= SIMILAR)
+    return (
+        certain | nearest | ((evidence.coverage > 0) & (strength >= NOISE)) | (evidence.similarity >= SIMILAR)
+    )
 
 
-def _names_a_stranger(evidence: Evidence) -> bool:
-    return any(term.keyword.word.istitle() and not term.sections for term in evidence.terms)
+def _is_nearest(evidence: Evidence) -> np.ndarray:
+    closeness = np.nan_to_num(evidence.similarity - Weights().typicality * evidence.typicality, nan=-1)
+    return closeness == closeness.max(initial=0)
+
+
+def _names_a_stranger(query: str, evidence: Evidence) -> bool:
+    """A capital letter marks a name in English, but any noun in German."""
+    is_english = sum(word in STOP_WORDS for word in query.lower().split()) > 1
+    return is_english and any(term.keyword.word.istitle() and not term.sections for term in evidence.terms)
 
 
 def _lacks_one_word(evidence: Evidence) -> np.ndarray:

@@ -273,6 +273,41 @@ def test_an_author_and_year_find_the_paper_before_those_that_cite_it(brain, writ
     assert paths(brain.search(query))[0] == "Sources/Tides/Tides.md"
 
 
+def test_the_only_note_with_one_word_of_a_question_does_not_beat_its_answer(brain, write):
+    for name, text in {
+        "A": "The lease on the apartment is 950 euros a month.",
+        "B": "pay attention in class",
+        "C": "The orchard has forty pear trees.",
+        "D": "Our bikes are insured with Zyxora, like the rest of what stands in the shed behind the house.",
+        "E": "Everybody I asked gave me different advice.",
+    }.items():
+        write(f"Notes/{name}.md", text)
+
+    assert paths(brain.search("how much do I pay for my flat"))[0] == "Notes/A.md"
+    assert paths(brain.search("any recommendations on Zyxora"))[0] == "Notes/D.md"
+
+
+def test_a_german_noun_is_not_taken_for_an_unknown_name(brain, write):
+    write("Notes/A.md", "optician on monday at four")
+    write("Notes/B.md", "The orchard has forty pear trees.")
+
+    assert paths(brain.search("wann ist mein Termin für die Brille"))[:1] == ["Notes/A.md"]
+
+
+def test_a_slip_that_looks_like_an_ending_leads_to_no_shorter_word(brain, write, keywords_only):
+    write("Notes/A.md", "One week in ten is wet.")
+
+    assert brain.search("weekend").hits == []
+
+
+def test_a_question_in_review_is_shown_without_its_marks(brain, write, keywords_only):
+    write(
+        "Review/Where.md", '# Where?\n\nThe canoe leaks.\n\n- [ ] Boats <!--["file", "Notes/Boats.md"]-->\n'
+    )
+
+    assert brain.search("canoe").hits[0].text == "The canoe leaks.\n\n- [ ] Boats"
+
+
 def test_meaning_beats_one_common_word_and_crosses_languages(brain, write):
     write("Notes/Rent.md", "The rent on the apartment is 950 euros a month.")
     write("Notes/Shops.md", "Shoppers pay for a brand, and pay again for its wrapping.")
