@@ -1,7 +1,6 @@
 """The check of meaning: a model that sees only the lines and their sources says which hold."""
 
 import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,6 +13,7 @@ from ...models.llm import support
 from ...models.llm.json_text import first_fault
 from ...text.fences import split_fenced
 from ...text.quotes import comparable, stands_in
+from ...text.sentences import split_sentences
 from ...text.terms import content_words
 from ...text.tokens import clip, estimate_tokens
 from ...vault.captures.exchange import is_exchange, parse_exchange
@@ -26,7 +26,6 @@ from .shown import CUT, both_ends
 
 _PROMPT_TOKENS = 150
 _PASSAGE_TOKENS = 150
-_PIECE = re.compile(r"(?<=[\n。])|(?<=[.!?] )")
 _UNWORDED = (plan.Ask, plan.Drop, plan.Move, plan.Rename, plan.Link)
 _PAGES = {
     "rules": "a standing rule that the person laid down",
@@ -143,7 +142,7 @@ def _excerpt(text: str, quotes: list[str], line: str, tokens: int) -> str:
     """The sentences of the quotes and the one before each, then those that cover most of the rest of the line."""
     if estimate_tokens(text) <= tokens:
         return text.strip()
-    pieces = [piece for piece in _PIECE.split(text) if piece.strip()]
+    pieces = [piece for piece in split_sentences(text) if piece.strip()]
     plain, chosen = [comparable(piece).replace(" ", "") for piece in pieces], set[int]()
     for quote in filter(None, (comparable(quote).replace(" ", "") for quote in quotes)):
         if (start := "".join(plain).find(quote)) >= 0:
