@@ -1,6 +1,6 @@
 """Which passages to recall for a prompt: the best matches, what followed them, and what amended them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date
 from itertools import islice
@@ -9,21 +9,20 @@ import numpy as np
 
 from ..index.reader import Reader, Section
 from ..search.query import in_order
-from ..search.ranking import CANDIDATES, Weights, fuse
+from ..search.ranking import CANDIDATES, Weights, fuse, sequels
 from ..search.superseded import Arranger, Place
 from ..vault.captures.git_commit import parse_commit
 from .recall_gate import VAGUE, bearing, chance_commits, is_echo, vagueness_by_words
 from .recall_text import fits, render_recall
 
-# A whole conversation's score would fill the block with passages of one, and `_sequels` gives their context.
-_WEIGHTS = Weights(keywords=0.6, meaning=0.6, typicality=0, note=0, date=0.3, name=0.5, exact=0.1)
+# A whole conversation's score would fill the block with passages of one, and `sequels` gives their context.
+_WEIGHTS = Weights(
+    keywords=0.6, meaning=0.6, typicality=0, note=0, date=0.3, name=0.5, exact=0.1, sequel=0.4, closing=0.1
+)
 _READ, _JUDGED, _TRIED = 100, 5, 16  # how many candidates are read, asked if they bear, and tried for size
 _LEAST_SHARE = 0.65  # of the best passage's score
 _SURE_SHARE = 0.85  # A match with as much goes before any amendment, which only resembles the best.
-_SEQUEL = 0.4  # what an exchange gains from a perfect match just before it
-_FADING = 0.85  # what is left of that after each further exchange
-_LEAST_LEAD = 0.25  # with this much left, a passage is recalled whatever its own score
-_CLOSING = 0.1  # what the end of an exchange gains, where an agent sums up
+_LEAST_LEAD = 0.25  # after such a match, a passage is recalled whatever its own score
 _FILED = 0.3  # what a filed line gains: it is short, was judged worth keeping, and follows no exchange
 _SUBJECT = 3  # so many of the best passages say what the subject is
 _SAME_SUBJECT = 0.5  # the similarity to them that a later passage must have
@@ -71,9 +70,9 @@ def _matches(reader: Reader, prompt: str, given: int) -> list[Place]:
     if is_routine or not (bears & ~by_chance[:_JUDGED]).any():
         return []
     scores /= max(float(scores[order[0]]), 1e-9)
-    leads, closes = _sequels(sections, scores[order])
+    leads, closes = sequels(evidence, scores, order)
     is_filed = np.array([section.passage.role == "fact" for section in sections])
-    scores[order] += _SEQUEL * leads + _CLOSING * closes + _FILED * is_filed
+    scores[order] += _WEIGHTS.sequel * leads + _WEIGHTS.closing * closes + _FILED * is_filed
     kept = (scores[order] >= _LEAST_SHARE) | (leads >= _LEAST_LEAD)
     kept[:_JUDGED] |= bears
     places = Arranger(reader).places(evidence, scores, in_order(evidence, scores, order[kept & ~by_chance]))
@@ -124,22 +123,3 @@ def _fitting(chosen: list[Section], more: Iterable[Section], spare: int = 0) -> 
         if is_new and fits(render_recall([*chosen, section]), spare):
             chosen = [*chosen, section]
     return chosen
-
-
-def _sequels(sections: Sequence[Section], scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each section, how well the exchanges just before it matched, and whether it closes its own.
-
-    A prompt matches the place where its problem last came up. The answer, or its correction, came after.
-    """
-    leads, closes = np.zeros((2, len(sections)))
-    conversations: dict[str, dict[float, list[int]]] = {}
-    for at, section in enumerate(sections):
-        if name := section.passage.conversation:
-            conversations.setdefault(name, {}).setdefault(section.passage.occurred, []).append(at)
-    for exchanges in conversations.values():
-        lead = 0.0
-        for _, parts in sorted(exchanges.items()):
-            leads[parts] = lead
-            closes[max(parts, key=lambda at: sections[at].lines)] = 1
-            lead = _FADING * max(lead, float(scores[parts].max()) ** 3)
-    return leads, closes

@@ -33,7 +33,7 @@ class Closeness(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """Each array has a value for each candidate, most of them from 0 to 1."""
+    """Each array has a value for each candidate, most of them from 0 to 1. Those of one note are in its order."""
 
     refs: np.ndarray  # for `Reader.section`
     keywords: np.ndarray
@@ -48,6 +48,7 @@ class Evidence(NamedTuple):
     whole: np.ndarray  # a number that the candidates of one note or conversation share
     is_part: np.ndarray  # it was cut from a longer text, where a capture or a fact stands alone
     is_record: np.ndarray
+    said: np.ndarray  # when its exchange occurred; 0 for any other passage
     day: np.ndarray  # an ordinal; 0 if undated
     key: np.ndarray  # a hash of its text
     terms: list[Term]
@@ -86,6 +87,7 @@ def measure(question: Question, rows: Sequence[Row], closeness: Closeness, sampl
         whole=whole,
         is_part=is_part,
         is_record=np.array([RECORD in row.passage.facets for row in rows], bool),
+        said=np.array([row.passage.occurred if row.passage.conversation else 0 for row in rows], np.float64),
         day=days,
         key=np.array([row.key for row in rows], np.int64),
         terms=matches.terms,

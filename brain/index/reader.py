@@ -213,7 +213,8 @@ class Reader:
             visible = self._selection.visible(self._stored.where(self._in_scope))
             cards = list(map(self._card, [self._section(row).path for row in visible]))
         else:
-            cards = self._shown(self._stored.cards(self._in_scope))
+            typed = has(facet("type", name.strip("[]"))) if (name := (having or {}).get("type")) else ""
+            cards = self._shown(self._stored.cards(both(self._in_scope, typed)))
         chosen = {card.path: card for card in cards if _has_properties(card, having or {})}
         return [chosen[path] for path in sorted(chosen)]
 

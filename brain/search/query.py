@@ -55,9 +55,12 @@ def in_order(evidence: Evidence, scores: np.ndarray, chosen: np.ndarray) -> np.n
 
 
 def _varied(evidence: Evidence, scores: np.ndarray, order: np.ndarray) -> np.ndarray:
-    """Scores with which the best passage of another source goes before the sixth of one."""
+    """Scores with which the best passage of another source goes before the sixth of one.
+
+    A conversation is left whole, since its answer is often spread over several exchanges.
+    """
     varied, seen = scores.copy(), Counter[int]()
-    for at in order[evidence.is_part[order] & (scores[order] > 0)].tolist():
+    for at in order[evidence.is_part[order] & (evidence.said[order] == 0) & (scores[order] > 0)].tolist():
         whole = int(evidence.whole[at])
         varied[at] *= _REPEAT ** min(max(0, seen[whole] - 1), _MOST_REPEATS)
         seen[whole] += 1

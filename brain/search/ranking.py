@@ -16,9 +16,10 @@ Item = TypeVar("Item")
 
 CANDIDATES = 100
 PHRASED = 10  # how many of the best are read for phrases and sentences
-_WEAK_MATCH = 0.4  # the share of the query below which the best match by words loses weight faster
+_MANY_WORDS = 4  # A match with so many is trusted, however long the query.
 _LONE_WORD = (0.35, 0.7)  # the shares of the query between which one word alone gains its weight
 _LEAST_TRUST = 0.02
+_FADING = 0.85  # what is left of a match's lead after each further exchange
 RECORDS = 0.8  # what the score of a journal line or a retired line is multiplied by
 
 
@@ -32,6 +33,8 @@ class Weights(NamedTuple):
     exact: float = 1.0
     phrase: float = 0.2
     sentence: float = 0.5
+    sequel: float = 0.2  # of the best score, after a perfect match in the exchange before
+    closing: float = 0.05  # of the best score, at the end of an exchange, where an agent sums up
 
 
 def fuse(evidence: Evidence, weights: Weights) -> np.ndarray:
@@ -66,7 +69,27 @@ def refine(reader: Reader, query: str, evidence: Evidence, weights: Weights) -> 
         own_pairs, sentences = _read(reader.section(int(evidence.refs[at])).words[:4000])
         scores[at] += weights.phrase * _share(pairs, own_pairs)
         scores[at] += weights.sentence * max((_share(weight_of, terms) for terms in sentences), default=0)
+    best, order = max(float(scores.max(initial=0)), 1e-9), np.argsort(-scores, kind="stable")[:CANDIDATES]
+    leads, closes = sequels(evidence, scores / best, order)
+    scores[order] += best * (weights.sequel * leads + weights.closing * closes)
     return np.where(evidence.is_record & (scores > 0), RECORDS * scores, scores)
+
+
+def sequels(evidence: Evidence, shares: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each chosen candidate, how well the exchanges just before it matched, and whether it closes its own.
+
+    A question matches the place where its problem came up. The answer, or its correction, came after.
+    """
+    leads, closes = np.zeros((2, len(shares)))
+    conversations: dict[int, dict[float, list[int]]] = {}
+    for at in chosen[evidence.said[chosen] != 0].tolist():
+        conversations.setdefault(evidence.whole[at], {}).setdefault(evidence.said[at], []).append(at)
+    for exchanges in conversations.values():
+        lead = 0.0
+        for _, parts in sorted(exchanges.items()):
+            leads[parts], closes[max(parts)] = lead, 1
+            lead = _FADING * max(lead, float(shares[parts].max()) ** 3)
+    return leads[chosen], closes[chosen]
 
 
 def _trust_in_words(evidence: Evidence) -> float:
@@ -76,7 +99,7 @@ def _trust_in_words(evidence: Evidence) -> float:
     words = np.array([_words_in(term.keyword) for term in evidence.terms]) @ evidence.holds[:, best]
     least, full = _LONE_WORD
     alone = min(max((share - least) / (full - least), _LEAST_TRUST), 1)
-    return alone if words < 2 else max(alone, share * min(1, share / _WEAK_MATCH))
+    return alone if words < 2 else max(alone, share, min(float(words - 1) / (_MANY_WORDS - 1), 1))
 
 
 def _words_in(keyword: Keyword) -> float:

@@ -110,7 +110,7 @@ def _judge(survey: Survey, card: NoteCard, data: bytes, note: SleepNote, use: Us
     if any(not task.done for task in parse_note(card.path, data).tasks):
         return _keep(note, "It has open tasks.")
     if "📅".encode() in data and current(
-        items_on(survey.vault, card.path, data.decode(errors="replace")), survey.today, sys.maxsize
+        items_on(survey.vault, card.path, decode(data).text), survey.today, sys.maxsize
     ):
         return _keep(note, "It has an appointment that is still to come.")
     if not survey.is_ours(card) and sleep_questions.was_asked(survey.vault, proposal_name(note)):

@@ -119,3 +119,19 @@ def test_an_exchange_is_found_once_and_below_the_line_that_cites_it(brain, write
 def test_a_key_in_a_note_is_not_handed_out(brain, write):
     write("Notes/Deploy.md", "The deploy token is ghp_" + "a1B2" * 9)
     assert [hit.text for hit in brain.search("deploy").hits] == ["The deploy token is [masked]"]
+
+
+def test_the_reply_that_followed_a_match_goes_before_an_equal_one_from_elsewhere(brain, write):
+    def spoken(name, talk, minute, *texts):
+        when = NOON.replace(minute=minute)
+        return Capture(name, exchange(*texts), "scout", when, when, conversation=talk)
+
+    captures = [
+        spoken("a", "one", 1, "The kiln overheats at night."),
+        spoken("b", "one", 2, "Try again.", "The kiln needs a new probe."),
+        spoken("c", "two", 3, "Try again.", "The kiln needs a new shelf."),
+        spoken("d", "two", 4, "The kiln overheats at night."),
+    ]
+    write(PAGE, stream.with_entries(None, captures))
+
+    assert [hit.id for hit in brain.search("kiln overheats at night").hits][2:] == ["b", "c"]

@@ -287,6 +287,14 @@ def test_the_only_note_with_one_word_of_a_question_does_not_beat_its_answer(brai
     assert paths(brain.search("any recommendations on Zyxora"))[0] == "Notes/D.md"
 
 
+def test_two_rare_words_answer_a_long_question_in_another_script(brain, write, keywords_only):
+    write("Notes/Log.md", "".join(f"## Day {n}\nParcel P{n}00 has arrived.\n" for n in range(320)))
+    write("Notes/Crash.md", "It stopped with a dangling semaphore.")
+
+    question = "昨天晚上服务器重启以后程序一直报告 dangling semaphore 然后就退出了怎么办"
+    assert paths(brain.search(question)) == ["Notes/Crash.md"]
+
+
 def test_a_german_noun_is_not_taken_for_an_unknown_name(brain, write):
     write("Notes/A.md", "optician on monday at four")
     write("Notes/B.md", "The orchard has forty pear trees.")
