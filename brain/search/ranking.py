@@ -83,7 +83,9 @@ def sequels(evidence: Evidence, shares: np.ndarray, chosen: np.ndarray) -> tuple
     leads, closes = np.zeros((2, len(shares)))
     conversations: dict[int, dict[float, list[int]]] = {}
     for at in chosen[evidence.said[chosen] != 0].tolist():
-        conversations.setdefault(evidence.whole[at], {}).setdefault(evidence.said[at], []).append(at)
+        conversations.setdefault(int(evidence.whole[at]), {}).setdefault(float(evidence.said[at]), []).append(
+            at
+        )
     for exchanges in conversations.values():
         lead = 0.0
         for _, parts in sorted(exchanges.items()):
