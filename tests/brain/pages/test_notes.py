@@ -109,7 +109,8 @@ def test_an_edit_keeps_every_other_byte_and_undo_restores_them_all(tmp_path):
     ):
         written = brain.write(name, "Also 🌱.", append=True, properties={"checked": "today"})
         old, new = decode(original[name]), decode((path / name).read_bytes())
-        assert (new.encoding, new.bom) == (old.encoding, old.bom)
+        mark = "\ufeff".encode(old.encoding, "ignore")
+        assert (new.encoding, new.data.startswith(mark)) == (old.encoding, old.data.startswith(mark))
         assert set(old.text.splitlines(True)) < set(new.text.splitlines(True))
         brain.undo(written.change)
         assert (path / name).read_bytes() == original[name]
