@@ -125,8 +125,6 @@ def compare(smallest, small, large, prose):
     print(f"  cold, against 3,000: {large_seconds:.1f} CPU-s, {large_seconds / seconds:.2f} times; ", end="")
     print(f"{large_megabytes:.0f} MB, {large_megabytes / megabytes:.2f} times")
     print(f"  vector recall@10: {vector_recall(large):.3f}")
-    before, after = hooks([small, large], prose)
-    print(f"  `hook prompt`: {after:.0f} ms, {after / before:.2f} times the {before:.0f} at 10,000")
     for name, ask in (
         ("search", Brain.search),
         ("recall", lambda brain, query: brain.recall(query, project="shop")),
@@ -136,6 +134,8 @@ def compare(smallest, small, large, prose):
         with scattered_queries():
             before, after = warm([small, large], ask, prose)
         print(f"  warm {name}: {after:.0f} CPU-ms, {after / before:.2f} times the {before:.0f} at 10,000")
+    before, after = hooks([small, large], prose)
+    print(f"  `hook prompt`: {after:.0f} ms, {after / before:.2f} times the {before:.0f} at 10,000")
 
 
 def main():

@@ -32,6 +32,7 @@ NO_PATIENCE, SEARCH_PATIENCE, BUILDING_PATIENCE = 0.1, 3, 200
 
 _LOOSE_ROWS, _LOOSE_WRITES = 200, 10  # Every query reads what is not indexed yet, a file for each write.
 _SMALL_FILE, _LARGE_FILE = 1000, 200_000  # in rows. Compaction rewrites only the files that are smaller.
+_MOST_SEGMENTS = 4
 _REST = 20  # After optimising for a second, a few more writes are left alone for this many.
 _KEPT_FOR_READERS = timedelta(minutes=10)
 _CACHE_BYTES = 1 << 30
@@ -156,27 +157,29 @@ class CacheTable:
     def _optimise(self, table: Any, patience: float) -> None:
         record, started = Path(self.path, "optimised"), time.time()
         last, size = _read_record(record), wait_for(table.count_rows())
-        indexed = {index.columns[0]: index.num_indexed_rows for index in wait_for(table.list_indices())}
+        built = {index.columns[0]: index for index in wait_for(table.list_indices())}
         wanted = self._indexes if size >= INDEXED_FROM else self._text_indexes
-        loose = max((size - indexed.get(column, 0) for column in wanted), default=0)
+        loose = max((built[name].num_unindexed_rows if name in built else size for name in wanted), default=0)
         looseness = max(loose / _LOOSE_ROWS, (wait_for(table.version()) - last.version) / _LOOSE_WRITES)
         is_resting = started < last.rests_until and patience > NO_PATIENCE
-        if looseness < (max(patience, 10) if is_resting else patience):
+        # Each optimising adds a segment to the vector index, and every search probes them all.
+        segments = built["vector"].num_segments if "vector" in built else 0
+        is_split = segments > _MOST_SEGMENTS * max(1, 5 * patience)
+        if looseness < (max(patience, 10) if is_resting else patience) and not is_split:
             return
         # Readers may hold the latest version, however old that is.
-        kept = _KEPT_FOR_READERS + timedelta(
-            seconds=max(0, started - Path(self.path, "_versions").stat().st_mtime)
-        )
-        is_outgrown = size > 2 * last.clustered
+        idle = max(0, started - Path(self.path, "_versions").stat().st_mtime)
+        kept = _KEPT_FOR_READERS + timedelta(seconds=idle)
+        clusters_anew = is_split or "vector" not in built or size > 2 * last.clustered
         for column, kind in wanted.items():
-            if column not in indexed or (kind == "nearest" and is_outgrown):
+            if column not in built or (kind == "nearest" and clusters_anew):
                 self._build(table, column)
         compaction = {"target_rows_per_fragment": _LARGE_FILE if loose >= _SMALL_FILE else _SMALL_FILE}
         while_beating(
             lambda: wait_for(table.optimize(cleanup_older_than=kept, compaction_options=compaction))
         )
         rests_until = int(started + _REST * (time.time() - started))
-        done = _Optimised(wait_for(table.version()), size if is_outgrown else last.clustered, rests_until)
+        done = _Optimised(wait_for(table.version()), size if clusters_anew else last.clustered, rests_until)
         record.write_text(" ".join(map(str, done)), "ascii")
 
     def rewrite(self, keep: Callable[[pa.Table], pa.Table]) -> None:

@@ -164,7 +164,7 @@ def vector_rows(keys: Sequence[int], vectors: np.ndarray, places: pa.Table | Non
             "key": pa.array(keys, pa.int64()),
             **columns,
             "vector": pa.FixedSizeListArray.from_arrays(
-                pa.array(records["vector"].ravel()), vectors.shape[1]
+                pa.array(vectors.astype(np.float32).ravel()), vectors.shape[1]
             ),
             # Reading a few rows costs by the column, so all that a search reads is also stored as one.
             "record": pa.array([record.tobytes() for record in records], pa.binary(records.itemsize)),
@@ -174,7 +174,7 @@ def vector_rows(keys: Sequence[int], vectors: np.ndarray, places: pa.Table | Non
 
 def matrix_of(rows: pa.Table) -> np.ndarray:
     column: Any = rows["vector"].combine_chunks()
-    return column.flatten().to_numpy().reshape(len(rows), column.type.list_size).astype(np.float32)
+    return column.flatten().to_numpy().reshape(len(rows), column.type.list_size)
 
 
 def keep_only(table: CacheTable, keys: np.ndarray) -> None:

@@ -4,6 +4,7 @@ import os
 import threading
 from pathlib import Path
 
+import lancedb
 import pytest
 
 from nightclerk.brain.base.locks import file_lock
@@ -56,6 +57,21 @@ def test_a_vault_that_grows_large_answers_as_before(vault, brain, parcels, endpo
     assert [link.path for link in large.links_of("Notes/Post/Log.md").backlinks] == ["Notes/Sea/O'Neill.md"]
     with large.query(Scope()) as reader:
         assert {name: domain.sections for name, domain in reader.domains().items()} == {"Post": 300, "Sea": 2}
+
+
+def test_the_vector_index_does_not_gain_a_segment_for_every_edit(
+    vault, write, parcels, endpoint, monkeypatch
+):
+    monkeypatch.setattr(tables, "INDEXED_FROM", 100)
+    index = Index(vault)
+    for number in range(10):
+        write("Notes/Diary.md", f"Entry E{number}00.")
+        index.refresh()
+
+    (path,) = Path(vault.state, "index").glob("vectors-*.lance")
+    built = lancedb.connect(path.parent).open_table(path.stem).list_indices()
+    assert [one.num_segments <= 5 for one in built if one.columns == ["vector"]] == [True]
+    assert found(index, "E900") == ["Notes/Diary.md"]
 
 
 def test_an_edit_is_found_at_once_by_every_process_and_purged(vault, write, parcels, endpoint, monkeypatch):
