@@ -11,14 +11,13 @@ import numpy as np
 from ..index.evidence import Evidence
 from ..index.matching import rarity
 from ..index.reader import Section
-from ..text.terms import content_words, is_unspaced
+from ..text.terms import content_words, share_of_word
 from ..vault.captures.git_commit import parse_commit
 
 VAGUE = 0.12  # the similarity to the empty text from which a prompt is about nothing in particular
 _TELLING = 1.5  # A prompt with less information could have been typed on any day.
 _BEARS = 0.25  # the strength that a passage must have
 _RESTRAINT, _MOST_RESTRAINT = 0.005, 0.2  # what each passage already given adds to that, and all of them
-_PAIR = 0.35  # of a word: pairs of Chinese or Japanese characters overlap, and most straddle two words
 _RARE = 0.5  # the information from which an identifier names something
 _ECHO = 0.6  # the share of words from which two prompts are the same
 _FEWEST_SECTIONS = 20  # Among fewer, a word that they all share need not be a common one.
@@ -74,11 +73,8 @@ def _identifiers(evidence: Evidence) -> np.ndarray:
 
 
 def _information(evidence: Evidence) -> np.ndarray:
-    """For each keyword. A single Chinese or Japanese character is counted in its pairs."""
-    shares = [
-        (_PAIR if len(term.keyword.term) > 1 else 0) if is_unspaced(term.keyword.term) else 1
-        for term in evidence.terms
-    ]
+    """For each keyword."""
+    shares = [share_of_word(term.keyword.term) for term in evidence.terms]
     total = max(evidence.sections, _FEWEST_SECTIONS)
     weights = [term.weight / term.rarity * rarity(term.sections, total) for term in evidence.terms]
     return np.array(weights) * shares / rarity(0, total)

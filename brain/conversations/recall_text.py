@@ -49,7 +49,7 @@ def _source(section: Section) -> tuple[str, str]:
 def _label(section: Section, previous: Passage | None) -> str:
     """When and where it was said, and its link. `previous` is what stands above it."""
     passage, page = section.passage, section.path.removesuffix(".md")
-    link = f"[[{page}#^{passage.ids[0]}]]" if section.card.kind == "stream" and passage.ids else f"[[{page}]]"
+    link = f"[[{page}#^{passage.ids[0]}]]" if section.kind == "stream" and passage.ids else f"[[{page}]]"
     origin = f"{passage.day or 'Undated'}, {_origin(section)}"
     if passage.role == "exchange":
         if previous and (previous.conversation, previous.day) == (passage.conversation, passage.day):

@@ -10,7 +10,7 @@ import numpy as np
 from ..index.evidence import Evidence
 from ..index.reader import Reader
 from ..text.sentences import split_sentences
-from ..text.terms import Keyword, content_words, count_terms, is_unspaced
+from ..text.terms import Keyword, content_words, count_terms, is_unspaced, share_of_word
 
 Item = TypeVar("Item")
 
@@ -37,11 +37,16 @@ class Weights(NamedTuple):
     closing: float = 0.05  # of the best score, at the end of an exchange, where an agent sums up
 
 
+def closeness(evidence: Evidence, weights: Weights) -> np.ndarray:
+    """Each candidate's similarity, less a part of what it shares with them all. NaN without a vector."""
+    return evidence.similarity - weights.typicality * evidence.typicality
+
+
 def fuse(evidence: Evidence, weights: Weights) -> np.ndarray:
     known = ~np.isnan(evidence.similarity)
     meaning = evidence.keywords.copy()  # A row that has no vector yet is judged by its words alone.
     if known.any():
-        values = (evidence.similarity - weights.typicality * evidence.typicality)[known]
+        values = closeness(evidence, weights)[known]
         high = max(values.max(), 0.3)
         low = min(np.sort(values)[-CANDIDATES:][0], high - 0.25)
         meaning[known] = (values - low) / (high - low)
@@ -105,9 +110,9 @@ def _trust_in_words(evidence: Evidence) -> float:
 
 
 def _words_in(keyword: Keyword) -> float:
-    """A name counts for two. Pairs of Chinese or Japanese characters overlap, so it takes several to make one."""
+    """How many words a keyword counts for. A name counts for two."""
     if is_unspaced(keyword.term):
-        return 0.35 * (len(keyword.term) > 1)
+        return share_of_word(keyword.term)
     return keyword.weight * (2 if keyword.exact or not keyword.word.islower() else 1)
 
 

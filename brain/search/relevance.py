@@ -5,7 +5,7 @@ import numpy as np
 from ..index.evidence import Evidence
 from ..text.stop_words import STOP_WORDS
 from ..text.terms import is_unspaced
-from .ranking import Weights
+from .ranking import Weights, closeness
 
 ANSWER = 0.3  # the strength that the best candidate must have
 NOISE = 0.12  # and that the others must, if they share a word with the query
@@ -37,8 +37,8 @@ def answering(query: str, evidence: Evidence) -> np.ndarray:
 
 
 def _is_nearest(evidence: Evidence) -> np.ndarray:
-    closeness = np.nan_to_num(evidence.similarity - Weights().typicality * evidence.typicality, nan=-1)
-    return closeness == closeness.max(initial=0)
+    values = np.nan_to_num(closeness(evidence, Weights()), nan=-1)
+    return values == values.max(initial=0)
 
 
 def _names_a_stranger(query: str, evidence: Evidence) -> bool:

@@ -62,8 +62,8 @@ class Arranger:
                 else:
                     found = [next((line for line in lines if line.held >= held), own)]
             for place in found:
-                card = place.section.card
-                names = place.passage.ids or ((card.path,) if card.kind == "memory" else ())
+                section = place.section
+                names = place.passage.ids or ((section.path,) if section.kind == "memory" else ())
                 if not any(_repeats(place, other) for name in names for other in shown.get(name, ())):
                     for name in names:
                         shown.setdefault(name, []).append(place)
@@ -116,7 +116,7 @@ class Arranger:
         if not passage.replaced_by or passage.likely:
             for newer in (item for name in place.passage.ids for item in self.reader.replacing(name)[-1:]):
                 name = newer.passage.ids[0]
-                address = f"{newer.path}#^{name}" if newer.card.kind == "stream" else newer.path
+                address = f"{newer.path}#^{name}" if newer.kind == "stream" else newer.path
                 return address, False, self._section_of(name, place)
         if passage.replaced_by:
             return (

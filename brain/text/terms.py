@@ -53,6 +53,7 @@ _INITIALS = re.compile(r"[a-z](?:\.[a-z])+")
 _VERSION = re.compile(r"^v(?=\d+\.\d)")
 _HASH = re.compile(r"(?=[a-f]*\d)[0-9a-f]{7,64}|(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{4,6}|[a-f]{7,64}")
 _LONGEST_RUN = 5
+_PAIR = 0.35  # of a word, since most pairs straddle two
 _stemmers = threading.local()
 
 
@@ -153,6 +154,11 @@ def _is_stop_word(word: str) -> bool:
 def is_unspaced(term: str) -> bool:
     """Whether it is a character or a pair of them, from a script that is written without spaces."""
     return bool(_IS_UNSPACED.match(term))
+
+
+def share_of_word(term: str) -> float:
+    """How much of a word a term is. Pairs of unspaced characters overlap, and one alone is counted in its pairs."""
+    return _PAIR * (len(term) > 1) if is_unspaced(term) else 1
 
 
 def is_hash(term: str) -> bool:

@@ -129,9 +129,7 @@ class Neighbourhood:
         return wording / np.sqrt(max(1, known))
 
     def _vote(self, sections: list[Section], closeness: np.ndarray) -> np.ndarray:
-        domains = (
-            domain_of(self._layout, item.path) if item.card.kind == "note" else None for item in sections
-        )
+        domains = (domain_of(self._layout, item.path) if item.kind == "note" else None for item in sections)
         placed = [
             (close, domain) for close, domain in zip(closeness.tolist(), domains, strict=True) if domain
         ]
