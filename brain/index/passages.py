@@ -13,6 +13,7 @@ from ..markdown import Note, parse_note, parse_text, stem, too_large
 from ..markdown.note import scalars
 from ..pages.archive_names import live_path
 from ..pages.facts import Fact, block_citations, parse_fact
+from ..pages.source_links import surname_of
 from ..pages.source_note import SourceOutline, outline
 from ..store import Entry
 from ..text.encoding import plain_text
@@ -198,7 +199,7 @@ def _named(first: Passage, card: NoteCard) -> Passage:
 
 
 def _cited_as(card: NoteCard) -> list[str]:
-    surnames = [author.partition(",")[0].strip().rpartition(" ")[2] for author in card.values("authors")[:20]]
+    surnames = map(surname_of, card.values("authors")[:20])
     year = card.value("year")
     return [f"{name}{others} {year}" for name in surnames for others in ("", " et al.")] if year else []
 
